@@ -1,0 +1,1 @@
+"""Tables in and out, the mapping from columns to records, and downloads."""

@@ -1,0 +1,187 @@
+"""Deciding which columns hold which fields of a record."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from sayso.errors import InputError, did_you_mean, quoted
+from sayso.io.chat import ends_with_reply
+from sayso.io.table import Table, normal_name
+from sayso.records import FIELDS
+
+ALIASES = {
+    "response": (
+        "responses generated_text summary decoded hypothesis prediction output actual_output "
+        "system_output answer"
+    ),
+    "context": "history query question message input user_input previous_turn",
+    "source": (
+        "grounding knowledge fact facts document article evidence retrieved_contexts "
+        "retrieval_context"
+    ),
+    "references": "reference gold target expected_output ground_truth ground_truths",
+    "system": "model model_id system_id",
+    "item": "",
+    "id": "",
+}
+_FIELD_OF = {name: field for field, names in ALIASES.items() for name in (field, *names.split())}
+# Parallel lists name everything in the plural.
+_BESIDE_RESPONSES = {"sources": "source", "models": "system", "systems": "system", "ids": "id"}
+_NUMBERED_REFERENCE = re.compile(r"references?_?(\d+)")
+_TRUE_NAMES = {"response": "generated_text", "source": "grounding"}
+_LIST_FIELDS = ("context", "source", "references")
+KNOWN_NAMES = frozenset({*_FIELD_OF, "contexts", "messages", "reference_1"})
+
+Columns = tuple[str, ...]
+ColumnMap = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class FieldMapping:
+    table_name: str
+    table_columns: Columns
+    candidates: Mapping[str, list[Columns]]
+    """For each field found, the groups of columns that could hold it. One group settles it."""
+    unclear_contexts: str | None = None
+    """A `contexts` column that could be turns or passages."""
+
+    def columns(self, field: str) -> Columns:
+        groups = self.candidates.get(field, [])
+        return groups[0] if len(groups) == 1 else ()
+
+    @property
+    def chat_column(self) -> str | None:
+        """The `messages` column, if the responses or their context come from one."""
+        for column in self.columns("response") + self.columns("context"):
+            if normal_name(column.rpartition(".")[2]) == "messages":
+                return column
+        return None
+
+    @property
+    def fields(self) -> set[str]:
+        """The fields that the input may have. A chat log holds its own context and source."""
+        return set(self.candidates) | ({"context", "source"} if self.chat_column else set())
+
+    def require(self, fields: Collection[str], user: str) -> None:
+        for field in fields:
+            self.check_unambiguous([field])
+            if field not in self.fields:
+                raise InputError(
+                    f"{self.table_name}: {user} needs a {field} column, and none was found among "
+                    f"{quoted(self.table_columns)}. Name it with --map {field}=COLUMN."
+                )
+
+    def check_unambiguous(self, fields: Collection[str]) -> None:
+        for field in fields:
+            groups = self.candidates.get(field, [])
+            if len(groups) > 1:
+                names = [",".join(group) for group in groups]
+                raise InputError(
+                    f"{self.table_name}: the columns {quoted(names)} could each be the {field}. "
+                    f"Choose with --map {field}={names[0]}."
+                )
+            if not groups and self.unclear_contexts and field in ("context", "source"):
+                raise InputError(
+                    f"{self.table_name}: {self.unclear_contexts!r} could hold passages or earlier "
+                    f"turns. Choose with --map source={self.unclear_contexts} or "
+                    f"--map context={self.unclear_contexts}."
+                )
+
+    def to_dict(self) -> dict[str, str]:
+        return {field: ",".join(self.columns(field)) for field in FIELDS if self.columns(field)}
+
+
+def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = ()) -> FieldMapping:
+    """Match columns to fields by name.
+
+    `overrides` come first, and an empty one unmaps its field. `taken` columns hold ratings or
+    scores, so they are no candidates even if their names are aliases.
+    """
+    chosen = _chosen_columns(table, overrides)
+    used = {*taken, *(column for columns in chosen.values() for column in columns)}
+    free = [column for column in table.columns if column not in used]
+    found = _by_alias(free)
+    for field, true_name in _TRUE_NAMES.items():
+        if found.get(field) == [(field,), (true_name,)] and _are_copies(table, field, true_name):
+            found[field].pop()  # `data export` writes both names.
+    unclear = _place_contexts(found, free, chosen)
+    for field, columns in chosen.items():
+        found[field] = [columns] if columns else []
+    _place_messages(table, found, free, chosen)
+    candidates = {field: groups for field, groups in found.items() if groups}
+    return FieldMapping(table.name, table.columns, candidates, unclear)
+
+
+def _chosen_columns(table: Table, overrides: ColumnMap) -> dict[str, Columns]:
+    chosen: dict[str, Columns] = {}
+    for typed, value in overrides.items():
+        field = "references" if normal_name(typed) == "reference" else normal_name(typed)
+        if field not in FIELDS:
+            raise InputError(
+                f"--map {typed}={value}: {typed!r} is not a field.{did_you_mean(typed, FIELDS)} "
+                f"Write --map FIELD=COLUMN, where FIELD is one of {', '.join(FIELDS)}."
+            )
+        names = [value] if value else []
+        if value and field in _LIST_FIELDS and table.find(value) is None:
+            names = value.split(",")
+        chosen[field] = tuple(table.require(name.strip(), f"--map {typed}") for name in names)
+    return chosen
+
+
+def _by_alias(columns: list[str]) -> dict[str, list[Columns]]:
+    names = {column: normal_name(column) for column in columns}
+    field_of = _FIELD_OF | (_BESIDE_RESPONSES if "responses" in names.values() else {})
+    found: dict[str, list[Columns]] = {}
+    numbered = {}
+    for column, name in names.items():
+        if number := _NUMBERED_REFERENCE.fullmatch(name):
+            numbered[column] = int(number[1])
+        elif name in field_of:
+            found.setdefault(field_of[name], []).append((column,))
+    if numbered:
+        groups = found.setdefault("references", [])
+        series = tuple(sorted(numbered, key=numbered.__getitem__))
+        # "reference, reference_2" is one series.
+        if [names[group[0]] for group in groups] == ["reference"] and min(numbered.values()) == 2:
+            series = groups.pop() + series
+        groups.append(series)
+    return found
+
+
+def _are_copies(table: Table, first: str, second: str) -> bool:
+    return all(row.cells.get(first) == row.cells.get(second) for row in table)
+
+
+def _named(columns: Collection[str], name: str) -> str | None:
+    return next((column for column in columns if normal_name(column) == name), None)
+
+
+def _place_contexts(
+    found: dict[str, list[Columns]], free: list[str], chosen: Mapping[str, Columns]
+) -> str | None:
+    """`contexts` is turns in dialogue data and passages in RAG data. Return it if unclear."""
+    column = _named(free, "contexts")
+    if column is None:
+        return None
+    if _named(free, "responses"):
+        found.setdefault("context", []).append((column,))
+    elif found.get("context") or chosen.get("context"):
+        found.setdefault("source", []).append((column,))
+    else:
+        return column
+    return None
+
+
+def _place_messages(
+    table: Table, found: dict[str, list[Columns]], free: list[str], chosen: Mapping[str, Columns]
+) -> None:
+    """A chat log holds the response, unless it stops before a reply that is in another column."""
+    column = _named(free, "messages")
+    if column is None:
+        return
+    if "response" not in chosen and (
+        not found.get("response") or ends_with_reply(next(iter(table)).cells.get(column))
+    ):
+        found.setdefault("response", []).append((column,))
+    elif "context" not in chosen:
+        found.setdefault("context", []).append((column,))

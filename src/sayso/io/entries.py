@@ -1,0 +1,166 @@
+"""A table's rows as records."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+
+from sayso.errors import InputError
+from sayso.io import cells
+from sayso.io.chat import Conversation, read_conversation
+from sayso.io.columns import FieldMapping
+from sayso.io.table import Row, Table, cell_at, normal_name
+from sayso.records import Record
+
+Unit = Literal["last", "turns", "dialogue"]
+TURN_COLUMNS = ("turn", "turn_text")
+_ONE_TURN_NAMES = frozenset(
+    {"query", "question", "message", "input", "user_input", "previous_turn"}
+)
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    """What one output row is about."""
+
+    row: Row
+    record: Record
+    item: str | None
+    """The given item, or one derived from the input answered. None if the row stands alone."""
+    cluster: str
+    """Entries with the same cluster are not independent."""
+    replies: Sequence[Record] = ()
+    """For a whole dialogue, a record for each of the system's turns."""
+
+
+def _digest(texts: Sequence[str]) -> str:
+    joined = "\x00".join(texts).encode("utf-8", "replace")
+    return hashlib.blake2b(joined, digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True)
+class RecordReader:
+    table: Table
+    mapping: FieldMapping
+    needed: Collection[str]
+    """The fields that the run reads. A fault in another field does not stop it."""
+    unit: Unit = "last"
+
+    def __post_init__(self) -> None:
+        if self.unit not in get_args(Unit):
+            raise InputError(f"--unit must be last, turns or dialogue, not {self.unit!r}.")
+        if self.unit != "last" and not self._replies_are_in_log:
+            raise InputError(
+                f"{self.table.name}: --unit {self.unit} is for chat logs whose responses are in a "
+                "`messages` list."
+            )
+        if self.unit == "turns" and set(TURN_COLUMNS) & set(self.table.columns):
+            raise InputError(
+                f"{self.table.name}: --unit turns adds the columns {' and '.join(TURN_COLUMNS)}, "
+                "and the file has one of them. Rename it."
+            )
+
+    @property
+    def _replies_are_in_log(self) -> bool:
+        return self.mapping.chat_column in self.mapping.columns("response")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.table.columns + (TURN_COLUMNS if self.unit == "turns" else ())
+
+    def __iter__(self) -> Iterator[Entry]:
+        chat_column = self.mapping.chat_column
+        for row in self.table:
+            record = self._record(row, skip=chat_column)
+            if chat_column is None:
+                yield self._entry(row, record)
+            else:
+                conversation = self._parse(row, chat_column, read_conversation)
+                yield from self._chat_entries(row, record, conversation)
+
+    def _parse(self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
+        try:
+            return parse(cell_at(row.cells, column))
+        except ValueError as error:
+            raise InputError(
+                f"{self.table.name}, {row.place}, column {column!r}: {error}."
+            ) from None
+
+    def _texts(self, row: Row, field: str, skip: str | None) -> list[str]:
+        """Read a field. One that is not needed only tells items apart, so any reading will do."""
+        texts: list[str] = []
+        for group in self.mapping.candidates.get(field, ()):
+            for column in group:
+                if column == skip:
+                    continue
+                try:
+                    texts += self._parse(row, column, _parser(field, column))
+                except InputError:
+                    if field in self.needed:
+                        raise
+                    texts.append(str(cell_at(row.cells, column)))
+        return texts
+
+    def _record(self, row: Row, skip: str | None) -> Record:
+        def first(field: str) -> str | None:
+            return next(iter(self._texts(row, field, skip)), None) or None
+
+        return Record(
+            first("response") or "",
+            self._texts(row, "context", skip),
+            self._texts(row, "source", skip),
+            self._texts(row, "references", skip),
+            first("system"),
+            first("item"),
+            first("id"),
+        )
+
+    def _entry(self, row: Row, record: Record) -> Entry:
+        shared = record.context or record.source or record.references
+        item = record.item or (_digest(shared) if shared else None)
+        return Entry(row, record, item, item or row.place)
+
+    def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
+        if self._replies_are_in_log and chat.replies:
+            replies = chat.replies
+        else:
+            replies = [Record(base.response, chat.turns, chat.tool_results)]
+        records = [
+            replace(
+                base,
+                response=reply.response,
+                context=reply.context,
+                source=(*base.source, *reply.source),
+                # A row's references answer its last question only.
+                references=base.references if reply is replies[-1] else (),
+            )
+            for reply in replies
+        ]
+        if self.unit == "last":
+            yield self._entry(row, records[-1])
+            return
+        # Systems' conversations part ways after the opening, so that is their shared input.
+        opening = self._entry(row, records[0])
+        if self.unit == "dialogue":
+            yield opening._replace(record=records[-1], replies=records)
+            return
+        for number, record in enumerate(records, 1):
+            added = dict(zip(TURN_COLUMNS, (number, record.response), strict=True))
+            numbered = replace(
+                record,
+                id=record.id and f"{record.id}#{number}",
+                item=record.item and f"{record.item}#{number}",
+            )
+            turn_row = Row(f"{row.place}, turn {number}", {**row.cells, **added})
+            yield self._entry(turn_row, numbered)._replace(cluster=opening.cluster)
+
+
+def _parser(field: str, column: str) -> Callable[[Any], Sequence[str]]:
+    if field == "context":
+        transcript = normal_name(column) not in _ONE_TURN_NAMES
+        return lambda value: cells.as_turns(value, transcript=transcript)
+    if field == "source":
+        return cells.as_texts
+    if field == "references":
+        return cells.as_references
+    return lambda value: [cells.as_text(value)]

@@ -1,0 +1,175 @@
+"""From a grid of cells, as CSV and spreadsheets hold them, to a table with a header."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sayso.errors import InputError, excerpt
+from sayso.io.cells import is_blank
+from sayso.io.numbers import parse_number
+from sayso.io.table import Row, Table, normal_name
+from sayso.notices import counted, notice
+
+HEADER_SEARCH_ROWS = 30
+_TOTAL_LABEL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
+_UNIT = re.compile(r"\(.{1,20}\)|\[[^\"'{]{1,20}\]")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: Sequence[Any]
+
+    @property
+    def filled(self) -> list[Any]:
+        return [cell for cell in self.cells if not is_blank(cell)]
+
+    @property
+    def is_empty(self) -> bool:
+        return all(map(is_blank, self.cells))
+
+
+Grid = Callable[[], Iterator[Line]]
+
+
+def first_lines(lines: Iterator[Line]) -> list[Line]:
+    return list(islice((line for line in lines if not line.is_empty), HEADER_SEARCH_ROWS))
+
+
+def known_names(line: Line, expected: Collection[str]) -> int:
+    """Count the distinct column names on a line that the run is looking for."""
+    names = {normal_name(cell) for cell in line.cells if isinstance(cell, str) and len(cell) < 200}
+    return len(names.intersection(expected))
+
+
+def find_header(lines: Sequence[Line], expected: Collection[str]) -> Line:
+    """Pick the header among the first lines, which may begin with titles or export details."""
+    best = max(lines, key=lambda line: (known_names(line, expected), len(line.filled)))
+    known = known_names(best, expected)
+    above = lines[: lines.index(best)]
+    if known >= 2 or (known and all(len(line.filled) < len(best.filled) for line in above)):
+        return best
+    widest = max(len(line.filled) for line in lines)
+    return next(line for line in lines if 2 * len(line.filled) > widest)
+
+
+def grid_table(name: str, grid: Grid, expected: Collection[str], *, unit: str) -> Table:
+    """Find the header and check the body. `unit` is what places are counted in: line or row."""
+    head = first_lines(grid())
+    if not head:
+        raise InputError(f"{name}: the file is empty.")
+    header = find_header(head, expected)
+    if header is not head[0]:
+        notice(f"{name}: the header is on {unit} {header.number}; skipped what stands above it.")
+    body = _Body(name, unit, grid, header)
+    columns = body.columns()
+
+    def read() -> Iterator[Row]:
+        for line in body:
+            cells = [*line.cells, *[None] * (len(header.cells) - len(line.cells))]
+            yield Row(f"{unit} {line.number}", {key: cells[at] for at, key in columns.items()})
+
+    return Table(name, tuple(columns.values()), sum(1 for _ in body), read)
+
+
+class _Body:
+    """The data lines below a header."""
+
+    def __init__(self, name: str, unit: str, grid: Grid, header: Line) -> None:
+        self._name, self._unit, self._grid, self._header = name, unit, grid, header
+        self._used = {at for at, cell in enumerate(header.cells) if not is_blank(cell)}
+        self._first, self._last = header.number + 1, header.number
+        self._inspect()
+
+    def _filled_lines(self) -> Iterator[Line]:
+        return (line for line in self._grid() if line.number >= self._first and not line.is_empty)
+
+    def _inspect(self) -> None:
+        width = len(self._header.cells)
+        unnamed = set(range(width)) - self._used
+        short, first_short, last = 0, 0, None
+        for line in self._filled_lines():
+            if last is None and self._is_units_row(line):
+                notice(f"{self._place(line)}: skipped a row of units.")
+                self._first = line.number + 1
+                continue
+            if len(line.cells) > width and not all(map(is_blank, line.cells[width:])):
+                raise InputError(
+                    f"{self._place(line)}: {len(line.cells)} cells, but the header has {width}. "
+                    "Put double quotes around text that holds the separator."
+                )
+            if len(line.cells) <= max(self._used):
+                short, first_short = short + 1, first_short or line.number
+            self._used |= {at for at in unnamed if at < len(line.cells) and line.cells[at]}
+            last = line
+        if short:
+            notice(
+                f"{self._name}: {counted(short, 'row')} with fewer cells than the header (first on "
+                f"{self._unit} {first_short}); the missing cells count as blank."
+            )
+        if last:
+            self._last = last.number
+            if self._is_totals_row(last):
+                notice(f"{self._place(last)}: skipped a totals row.")
+                self._last -= 1
+
+    def _place(self, line: Line) -> str:
+        return f"{self._name}, {self._unit} {line.number}"
+
+    def _is_units_row(self, line: Line) -> bool:
+        # In a narrow file, "(laughs)" is more likely a reply than a unit.
+        return len(self._used) > 2 and all(_UNIT.fullmatch(str(cell)) for cell in line.filled)
+
+    def _is_totals_row(self, last: Line) -> bool:
+        """A label such as "Total", beside a figure that does sum or average its column."""
+        label, *figures = last.filled
+        if not _TOTAL_LABEL.fullmatch(str(label).strip()):
+            return False
+        if not figures or any(math.isnan(_number(figure)) for figure in figures):
+            return not figures and len(self._used) > 2
+        sums: dict[int, float] = dict.fromkeys(range(len(self._header.cells)), 0.0)
+        counts: Counter[int] = Counter()
+        for line in self._filled_lines():
+            for at, number in enumerate(map(_number, line.cells)):
+                if line.number < last.number and not math.isnan(number):
+                    sums[at] += number
+                    counts[at] += 1
+        return any(
+            math.isclose(_number(cell), figure, rel_tol=1e-3, abs_tol=0.051)
+            for at, cell in enumerate(last.cells)
+            if counts[at] > 1
+            for figure in (sums[at], sums[at] / counts[at])
+        )
+
+    def columns(self) -> dict[int, str]:
+        """Name the columns that have a name or a value. pandas' index column stays unnamed."""
+        names: dict[int, str] = {}
+        for at in sorted(self._used):
+            cell = self._header.cells[at]
+            name = "" if is_blank(cell) else str(cell).strip()
+            if not name and at > 0:
+                name = f"column {at + 1}"
+            if name in names.values():
+                raise InputError(
+                    f"{self._place(self._header)}: two columns are named {excerpt(name)}. "
+                    "Rename one."
+                )
+            names[at] = name
+        return names
+
+    def __iter__(self) -> Iterator[Line]:
+        # With a single column, an empty line is an empty value.
+        keep_empty = len(self._used) == 1
+        for line in self._grid():
+            if self._first <= line.number <= self._last and (keep_empty or not line.is_empty):
+                yield line
+
+
+def _number(cell: Any) -> float:
+    for decimal_comma in (False, True):
+        with suppress(ValueError):
+            return parse_number(cell, decimal_comma=decimal_comma)
+    return math.nan

@@ -1,0 +1,161 @@
+"""JSON Lines, a JSON array of rows, and a JSON object of parallel lists."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
+from typing import IO, Any
+
+from sayso.errors import InputError, excerpt, quoted
+from sayso.io.source import Source
+from sayso.io.table import Row, Table, normal_name
+from sayso.notices import notice
+
+_BLOCK = 1 << 18
+_SPACE = re.compile(r"\s*")
+
+
+class _Scanner:
+    """Decodes one value at a time from a stream, and knows its line."""
+
+    def __init__(self, name: str, stream: IO[str]) -> None:
+        self._name, self._stream = name, stream
+        self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
+        self._buffer, self._at = "", 0
+        self.line = 1
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result = dict(pairs)
+        if len(result) < len(pairs):
+            keys = [key for key, _ in pairs]
+            twice = next(key for key in result if keys.count(key) > 1)
+            raise self.error(f"the key {excerpt(twice)} appears twice in one object")
+        return result
+
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(f"{self._name}, line {line or self.line}: not valid JSON: {cause}.")
+
+    def _read_more(self) -> bool:
+        # Whole lines only, so that a value which fails before the last line has truly failed.
+        more = self._stream.read(max(_BLOCK, len(self._buffer) - self._at))
+        if more:
+            self._buffer, self._at = self._buffer[self._at :] + more + self._stream.readline(), 0
+        return bool(more)
+
+    def _advance(self, to: int) -> None:
+        self.line += self._buffer.count("\n", self._at, to)
+        self._at = to
+
+    def peek(self) -> str:
+        """Return the next character that is not white space, or "" at the end."""
+        while True:
+            space = _SPACE.match(self._buffer, self._at)
+            self._advance(space.end() if space else self._at)
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def take(self, character: str) -> bool:
+        found = self.peek() == character
+        self._at += found
+        return found
+
+    def value(self) -> Any:
+        if self.peek() == "/":
+            raise self.error("comments are not allowed")
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                if self._buffer[error.pos :].strip() or not self._read_more():
+                    raise self._explain(error) from None
+            except (RecursionError, ValueError):
+                raise self.error("it is nested too deeply, or a number is too long") from None
+            else:
+                self._advance(end)
+                return value
+
+    def _explain(self, error: json.JSONDecodeError) -> InputError:
+        before = self._buffer[self._at : error.pos].rstrip()
+        after = self._buffer[error.pos : error.pos + 30].strip().partition("\n")[0]
+        if not after:
+            cause = "the file ends in the middle of a value"
+        elif before.endswith(",") and after[0] in "]}":
+            cause = "a comma follows the last item"
+        else:
+            cause = f"{error.msg.removesuffix(' at').lower()} at {excerpt(after)}"
+        return self.error(cause, self.line + before.count("\n") + self._starts_line(error, before))
+
+    def _starts_line(self, error: json.JSONDecodeError, before: str) -> int:
+        """In indented JSON the fault is where it is found; in JSON Lines, on the line before."""
+        gap = self._buffer[self._at + len(before) : error.pos]
+        return gap.count("\n") if "\n" in before else 0
+
+
+def _values(source: Source) -> Iterator[tuple[str, Any]]:
+    """Yield the items of a top-level array, or else the top-level values, with their places."""
+    with source.text() as stream:
+        scanner = _Scanner(source.name, stream)
+        if not scanner.take("["):
+            while scanner.peek():
+                yield f"line {scanner.line}", scanner.value()
+            return
+        number = 0
+        while not scanner.take("]"):
+            if number and not scanner.take(","):
+                raise scanner.error("expected a comma, or the ] that closes the list")
+            if scanner.peek() == "]":
+                raise scanner.error("a comma follows the last item")
+            number += 1
+            yield f"row {number}", scanner.value()
+        if scanner.peek():
+            raise scanner.error(
+                "more follows the list. Put one object on each line, or use one list"
+            )
+
+
+def _row(name: str, place: str, value: Any) -> Row:
+    if not isinstance(value, Mapping):
+        raise InputError(
+            f'{name}, {place}: expected an object such as {{"response": "..."}}, '
+            f"found {excerpt(value)}."
+        )
+    return Row(place, value)
+
+
+def read_json(source: Source) -> Table:
+    first = list(islice(_values(source), 2))
+    if len(first) == 1 and isinstance(first[0][1], dict) and first[0][0].startswith("line"):
+        return object_table(source.name, first[0][1], wrapped=source.suffix != ".jsonl")
+    return Table.scan(source.name, lambda: (_row(source.name, *pair) for pair in _values(source)))
+
+
+def object_table(name: str, value: Mapping[str, Any], *, wrapped: bool = True) -> Table:
+    """Read a lone object: parallel lists, a wrapper around a list of rows, or a single row."""
+    lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
+    names = set(map(normal_name, lists))
+    if "responses" in names or (
+        wrapped and len(lists) == len(value) > 1 and "messages" not in names
+    ):
+        return _parallel_table(name, value, lists)
+    nested = [
+        key for key, items in lists.items() if items and all(isinstance(x, Mapping) for x in items)
+    ]
+    if wrapped and len(lists) == len(nested) == 1 and "messages" not in names:
+        notice(f"{name}: read the rows under {quoted(nested)}.")
+        return Table.of(name, lists[nested[0]])
+    if len(lists) == len(value) == 1 and "messages" not in names:
+        return _parallel_table(name, value, lists)
+    return Table.of(name, [value])
+
+
+def _parallel_table(name: str, value: Mapping[str, Any], lists: Mapping[str, Any]) -> Table:
+    if len({len(items) for items in lists.values()}) > 1:
+        counts = ", ".join(f"{key!r} has {len(items)}" for key, items in lists.items())
+        raise InputError(f"{name}: the lists differ in length: {counts}.")
+    shared = [(key, cell) for key, cell in value.items() if key not in lists]
+    rows = (
+        dict(chain(zip(lists, cells, strict=True), shared))
+        for cells in zip(*lists.values(), strict=True)
+    )
+    return replace(Table.of(name, rows), columns=tuple(value))

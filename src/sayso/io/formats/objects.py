@@ -1,0 +1,51 @@
+"""Rows that are already in Python: dicts, records and data frames."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sayso.errors import InputError, excerpt
+from sayso.io.formats.json_rows import object_table
+from sayso.io.table import Table
+from sayso.records import FIELDS, Record
+
+_NAME = "the data"
+
+
+def read_objects(data: Any) -> Table:
+    if hasattr(data, "to_dicts"):  # polars
+        data = data.to_dicts()
+    elif hasattr(data, "to_pylist"):  # pyarrow
+        data = data.to_pylist()
+    elif hasattr(data, "to_dict") and hasattr(data, "iloc"):  # pandas
+        if data.ndim != 2 or not data.columns.is_unique:
+            raise InputError("Expected a data frame whose columns have different names.")
+        named_index = any(name and name not in data.columns for name in data.index.names)
+        data = (data.reset_index() if named_index else data).to_dict("records")
+    if isinstance(data, Mapping):
+        return object_table(_NAME, _plain(data))
+    if not isinstance(data, Iterable):
+        raise InputError(f"Expected a path, a list of dicts or a data frame, not {excerpt(data)}.")
+    return Table.of(_NAME, (_cells(number, row) for number, row in enumerate(data, 1)))
+
+
+def _cells(number: int, row: Any) -> Mapping[str, Any]:
+    if isinstance(row, Record):
+        return {
+            name: getattr(row, name) for name in FIELDS if name == "response" or getattr(row, name)
+        }
+    if not isinstance(row, Mapping):
+        raise InputError(f"{_NAME}, row {number}: expected a dict, found {excerpt(row)}.")
+    return _plain(row)
+
+
+def _plain(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """Replace NumPy's and pandas' own types with Python's."""
+    pandas = sys.modules.get("pandas")
+    missing = (pandas.NA, pandas.NaT) if pandas else ()
+    return {
+        str(key): None
+        if any(value is marker for marker in missing)
+        else (value.tolist() if hasattr(value, "tolist") else value)
+        for key, value in row.items()
+    }

@@ -1,0 +1,149 @@
+"""A file or standard input as bytes or text that can be read more than once."""
+
+import codecs
+import gzip
+import io
+import shutil
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, cast
+
+from sayso.errors import InputError
+from sayso.notices import notice
+
+_BLOCK = 1 << 20
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Source:
+    def __init__(self, path: str | Path, *, encoding: str | None = None) -> None:
+        self._given_encoding = encoding
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.path = Path(path).expanduser()
+        if str(path) == "-":
+            self._stored = self._spool(sys.stdin.buffer)
+        else:
+            with self._explaining(), self.path.open("rb") as stream:
+                self._stored = self.path if self.path.is_file() else self._spool(stream)
+        self._stamp = self._current_stamp()
+        with self._stored.open("rb") as stream:
+            self._gzipped = stream.read(2) == b"\x1f\x8b"
+
+    def _spool(self, pipe: IO[bytes]) -> Path:
+        with tempfile.NamedTemporaryFile(prefix="sayso-", delete=False) as copy:
+            weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
+            shutil.copyfileobj(pipe, copy)
+        return Path(copy.name)
+
+    def _current_stamp(self) -> tuple[int, int]:
+        with self._explaining():
+            status = self._stored.stat()
+        return status.st_size, status.st_mtime_ns
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise InputError(f"{self.name}: no such file.") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self.name}: the gzip file is damaged ({error}).") from None
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot be read ({error.strerror or error}).") from None
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        self._check_unchanged()
+        opener = gzip.open if self._gzipped else open
+        with self._explaining(), opener(self._stored, "rb") as stream:
+            yield cast(IO[bytes], stream)
+        self._check_unchanged()
+
+    def _check_unchanged(self) -> None:
+        if self._current_stamp() != self._stamp:
+            raise InputError(f"{self.name}: the file changed while it was in use. Work on a copy.")
+
+    def head(self, size: int) -> bytes:
+        with self.binary() as stream:
+            return stream.read(size)
+
+    @contextmanager
+    def text(self, *, newline: str | None = None) -> Iterator[IO[str]]:
+        encoding = self.encoding
+        with self.binary() as stream:
+            try:
+                yield io.TextIOWrapper(stream, encoding=encoding, newline=newline)
+            except UnicodeError:
+                raise self._undecodable(encoding) from None
+
+    @cached_property
+    def encoding(self) -> str:
+        name = self._given_encoding or self._detect_encoding()
+        try:
+            "".encode(name)
+        except LookupError:
+            raise InputError(f"Unknown encoding {name!r}. Try utf-8, utf-16 or cp1252.") from None
+        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+    def _detect_encoding(self) -> str:
+        head = self.head(64)
+        for mark, name in _BYTE_ORDER_MARKS:
+            if head.startswith(mark):
+                return name
+        if head.count(0) > len(head) // 3:
+            name = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+            notice(f"{self.name}: read as {name}, going by its zero bytes. --encoding overrides.")
+            return name
+        if self._first_bad_line("utf-8") is None:
+            return "utf-8"
+        if self._is_mostly_utf8():
+            # Reading it as Windows-1252 would garble every letter that is fine.
+            raise self._undecodable("utf-8")
+        notice(f"{self.name} is not UTF-8; read as Windows-1252. --encoding overrides.")
+        return "cp1252"
+
+    def _is_mostly_utf8(self) -> bool:
+        good = bad = 0
+        with self.binary() as stream:
+            for line in stream:
+                text = line.decode("utf-8", "replace")
+                bad += text.count("\ufffd")
+                good += sum(character > "\x7f" and character != "\ufffd" for character in text)
+        return good > bad
+
+    def _first_bad_line(self, encoding: str) -> int | None:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        line = 1
+        with self.binary() as stream:
+            try:
+                while block := stream.read(_BLOCK):
+                    line += decoder.decode(block).count("\n")
+                decoder.decode(b"", final=True)
+            except UnicodeDecodeError as error:
+                return line + error.object[: error.start].count(b"\n")
+            except UnicodeError:
+                return line
+        return None
+
+    def _undecodable(self, encoding: str) -> InputError:
+        return InputError(
+            f"{self.name}, line {self._first_bad_line(encoding)}: these bytes are not valid "
+            f"{encoding.removesuffix('-sig')}. Save the file as UTF-8, or name its --encoding."
+        )

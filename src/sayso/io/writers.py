@@ -1,0 +1,182 @@
+"""Writing a table in the format that a file's extension names."""
+
+import csv
+import datetime
+import gzip
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+from sayso.errors import InputError, require
+from sayso.io import strict_json
+from sayso.io.atomic import atomic_writer
+from sayso.io.table import Table
+from sayso.notices import counted, notice
+
+FORMULA_START = re.compile(r"\s*(=|[+@-](?![\d\s.,eE+-]*$))")
+_EXCEL_CELL_LIMIT = 32_767
+_EXCEL_ROW_LIMIT = 1_048_575
+_EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
+
+Writer = Callable[[IO[bytes], Table], None]
+
+
+class _Utf8:
+    """A text stream over bytes. Half a surrogate pair becomes the escape that JSON read it from."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(text.encode("utf-8", "backslashreplace"))
+
+
+def cell_text(value: Any) -> str:
+    value = strict_json.plain(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else strict_json.dumps(value)
+
+
+def _delimited(separator: str) -> Writer:
+    def write(stream: IO[bytes], table: Table) -> None:
+        writer = csv.writer(_Utf8(stream), delimiter=separator)
+        writer.writerow(table.columns)
+        formulas = 0
+        for row in table:
+            cells = [cell_text(row.cells.get(column)) for column in table.columns]
+            formulas += sum(1 for cell in cells if FORMULA_START.match(cell))
+            writer.writerow(cells)
+        if formulas:
+            notice(
+                f"The output has {counted(formulas, 'cell')} that a spreadsheet would run as a "
+                "formula. For a spreadsheet, write .xlsx, where text stays text."
+            )
+
+    return write
+
+
+def _json_lines(stream: IO[bytes], table: Table) -> None:
+    text = _Utf8(stream)
+    for row in table:
+        text.write(strict_json.dumps(row.cells) + "\n")
+
+
+def _json_array(stream: IO[bytes], table: Table) -> None:
+    text = _Utf8(stream)
+    text.write("[")
+    for position, row in enumerate(table):
+        text.write((",\n" if position else "\n") + strict_json.dumps(row.cells))
+    text.write("\n]\n")
+
+
+def _column_batches(table: Table) -> Iterator[dict[str, list[Any]]]:
+    rows = iter(table)
+    while batch := list(islice(rows, 8192)):
+        yield {column: [row.cells.get(column) for row in batch] for column in table.columns}
+
+
+def _parquet(stream: IO[bytes], table: Table) -> None:
+    import pyarrow as arrow
+    import pyarrow.parquet
+
+    # A first pass finds each column's type. One that mixes types is written as text.
+    types = dict.fromkeys(table.columns, arrow.null())
+    mixed: set[str] = set()
+    for batch in _column_batches(table):
+        for column in batch.keys() - mixed:
+            try:
+                found = arrow.array(batch[column], from_pandas=True).type
+                pair = [arrow.schema([("cell", kind)]) for kind in (types[column], found)]
+                types[column] = arrow.unify_schemas(pair, promote_options="permissive").types[0]
+            except (arrow.ArrowException, OverflowError, UnicodeError):
+                mixed.add(column)
+    mixed |= {column for column, kind in types.items() if "struct<>" in str(kind)}
+    schema = arrow.schema({**types, **dict.fromkeys(mixed, arrow.string())})
+    with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
+        for batch in _column_batches(table):
+            for column in mixed:
+                batch[column] = [
+                    None if cell is None else cell_text(cell).encode("utf-8", "backslashreplace")
+                    for cell in batch[column]
+                ]
+            arrays = [arrow.array(batch[one.name], one.type, from_pandas=True) for one in schema]
+            writer.write_table(arrow.table(arrays, schema=schema))
+
+
+def _is_excel_value(value: Any) -> bool:
+    """Whether Excel holds the value as it is. It keeps 15 digits, and no time zone."""
+    if isinstance(value, int):
+        return abs(value) < 10**15
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, datetime.date | datetime.time) and not getattr(value, "tzinfo", None)
+
+
+def _xlsx(stream: IO[bytes], table: Table) -> None:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
+    too_long = (
+        f"{row.place}, column {column!r}, is longer than the {_EXCEL_CELL_LIMIT:,} characters"
+        for row in table
+        for column, value in row.cells.items()
+        if len(cell_text(value)) > _EXCEL_CELL_LIMIT
+    )
+    fault = "there are more rows than" if table.size > _EXCEL_ROW_LIMIT else next(too_long, None)
+    if fault:
+        raise InputError(f"{table.name}: {fault} Excel can hold. Write .csv or .jsonl instead.")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("sayso")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if _is_excel_value(value):
+            return value
+        text = _EXCEL_ILLEGAL.sub(lambda match: f"_x{ord(match[0]):04X}_", cell_text(value))
+        if not text:
+            return None
+        literal = WriteOnlyCell(sheet, text)
+        literal.data_type = "s"  # Never a formula or an error code.
+        return literal
+
+    body = ([row.cells.get(column) for column in table.columns] for row in table)
+    for values in chain([table.columns], body):
+        sheet.append([cell(value) for value in values])
+    book.save(stream)
+
+
+_TEXT_WRITERS: dict[str, Writer] = {
+    ".csv": _delimited(","),
+    ".tsv": _delimited("\t"),
+    ".json": _json_array,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+}
+_BINARY_WRITERS = {".parquet": (_parquet, "pyarrow"), ".xlsx": (_xlsx, "openpyxl")}
+
+
+def writer_for(path: Path) -> Writer:
+    name = path.name.lower()
+    if writer := _TEXT_WRITERS.get(Path(name.removesuffix(".gz")).suffix):
+        return writer
+    if Path(name).suffix not in _BINARY_WRITERS:
+        raise InputError(
+            f"{path}: the extension names no format. Use .csv, .tsv, .json or .jsonl (each also "
+            "with .gz), .parquet or .xlsx."
+        )
+    writer, module = _BINARY_WRITERS[Path(name).suffix]
+    require(module, purpose=f"Writing {path}")
+    return writer
+
+
+def write_table(path: Path, table: Table, *, as_suffix: str | None = None) -> None:
+    writer = _TEXT_WRITERS[as_suffix] if as_suffix else writer_for(path)
+    with atomic_writer(path) as file:
+        zipped = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) if zipped else nullcontext(file) as out:
+            writer(cast(IO[bytes], out), table)

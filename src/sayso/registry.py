@@ -1,0 +1,73 @@
+"""Names for metrics and data sets: built in, from installed packages, or registered by the user."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, Protocol, TypeVar
+
+from sayso.errors import InputError, did_you_mean
+from sayso.notices import notice
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+T = TypeVar("T", bound=Named)
+
+
+class Registry(Generic[T]):
+    """Fills itself on first use, so that importing sayso reads nothing from disk."""
+
+    def __init__(
+        self,
+        *,
+        kind: str,
+        listing_command: str,
+        entry_point_group: str,
+        built_in: Callable[[], Iterable[T]],
+        convert: Callable[[object], T],
+    ) -> None:
+        self._kind = kind
+        self._listing_command = listing_command
+        self._group = entry_point_group
+        self._built_in = built_in
+        self._convert = convert
+        self._entries: dict[str, T] = {}
+        self._reserved: frozenset[str] = frozenset()
+
+    def _load(self) -> dict[str, T]:
+        if not self._reserved:
+            self._entries = {entry.name.lower(): entry for entry in self._built_in()}
+            self._reserved = frozenset(self._entries)
+            self._load_entry_points()
+        return self._entries
+
+    def _load_entry_points(self) -> None:
+        from importlib.metadata import entry_points
+
+        for point in entry_points(group=self._group):
+            try:
+                self.add(point.load())
+            except Exception as error:  # One broken package must not disable the rest.
+                notice(f"Skipped the {self._group} plugin {point.name!r} ({point.value}): {error}")
+
+    def add(self, value: object) -> None:
+        """Register a value. It may replace the user's own earlier one, as in a notebook."""
+        entries, entry = self._load(), self._convert(value)
+        if entry.name.lower() in self._reserved:
+            raise InputError(f"{entry.name!r} is a built-in {self._kind}. Choose another name.")
+        entries[entry.name.lower()] = entry
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._load()
+
+    def get(self, name: str) -> T:
+        if name not in self:
+            hint = did_you_mean(name, (entry.name for entry in self.all()))
+            raise InputError(
+                f"Unknown {self._kind} {name!r}.{hint} `{self._listing_command}` lists them."
+            )
+        return self._entries[name.lower()]
+
+    def all(self) -> list[T]:
+        return list(self._load().values())
