@@ -1,0 +1,1 @@
+"""The metric interface and the built-in metrics."""

@@ -1,0 +1,94 @@
+"""What a metric declares, and what it returns."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sayso.metrics.options import declared_options, validate_options
+from sayso.records import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """One record's score. With no `value`, `reason` says why."""
+
+    value: float | None
+    parts: Mapping[str, float | None] = field(default_factory=dict)
+    reason: str | None = None
+    cut: bool = False
+    """Whether some of the text was left unread."""
+    warning: str | None = None
+    """A doubt about the value. The run says how many rows had each one."""
+    statistics: Sequence[float] = ()
+    """Counts that add up over rows, from which `Metric.corpus_score` is computed."""
+
+
+class Metric:
+    """Subclass this, fill in the declarations, and write `score`.
+
+    Any further annotated attribute with a default is an option. `Annotated[int, "help"]` documents
+    it, and `Literal` limits it to choices.
+    """
+
+    name: str = ""
+    version: int = 1
+    """Raise it whenever a change alters scores."""
+    description: str = ""
+    needs: tuple[str, ...] = ("response",)
+    """A record that lacks one of these fields is left unscored."""
+    uses: tuple[str, ...] = ()
+    """Fields that are read if present. The metric sees no others, since these key the cache."""
+    level: Literal["turn", "dialogue", "system"] = "turn"
+    range: tuple[float, float] = (-math.inf, math.inf)
+    higher_is_better: bool | None = True
+    """None for a measure that is neither good nor bad."""
+    typical: str = ""
+    parts: tuple[str, ...] = ()
+    citation: str = ""
+    fidelity: Literal["exact", "retrained", "adapted", "original"] = "original"
+    fidelity_note: str = ""
+    licence: str = ""
+    """The licence of the metric's weights or word lists, if it has any."""
+    scores_empty: bool = False
+    """Whether `score` handles empty responses. If not, they get the worst score, or else null."""
+
+    def __init__(self, **options: Any) -> None:
+        vars(self).update(validate_options(self.name, declared_options(self), options))
+
+    def __repr__(self) -> str:
+        return f"<metric {self.name}>"
+
+    def configure(self, fields: Collection[str]) -> None:
+        """Settle what depends on options, or on which fields the input has columns for."""
+
+    def prepare(self, records: Iterable[Record]) -> None:
+        """Take a first pass over the whole input, for a metric that needs one."""
+
+    def signature_details(self) -> Mapping[str, object]:
+        """Name whatever else changes the scores, beside the version and the options."""
+        return {}
+
+    def score(self, records: Sequence[Record]) -> Sequence[Score | float | None]:
+        """Score each record, independently of the others."""
+        raise NotImplementedError(f"{type(self).__name__} has no score method")
+
+    def score_system(self, records: Sequence[Record]) -> Score | float | None:
+        """Score all the records of one system, in place of `score`, if `level` is "system"."""
+        raise NotImplementedError(f"{type(self).__name__} has no score_system method")
+
+    def corpus_score(self, statistics: Sequence[float]) -> float:
+        """Turn summed `Score.statistics` into a system's score, in place of the rows' mean."""
+        raise NotImplementedError(f"{type(self).__name__} has no corpus_score method")
+
+
+def worst_score(metric: Metric) -> float | None:
+    """Return the bad end of a metric's range, if it has one."""
+    if metric.higher_is_better is None:
+        return None
+    worst = metric.range[0] if metric.higher_is_better else metric.range[1]
+    return float(worst) if math.isfinite(worst) else None
+
+
+def has_corpus_score(metric: Metric) -> bool:
+    return type(metric).corpus_score is not Metric.corpus_score

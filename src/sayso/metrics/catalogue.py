@@ -1,0 +1,54 @@
+"""Every metric that can be named."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+
+import sayso.metrics
+from sayso.errors import InputError, excerpt
+from sayso.metrics.base import Metric
+from sayso.metrics.function import FunctionMetric
+from sayso.records import FIELDS
+from sayso.registry import Registry
+
+_ALLOWED = {
+    "level": ("turn", "dialogue", "system"),
+    "fidelity": ("exact", "retrained", "adapted", "original"),
+}
+
+
+def _built_in() -> Iterator[Metric]:
+    """Find the named classes in the families' packages, so that a new metric is one new file."""
+    for found in pkgutil.walk_packages(sayso.metrics.__path__, "sayso.metrics."):
+        for value in vars(importlib.import_module(found.name)).values():
+            is_metric = isinstance(value, type) and issubclass(value, Metric)
+            if is_metric and value.__module__ == found.name and value.name:
+                yield value()
+
+
+def as_metric(value: object) -> Metric:
+    """Accept a metric, its class, or a plain function, and check its declarations."""
+    if isinstance(value, type) and issubclass(value, Metric):
+        value = value()
+    if not isinstance(value, Metric):
+        if not callable(value) or isinstance(value, type):
+            raise InputError(f"Expected a metric's name, a Metric or a function: {excerpt(value)}.")
+        value = FunctionMetric(value)
+    owner = type(value).__name__
+    if not value.name or set(value.name) & set(":,"):
+        raise InputError(f"The metric {owner} needs a `name`, with no colon or comma in it.")
+    if not {*value.needs, *value.uses} <= set(FIELDS):
+        raise InputError(f"{owner}: `needs` and `uses` must be tuples of {', '.join(FIELDS)}.")
+    for declaration, allowed in _ALLOWED.items():
+        if getattr(value, declaration) not in allowed:
+            raise InputError(f"{owner}: `{declaration}` must be one of {', '.join(allowed)}.")
+    return value
+
+
+METRICS: Registry[Metric] = Registry(
+    kind="metric",
+    listing_command="sayso metrics",
+    entry_point_group="sayso.metrics",
+    built_in=_built_in,
+    convert=as_metric,
+)

@@ -1,0 +1,1 @@
+"""Metrics that check a response against its source."""

@@ -1,0 +1,145 @@
+"""BERTScore: each token takes its most similar token on the other side."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.errors import InputError
+from sayso.metrics.base import Score
+from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.reference import ReferenceMetric
+from sayso.records import Record
+
+if TYPE_CHECKING:
+    from sayso.models.encoder import Encoder, TokenVectors
+
+
+class _Tuning(NamedTuple):
+    layer: int
+    baseline: tuple[float, float, float]
+    """Precision, recall and F of unrelated English sentences at that layer."""
+
+
+# The figures that BERTScore's authors publish with their package.
+_TUNINGS = {
+    "roberta-large": _Tuning(17, (0.83150584, 0.8314941, 0.83122575)),
+    "roberta-base": _Tuning(10, (0.8146725, 0.8146619, 0.814463)),
+    "bert-base-uncased": _Tuning(9, (0.35375935, 0.3537393, 0.35219112)),
+    "distilbert-base-uncased": _Tuning(5, (0.6666034, 0.66660464, 0.66620487)),
+    "bert-base-multilingual-cased": _Tuning(9, (0.6320527, 0.6320019, 0.63146895)),
+    "xlm-roberta-base": _Tuning(9, (0.81658614, 0.8165717, 0.81639785)),
+}
+
+
+class BertScore(ReferenceMetric, NeuralMetric):
+    name = "bertscore"
+    description = "Similarity of contextual token vectors to a reference's."
+    typical = (
+        "With the default model, unrelated sentences score about 0.83 and paraphrases above 0.9. "
+        "rescale=true moves unrelated ones to about 0."
+    )
+    parts = ("precision", "recall")
+    citation = "Zhang et al., ICLR 2020"
+    fidelity = "exact"
+    fidelity_note = (
+        "Text beyond the model's limit is read in windows, where bert-score cuts it off."
+    )
+    licence = "roberta-large: MIT"
+
+    model: Annotated[str, "An encoder: hub id or folder."] = "FacebookAI/roberta-large"
+    layer: Annotated[
+        int | None, "Default: the published layer for a known model, else the last."
+    ] = None
+    idf: Annotated[bool, "Weight tokens by their rarity among the input's references."] = False
+    rescale: Annotated[bool, "Map the score of unrelated English sentences to 0."] = False
+    baseline: Annotated[
+        float | None, "Rescale with this score of unrelated sentences, for any model."
+    ] = None
+
+    def configure(self, fields: Collection[str]) -> None:
+        super().configure(fields)
+        tuning = _TUNINGS.get(self.model.partition("@")[0].rstrip("/").rpartition("/")[2])
+        if self.layer is None and tuning:
+            self.layer = tuning.layer
+        self._baselines = np.zeros(3)
+        if self.baseline is not None:
+            if not 0 <= self.baseline < 1:
+                raise InputError(f"bertscore: baseline must be from 0 to below 1: {self.baseline}.")
+            self.rescale, self._baselines = True, np.full(3, self.baseline)
+        elif self.rescale:
+            if not tuning or tuning.layer != self.layer:
+                raise InputError(
+                    f"bertscore: no baseline is published for {self.model} at this layer. Give "
+                    "the score of unrelated sentences with baseline=NUMBER."
+                )
+            self._baselines = np.array(tuning.baseline)
+        self.range = (float(0 - self._baselines[2] / (1 - self._baselines[2])), 1.0)
+
+    def prepare(self, records: Iterable[Record]) -> None:
+        if self.idf:
+            targets = (text for record in records for text in self.targets(record) if text)
+            self._corpus = Counter(targets)
+
+    def signature_details(self) -> Mapping[str, object]:
+        details = dict(super().signature_details())
+        if self.layer is None:
+            details["layer"] = "last"
+        if self.idf:
+            corpus = json.dumps(sorted(self._corpus.items())).encode()
+            details["idf_corpus"] = hashlib.sha256(corpus).hexdigest()[:12]
+        return details
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from sayso.models.encoder import Encoder
+
+        return Encoder(self.files, self.hardware, layer=self.layer)
+
+    @cached_property
+    def _document_counts(self) -> Counter[int]:
+        counts: Counter[int] = Counter()
+        for text, copies in self._corpus.items():
+            tokens = {token for window in self._encoder.windows(text) for token in window}
+            counts.update(dict.fromkeys(tokens, copies))
+        return counts
+
+    @cached_property
+    def _documents(self) -> int:
+        return self._corpus.total()
+
+    def _weights(self, text: "TokenVectors") -> tuple[NDArray[np.float64], bool]:
+        """Return weights that sum to 1, and whether IDF had to give way to equal ones."""
+        equal = (~np.isin(text.ids, self._encoder.boundary_ids)).astype(float)
+        weights = equal
+        if self.idf:
+            counts = np.array([self._document_counts[token] for token in text.ids.tolist()])
+            weights = np.log((self._documents + 1) / (counts + 1))
+        fell_back = self.idf and not weights.any()
+        weights = equal if fell_back else weights
+        return weights / (weights.sum() or 1), fell_back
+
+    def score(self, records: Sequence[Record]) -> list[Score]:
+        texts = [[record.response, *self.targets(record)] for record in records]
+        encoded = self._encoder.encode([text for group in texts for text in group])
+        return [self._match(*(encoded[text] for text in group)) for group in texts]
+
+    def _match(self, response: "TokenVectors", *references: "TokenVectors") -> Score:
+        our_weights, fell_back = self._weights(response)
+        figures = []
+        for reference in references:
+            their_weights, they_fell_back = self._weights(reference)
+            fell_back |= they_fell_back
+            ours, theirs = self._encoder.best_similarities(response, reference)
+            precision, recall = ours.clip(0, 1) @ our_weights, theirs.clip(0, 1) @ their_weights
+            figures.append((precision, recall, 2 * precision * recall / (precision + recall or 1)))
+        # As in bert-score, each of the three takes its own best reference.
+        precision, recall, f = (np.max(figures, axis=0) - self._baselines) / (1 - self._baselines)
+        warning = "a text's IDF weights were all zero, so its tokens were weighted equally"
+        parts = {"precision": precision, "recall": recall}
+        return Score(f, parts, warning=warning if fell_back else None)

@@ -1,0 +1,36 @@
+"""The token F1 of question answering and knowledge-grounded dialogue."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sayso.metrics.base import Score
+from sayso.metrics.reference import ReferenceMetric, best, f_score_of_counts
+from sayso.text.tokens import words_without_punctuation
+
+_ARTICLES = frozenset({"a", "an", "the"})
+
+
+def _bag(text: str) -> Counter[str]:
+    tokens = words_without_punctuation(text)
+    # The answer "A" has nothing else to be compared by.
+    return Counter([token for token in tokens if token not in _ARTICLES] or tokens)
+
+
+class TokenF1(ReferenceMetric):
+    name = "token-f1"
+    description = "F-score of shared words, ignoring case, punctuation, articles and order."
+    typical = "0.1 to 0.2 for open chat; 0.3 to 0.7 for a reply that draws on a short source."
+    parts = ("precision", "recall")
+    citation = "Rajpurkar et al., SQuAD, EMNLP 2016"
+    fidelity = "exact"
+    fidelity_note = "SQuAD's rule, extended to the punctuation and words of other scripts."
+    against = "auto"
+
+    def compare(self, response: str, references: Sequence[str]) -> Score:
+        ours = _bag(response)
+        return best(
+            [
+                f_score_of_counts((ours & theirs).total(), ours.total(), theirs.total())
+                for theirs in map(_bag, references)
+            ]
+        )

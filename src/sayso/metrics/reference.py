@@ -1,0 +1,56 @@
+"""What the metrics that compare a response with other texts have in common."""
+
+from collections.abc import Collection, Sequence
+from typing import Annotated, Literal
+
+from sayso.metrics.base import Metric, Score
+from sayso.records import Record
+from sayso.text.tokens import has_unspaced_script
+
+
+class ReferenceMetric(Metric):
+    needs = ("response", "references")
+    range = (0.0, 1.0)
+
+    against: Annotated[
+        Literal["references", "source", "auto"],
+        "What to compare with. auto: the references if the input has a column of them, else the "
+        "source.",
+    ] = "references"
+
+    def configure(self, fields: Collection[str]) -> None:
+        if self.against == "auto":
+            use_source = "source" in fields and "references" not in fields
+            self.against = "source" if use_source else "references"
+        self.needs = ("response", self.against)
+
+    def targets(self, record: Record) -> Sequence[str]:
+        """References are alternatives, but the passages of a source are parts of one text."""
+        return ["\n".join(record.source)] if self.against == "source" else record.references
+
+    def score(self, records: Sequence[Record]) -> Sequence[Score]:
+        return [self.compare(record.response, self.targets(record)) for record in records]
+
+    def compare(self, response: str, references: Sequence[str]) -> Score:
+        raise NotImplementedError
+
+
+def f_score(precision: float, recall: float) -> Score:
+    total = precision + recall
+    value = 2 * precision * recall / total if total else 0.0
+    return Score(value, {"precision": precision, "recall": recall})
+
+
+def f_score_of_counts(hits: int, response_size: int, reference_size: int) -> Score:
+    return f_score(hits / max(response_size, 1), hits / max(reference_size, 1))
+
+
+def best(scores: Sequence[Score]) -> Score:
+    return max(scores, key=lambda score: score.value or 0.0)
+
+
+def unspaced_warning(response: str, remedy: str) -> str | None:
+    """Warn for a metric that splits at spaces, and so takes a Chinese sentence for one word."""
+    if has_unspaced_script(response):
+        return f"the script has no spaces between words, so the score is too harsh; {remedy}"
+    return None

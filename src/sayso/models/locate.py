@@ -1,0 +1,108 @@
+"""From a hub id or a folder to files on disk, without importing torch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from sayso.errors import InputError, SaysoError
+from sayso.io.download import sha256_of
+from sayso.io.folders import is_offline
+from sayso.notices import inform
+
+# Neither code nor pickles: a model's repository is not trusted to run anything.
+_SETTINGS_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHT_FILES = ["model*.safetensors"]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    folder: Path
+    identity: str
+    """The hub id and commit, or a hash of a folder's files: what a signature calls the model."""
+
+
+def locate(name: str) -> ModelFiles:
+    """Find a folder, `owner/model` or `owner/model@revision`. A copy on disk is used first."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        _check_complete(name, folder)
+        files = sorted(
+            {path for glob in _SETTINGS_FILES + _WEIGHT_FILES for path in folder.glob(glob)}
+        )
+        stamps = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+        return ModelFiles(name, folder.resolve(), f"folder@{_content_hash(stamps)}")
+    if name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name:
+        raise InputError(f"There is no model folder {name}. Give a folder, or a hub id.")
+    repository, _, revision = name.partition("@")
+    folder = _hub_folder(repository, revision or None)
+    _check_complete(name, folder)
+    return ModelFiles(repository, folder, f"{repository}@{folder.name[:12]}")
+
+
+@cache
+def _content_hash(stamps: tuple[tuple[Path, int, int], ...]) -> str:
+    listing = "".join(f"{path.name} {sha256_of(path)}\n" for path, _, _ in stamps)
+    return hashlib.sha256(listing.encode()).hexdigest()[:12]
+
+
+def _has_weights(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else None
+    return all((folder / name).is_file() for name in set(shards or ["model.safetensors"]))
+
+
+def _has_tokenizer(folder: Path) -> bool:
+    return any(any(folder.glob(glob)) for glob in ("tokenizer.json", "vocab.*", "*.model"))
+
+
+def _missing_piece(folder: Path) -> str | None:
+    if not (folder / "config.json").is_file():
+        return "config.json"
+    if not _has_weights(folder):
+        return "safetensors weights (pickled ones are never loaded, since they can run code)"
+    return None if _has_tokenizer(folder) else "tokenizer"
+
+
+def _check_complete(name: str, folder: Path) -> None:
+    if missing := _missing_piece(folder):
+        raise InputError(
+            f"The model {name} has no {missing}. Save the model and its tokenizer to a folder "
+            "with save_pretrained, and give that folder."
+        )
+
+
+def _hub_folder(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    remedy = f"Get it with `hf download {repository}`, or give a folder with the option model=DIR."
+    try:
+        config = try_to_load_from_cache(repository, "config.json", revision=revision)
+    except HFValidationError:
+        raise InputError(f"{repository!r} is neither a model folder nor a hub id.") from None
+    if isinstance(config, str) and not _missing_piece(Path(config).parent):
+        return Path(config).parent
+    if is_offline():
+        raise SaysoError(
+            f"The model {repository} is not on disk, and SAYSO_OFFLINE is set. {remedy}"
+        )
+    inform(f"Downloading the model {repository}.")
+    try:
+        # Weights last, so that a folder with weights is a whole one even after an interruption.
+        for patterns in (_SETTINGS_FILES, _WEIGHT_FILES):
+            folder = snapshot_download(repository, revision=revision, allow_patterns=patterns)
+    except Exception as error:  # The hub client passes on its HTTP library's errors.
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403, 404):
+            raise InputError(
+                f"{repository} is no folder, and the hub has no such model open to you "
+                f"(HTTP {status}). Check the name, or log in with `hf auth login`."
+            ) from None
+        raise SaysoError(
+            f"The model {repository} is not on disk, and the hub could not be reached "
+            f"({type(error).__name__}). {remedy}"
+        ) from None
+    return Path(folder)

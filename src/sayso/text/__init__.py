@@ -1,0 +1,1 @@
+"""Words, sentences, stems and synonyms."""
