@@ -1,0 +1,74 @@
+"""The rules that hold for every metric's scores, whoever wrote the metric."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from sayso.errors import SaysoError, excerpt
+from sayso.metrics.base import Metric, Score, worst_score
+from sayso.records import Record
+
+_ROUNDING = 1e-6
+
+
+def settled_score(metric: Metric, record: Record) -> Score | None:
+    """Score a record that the metric is not asked about: one with a needed field empty."""
+    for field in metric.needs:
+        if field != "response" and not getattr(record, field):
+            return Score(None, reason=f"no {field}")
+    if record.response or metric.scores_empty or "response" not in metric.needs:
+        return None
+    worst = worst_score(metric)
+    if worst is None:
+        return Score(None, reason="empty response")
+    return Score(worst, dict.fromkeys(metric.parts, worst))
+
+
+def _finite(metric: Metric, value: Any) -> float | None:
+    if value is None:
+        return None
+    if not hasattr(value, "__float__"):
+        raise SaysoError(f"The metric {metric.name} returned {excerpt(value)}, not a number.")
+    return float(value) if math.isfinite(value) else None
+
+
+def checked_score(metric: Metric, returned: Score | float | None) -> Score:
+    score = returned if isinstance(returned, Score) else Score(returned)
+    value = _finite(metric, score.value)
+    if value is None:
+        reason = score.reason or "the metric gave no finite number"
+        return Score(None, reason=reason, cut=score.cut)
+    low, high = metric.range
+    if not low - _ROUNDING <= value <= high + _ROUNDING:
+        raise SaysoError(
+            f"The metric {metric.name} returned {value}, outside its range of {low} to {high}."
+        )
+    if undeclared := score.parts.keys() - set(metric.parts):
+        raise SaysoError(f"The metric {metric.name} must declare {undeclared} in its `parts`.")
+    parts = {part: _finite(metric, figure) for part, figure in score.parts.items()}
+    statistics = [float(count) for count in score.statistics]
+    return Score(min(max(value, low), high), parts, None, score.cut, score.warning, statistics)
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    present = [value for value in values if value is not None]
+    return sum(present) / len(present) if present else None
+
+
+def dialogue_score(turns: Sequence[Score]) -> Score:
+    """Average over the turns that could be scored."""
+    scored = [turn for turn in turns if turn.value is not None]
+    if len(turns) == 1 or not scored:
+        return turns[-1]
+    warning = next((turn.warning for turn in scored if turn.warning), None)
+    if len(scored) < len(turns):
+        warning = (
+            warning or "some turns could not be scored, and are left out of the dialogue's mean"
+        )
+    return Score(
+        _mean([turn.value for turn in scored]),
+        {part: _mean([turn.parts.get(part) for turn in scored]) for part in scored[0].parts},
+        cut=any(turn.cut for turn in scored),
+        warning=warning,
+        statistics=[sum(counts) for counts in zip(*(t.statistics for t in scored), strict=True)],
+    )

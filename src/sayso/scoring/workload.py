@@ -1,0 +1,91 @@
+"""A table, read as records and checked against the metrics that are to run on it."""
+
+import copy
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from sayso.io.columns import FieldMapping
+from sayso.io.entries import Entry, RecordReader
+from sayso.io.folders import cache_folder
+from sayso.io.table import Table
+from sayso.notices import inform
+from sayso.scoring.column import ScoreColumn
+from sayso.scoring.runner import Layout, run_metrics, survey
+from sayso.scoring.scorer import blaming
+from sayso.scoring.selection import Choice, check_choices
+from sayso.scoring.settings import Settings
+from sayso.stats.arrays import Codes, Flags
+
+
+class Workload:
+    """Iterates over the selected entries: at first all of them."""
+
+    def __init__(
+        self, table: Table, mapping: FieldMapping, choices: Sequence[Choice], settings: Settings
+    ) -> None:
+        self.table, self.mapping, self.choices, self.settings = table, mapping, choices, settings
+        check_choices(choices)
+        self._needed = {"system", "item"}
+        for choice in choices:
+            with blaming(choice.metric):
+                choice.metric.configure(mapping.fields)
+            mapping.require(choice.metric.needs, choice.label)
+            self._needed.update(choice.metric.needs, choice.metric.uses)
+        mapping.check_unambiguous(sorted(self._needed))
+        self.reader = RecordReader(table, mapping, self._needed, settings.unit)
+        self._selected: Flags | None = None
+
+    def announce(self) -> None:
+        pairs = ", ".join(f"{field}={column}" for field, column in self.mapping.to_dict().items())
+        inform(
+            f"{self.table.name}: {self.table.size:,} rows. Mapping: {pairs or 'no text fields'}."
+        )
+
+    @cached_property
+    def size(self) -> int:
+        if self._selected is not None:
+            return int(self._selected.sum())
+        return sum(1 for _ in self.reader) if self.settings.unit == "turns" else self.table.size
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (
+            iter(self.reader) if self._selected is None else compress(self.reader, self._selected)
+        )
+
+    def select(self, positions: Codes) -> Self:
+        """Narrow down to some of the entries that are selected now."""
+        if len(positions) == self.size:
+            return self
+        current = np.ones(self.size, bool) if self._selected is None else self._selected
+        narrowed = copy.copy(self)
+        narrowed._selected = np.zeros_like(current)
+        narrowed._selected[np.flatnonzero(current)[positions]] = True
+        for stale in ("size", "layout"):
+            vars(narrowed).pop(stale, None)
+        return narrowed
+
+    def sampled(self) -> Self:
+        return self.select(self.settings.sampled(self.size))
+
+    def entries_at(self, positions: Collection[int]) -> dict[int, Entry]:
+        wanted = set(positions)
+        return {at: entry for at, entry in enumerate(self) if at in wanted} if wanted else {}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return survey(self, expect_responses="response" in self._needed)
+
+    def run(self) -> list[ScoreColumn]:
+        return run_metrics(
+            self.choices,
+            self,
+            size=len(self.layout),
+            corpus=self.reader,
+            hardware=self.settings.hardware,
+            cache_folder=cache_folder() if self.settings.cache else None,
+            progress=self.settings.progress,
+        )
