@@ -1,0 +1,40 @@
+"""Array types, and sums over groups of rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def dense_codes(values: NDArray[Any]) -> tuple[Codes, int]:
+    """Number the distinct values from 0 in ascending order, and count them."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, len(distinct)
+
+
+def ratio(above: Any, below: Any) -> Floats:
+    """Divide, giving NaN where the divisor is zero."""
+    return np.asarray(above / np.where(below == 0, np.nan, below))
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(len(values) == 0 or (values == values[0]).all())
+
+
+class GroupSums:
+    """Sums the rows of any matrix by group, each row times its factor."""
+
+    def __init__(self, groups: Codes, count: int, factors: NDArray[Any] | None = None) -> None:
+        from scipy import sparse
+
+        rows = len(groups)
+        weights = np.ones(rows) if factors is None else factors.astype(float)
+        self._matrix = sparse.csr_array((weights, (groups, np.arange(rows))), shape=(count, rows))
+        self._matrix.eliminate_zeros()
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray(self._matrix @ values)

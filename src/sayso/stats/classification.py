@@ -1,0 +1,89 @@
+"""Scores against two-valued labels. A score above the threshold predicts the positive class."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sayso.stats.arrays import Flags, Floats, GroupSums, dense_codes, ratio
+from sayso.stats.resampling import Clusters
+
+THRESHOLD_STATISTICS = (
+    *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
+    *("negative_precision", "negative_recall", "negative_f1"),
+)
+FOLDS = 5
+
+
+class AveragePrecision:
+    """Precision summed over the steps of recall, under many weightings of the rows."""
+
+    def __init__(self, scores: Floats, positive: Flags) -> None:
+        levels, count = dense_codes(-scores)
+        self._all, self._positive = GroupSums(levels, count), GroupSums(levels, count, positive)
+
+    def __call__(self, weights: Floats) -> Floats:
+        found = self._positive(weights)
+        precision = np.nan_to_num(ratio(found.cumsum(axis=0), self._all(weights).cumsum(axis=0)))
+        return ratio((found * precision).sum(axis=0), found.sum(axis=0))
+
+
+def outcomes(predicted: Flags, positive: Flags) -> Floats:
+    """Mark each row as a true positive, false positive, false negative or true negative."""
+    kinds = [a & b for a in (predicted, ~predicted) for b in (positive, ~positive)]
+    return np.column_stack(kinds).astype(float)
+
+
+def threshold_statistics(counts: Floats) -> dict[str, Floats]:
+    """Compute the figures from the sums of `outcomes`, given as four rows."""
+    hit, false_alarm, miss, rejection = counts
+    figures = {"accuracy": ratio(hit + rejection, counts.sum(axis=0))}
+    classes = {"": (hit, false_alarm, miss), "negative_": (rejection, miss, false_alarm)}
+    for prefix, (right, wrongly_in, wrongly_out) in classes.items():
+        figures[prefix + "precision"] = ratio(right, right + wrongly_in)
+        figures[prefix + "recall"] = ratio(right, right + wrongly_out)
+        figures[prefix + "f1"] = ratio(2 * right, 2 * right + wrongly_in + wrongly_out)
+    figures["balanced_accuracy"] = (figures["recall"] + figures["negative_recall"]) / 2
+    return figures
+
+
+class Sweep(NamedTuple):
+    thresholds: Floats
+    """Minus infinity, then each distinct score in ascending order."""
+    figures: dict[str, Floats]
+
+
+def sweep(scores: Floats, positive: Flags) -> Sweep:
+    thresholds = np.concatenate([[-np.inf], np.unique(scores)])
+    miss, rejection = (
+        np.searchsorted(np.sort(scores[rows]), thresholds, side="right")
+        for rows in (positive, ~positive)
+    )
+    counts = [positive.sum() - miss, (~positive).sum() - rejection, miss, rejection]
+    return Sweep(thresholds, threshold_statistics(np.array(counts, dtype=float)))
+
+
+def tune_threshold(scores: Floats, positive: Flags) -> float:
+    """Find the lowest score that maximises the geometric mean of the two recalls (TRUE's rule)."""
+    if positive.all() or not positive.any():
+        return math.nan
+    thresholds, figures = sweep(scores, positive)
+    product = (figures["recall"] * figures["negative_recall"])[1:]
+    return float(thresholds[1:][np.argmax(product >= product.max() - 1e-12)])
+
+
+def cross_fitted_predictions(scores: Floats, positive: Flags, clusters: Clusters) -> Flags | None:
+    """Predict each row with a threshold tuned on other clusters. None if there are too few."""
+    order = clusters.resampling.generator(3).permutation(clusters.count)
+    # Dealing the clusters out in order of their labels puts both classes in every fold.
+    share = clusters.sums(positive.astype(float)) / np.bincount(clusters.of_row)
+    order = order[np.argsort(share[order], kind="stable")]
+    folds = (np.argsort(order) % FOLDS)[clusters.of_row]
+    predicted = np.zeros(len(scores), dtype=bool)
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        threshold = tune_threshold(scores[~held_out], positive[~held_out])
+        if math.isnan(threshold):
+            return None
+        predicted[held_out] = scores[held_out] > threshold
+    return predicted

@@ -1,0 +1,154 @@
+"""Seeded bootstrap intervals and permutation tests over clusters of rows.
+
+A resample is a column of weights, one per cluster, so that many resamples are one matrix product.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes
+
+CONFIDENCE = 0.95
+SIGNIFICANCE = 0.05
+_POWER = 0.8
+# More clusters than this are merged at random, which changes an interval's width by about 1%.
+_MOST_CLUSTERS = 4096
+_CELLS_PER_CHUNK = 1 << 20
+_MOST_CLUSTERS_ENUMERATED = 13
+_SMALLEST_P = 1e-12
+
+OfWeights = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Resampling:
+    seed: int = 0
+    resamples: int = 1000
+
+    def generator(self, stream: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream])
+
+
+class Estimate(NamedTuple):
+    """NaN stands for what is undefined."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    error: float = math.nan
+    """The standard error."""
+
+
+class Clusters:
+    """The independent units among some rows."""
+
+    def __init__(self, labels: Codes, resampling: Resampling) -> None:
+        self.resampling = resampling
+        self.of_row, self.count = dense_codes(labels)
+        if self.count > _MOST_CLUSTERS:
+            merged = resampling.generator(1).permutation(self.count) % _MOST_CLUSTERS
+            self.of_row, self.count = merged[self.of_row], _MOST_CLUSTERS
+
+    def sums(self, values: Floats) -> Floats:
+        return GroupSums(self.of_row, self.count)(values)
+
+    def _chunks(self, total: int, height: int) -> Iterator[slice]:
+        step = max(4, _CELLS_PER_CHUNK // max(height, self.count))
+        return (slice(start, min(start + step, total)) for start in range(0, total, step))
+
+    def bootstrap(self, statistic: OfWeights, *, height: int = 0) -> Floats:
+        """Call `statistic` with how often each cluster is drawn: a row each, a resample a column.
+
+        `height` is the length of the arrays that it builds per resample, for bounding memory.
+        """
+        generator, results = self.resampling.generator(), []
+        for chunk in self._chunks(self.resampling.resamples, height):
+            width = chunk.stop - chunk.start
+            drawn = generator.integers(self.count, size=(width, self.count))
+            cells = (drawn * width + np.arange(width)[:, None]).ravel()
+            counts = np.bincount(cells, minlength=self.count * width).reshape(self.count, width)
+            results.append(statistic(counts.astype(float)))
+        return np.concatenate(results, axis=-1)
+
+    def bootstrap_rows(self, statistic: OfWeights) -> tuple[Floats, Floats]:
+        """Return a statistic of row weights on the data as they are, and on each resample."""
+        rows = len(self.of_row)
+        replicates = self.bootstrap(lambda counts: statistic(counts[self.of_row]), height=rows)
+        return statistic(np.ones((rows, 1)))[..., 0], replicates
+
+    def estimate_from_sums(self, values: Floats, statistic: OfWeights) -> Estimate:
+        """Estimate a function of column sums, which it gets as a row each, a resample a column."""
+        sums = self.sums(values)
+        observed = statistic(sums.sum(axis=0)[:, None])[0]
+        return estimate(
+            observed, self.bootstrap(lambda counts: statistic(sums.T @ counts)), self.count
+        )
+
+    def mean(self, values: Floats) -> Estimate:
+        columns = np.column_stack([values, np.ones(len(values))])
+        return self.estimate_from_sums(columns, lambda sums: sums[0] / sums[1])
+
+    def swap_test(self, difference: OfWeights, *, height: int = 0) -> float:
+        """Test, two-sided, whether two sides are exchangeable within each cluster.
+
+        `difference` gets 1 where a cluster's sides are swapped and 0 where not. With few clusters
+        every pattern is tried, so p is exact.
+        """
+        observed = abs(difference(np.zeros((self.count, 1)))[0])
+        if math.isnan(observed):
+            return math.nan
+        exact = self.count <= _MOST_CLUSTERS_ENUMERATED
+        generator, results = self.resampling.generator(2), []
+        for chunk in self._chunks(2**self.count if exact else self.resampling.resamples, height):
+            if exact:
+                swaps = np.arange(chunk.start, chunk.stop) >> np.arange(self.count)[:, None] & 1
+            else:
+                swaps = generator.integers(2, size=(self.count, chunk.stop - chunk.start))
+            results.append(difference(swaps.astype(float)))
+        null = np.abs(np.concatenate(results))
+        null = null[~np.isnan(null)]
+        as_large = int((null >= observed * (1 - 1e-9) - 1e-15).sum())
+        if exact:
+            return as_large / len(null)
+        p = (as_large + 1) / (len(null) + 1)
+        if as_large == 0 and null.any():
+            # Beyond the draws, a normal tail. Else no gap could survive Holm's correction.
+            z = observed / math.sqrt(np.mean(null**2))
+            p = min(p, max(math.erfc(z / math.sqrt(2)), _SMALLEST_P))
+        return p
+
+    def mean_is_zero_p(self, differences: Floats) -> float:
+        """Test paired differences by flipping their signs, a cluster at a time."""
+        sums = self.sums(differences)
+        sums = sums[sums != 0]
+        if not len(sums):
+            return 1.0
+        flipped = Clusters(np.arange(len(sums)), self.resampling)
+        return flipped.swap_test(lambda swaps: sums @ (1 - 2 * swaps))
+
+
+def estimate(value: float, replicates: Floats, units: int) -> Estimate:
+    """Take the percentile interval, widened for small samples as in Hesterberg (2015)."""
+    from scipy.special import ndtr, stdtrit
+
+    defined = replicates[~np.isnan(replicates)]
+    if math.isnan(value) or units < 2 or len(defined) < 2:
+        return Estimate(float(value))
+    widening = math.sqrt(units / (units - 1))
+    tail = ndtr(widening * stdtrit(units - 1, (1 - CONFIDENCE) / 2))
+    low, high = np.quantile(defined, [tail, 1 - tail])
+    error = widening * defined.std(ddof=1)
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)), float(error))
+
+
+def detectable_difference(error: float, units: int) -> float:
+    """Return the true difference that a test at the 5% level would find four times in five."""
+    from scipy.special import stdtrit
+
+    if units < 2 or not error > 0:
+        return math.nan
+    return float(error * stdtrit(units - 1, [1 - SIGNIFICANCE / 2, _POWER]).sum())
