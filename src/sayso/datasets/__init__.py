@@ -1,0 +1,1 @@
+"""Public data sets with human ratings."""

@@ -1,0 +1,50 @@
+"""Every data set and suite that can be named."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from sayso.datasets import sets
+from sayso.datasets.base import Dataset
+from sayso.errors import InputError, excerpt
+from sayso.registry import Registry
+
+_SUITE_MEMBERS = {
+    "dialogue": "usr-topicalchat usr-personachat grade-convai2 grade-dailydialog grade-empathetic "
+    "dstc6 dstc9 engage holistic fed-turn fed-dialogue",
+    "true": "true-frank true-summeval true-mnbm true-qags-cnndm true-qags-xsum true-begin true-q2 "
+    "true-dialfact true-paws true-fever true-vitaminc",
+    "summaries": "summeval realsumm",
+}
+SUITES = {name: members.split() for name, members in _SUITE_MEMBERS.items()}
+
+
+def _built_in() -> Iterator[Dataset]:
+    for found in pkgutil.iter_modules(sets.__path__, f"{sets.__name__}."):
+        yield from importlib.import_module(found.name).DATASETS
+
+
+def _checked(value: object) -> Dataset:
+    if not isinstance(value, Dataset):
+        raise InputError(f"Expected a sayso.Dataset, found {excerpt(value)}.")
+    if value.name.lower() in SUITES:
+        raise InputError(f"{value.name!r} is the name of a suite. Choose another.")
+    for file in (file for edition in value.editions() for file in edition.files):
+        if PurePath(file.path).is_absolute() or ".." in PurePath(file.path).parts:
+            raise InputError(f"{value.name}: the path {file.path} must stay in the data folder.")
+    return value
+
+
+DATASETS: Registry[Dataset] = Registry(
+    kind="data set",
+    listing_command="sayso data list",
+    entry_point_group="sayso.datasets",
+    built_in=_built_in,
+    convert=_checked,
+)
+
+
+def members(name: str) -> list[Dataset]:
+    """Return a suite's data sets, or the one named."""
+    return [DATASETS.get(member) for member in SUITES.get(name.lower(), [name])]

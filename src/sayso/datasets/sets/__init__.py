@@ -1,0 +1,1 @@
+"""One module per collection, each with a `DATASETS` list."""
