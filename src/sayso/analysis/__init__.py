@@ -1,0 +1,1 @@
+"""From scores to findings: summaries, agreement with people, comparisons."""

@@ -1,0 +1,156 @@
+"""Which measures agree with people, and whether the gaps between them are real."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from sayso.analysis.ceiling import rater_agreement
+from sayso.analysis.levels.base import Level, Study
+from sayso.analysis.levels.item import ItemLevel
+from sayso.analysis.levels.row import RowLevel
+from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS, SystemLevel
+from sayso.analysis.measures import Measure
+from sayso.analysis.ratings import Rating
+from sayso.analysis.summary import Result, warn_if_few_items
+from sayso.analysis.thresholds import label_results
+from sayso.io.entries import Entry
+from sayso.notices import notice
+from sayso.scoring.workload import Workload
+from sayso.stats.arrays import Floats
+from sayso.stats.resampling import SIGNIFICANCE
+from sayso.stats.significance import holm, rank_groups
+
+_DISAGREEMENTS_SHOWN = 5
+
+
+@dataclass
+class Agreement:
+    """Everything found about one rating."""
+
+    study: Study
+    measures: Sequence[Measure]
+    headline: dict[str, str] = field(default_factory=dict)
+    """For each level that applies, the statistic that measures are ranked by."""
+    results: list[Result] = field(default_factory=list)
+    comparisons: list[Result] = field(default_factory=list)
+    ceiling: list[Result] = field(default_factory=list)
+    disagreements: list[Result] = field(default_factory=list)
+
+    def ranking(self, level: str) -> list[Result]:
+        """Return the defined headline figures at a level, best first."""
+        wanted = (level, self.headline.get(level))
+        rows = [row for row in self.results if (row["level"], row["statistic"]) == wanted]
+        return sorted((r for r in rows if not math.isnan(r["value"])), key=lambda r: -r["value"])
+
+
+def _levels(study: Study, measures: Sequence[Measure]) -> list[Level]:
+    levels: list[Level] = [RowLevel(study)]
+    if ItemLevel.applies(study):
+        levels.append(ItemLevel(study, measures))
+    systems = SystemLevel(study)
+    if systems.count() >= FEWEST_SYSTEMS:
+        levels.append(systems)
+        if systems.count() < ENOUGH_SYSTEMS:
+            notice(
+                f"With fewer than {ENOUGH_SYSTEMS} systems, system-level intervals are unreliable."
+            )
+    elif systems.count() > 1 or any(measure.per_system for measure in measures):
+        notice(f"The system level is left out: it needs {FEWEST_SYSTEMS} systems or more.")
+    return levels
+
+
+def assess(
+    workload: Workload,
+    rating: Rating,
+    measures: Sequence[Measure],
+    *,
+    statistic: str = "spearman",
+    thresholds: Mapping[str, float] | None = None,
+) -> Agreement:
+    study = Study(rating, workload.layout, workload.settings.resampling)
+    warn_if_few_items(study.clusters(study.rows()).count)
+    found = Agreement(study, measures, ceiling=rater_agreement(study))
+    for level in _levels(study, measures):
+        found.headline[level.name] = statistic if statistic in level.statistics else "roc_auc"
+        for measure in measures:
+            if measure.per_system and level.name != "system":
+                continue
+            rows = level.results(measure)
+            if rating.is_binary and level.name == "row":
+                rows += label_results(study, measure, (thresholds or {}).get(measure.label))
+            found.results += [_labelled(row, measure, rating, level) for row in rows]
+        _rank(found, level)
+    found.disagreements = _disagreements(workload, study, measures)
+    for measure in measures:
+        if measure.higher_is_better is False:
+            notice(f"{measure.label}: lower is better, so it is negated. Positive means agreement.")
+    return found
+
+
+def _labelled(row: Result, measure: Measure, rating: Rating, level: Level) -> Result:
+    names = {"metric": measure.label, "origin": measure.origin, "human": rating.name}
+    flags = {"negated": measure.higher_is_better is False, "baseline": measure.is_baseline}
+    return {**names, "level": level.name, **row, **{flag: True for flag in flags if flags[flag]}}
+
+
+def _rank(found: Agreement, level: Level) -> None:
+    """Test every pair on the headline statistic, and group the measures that no test separates."""
+    statistic, ranking = found.headline[level.name], found.ranking(level.name)
+    by_label = {measure.label: measure for measure in found.measures}
+    best_first = [row["metric"] for row in ranking]
+    gaps = {
+        (first, second): level.gap(by_label[first], by_label[second], statistic)
+        for first, second in combinations(best_first, 2)
+    }
+    adjusted = holm([gap["p"] for gap in gaps.values()])
+    for ((first, second), gap), p in zip(gaps.items(), adjusted, strict=True):
+        gap |= {"p_adjusted": p, "significant": p < SIGNIFICANCE}
+        names = {"metric": first, "other": second, "human": found.study.rating.name}
+        found.comparisons.append({**names, "level": level.name, "statistic": statistic, **gap})
+    ranks = rank_groups(
+        best_first, lambda a, b: gaps[a, b]["significant"] and gaps[a, b]["difference"] > 0
+    )
+    for row in ranking:
+        row["rank"] = ranks[row["metric"]]
+
+
+def texts_of(entry: Entry) -> Result:
+    record = entry.record
+    return {
+        "place": entry.row.place,
+        "id": record.id,
+        "system": record.system,
+        "last_turn": str(record.context[-1]) if record.context else None,
+        "response": record.response,
+    }
+
+
+def _misplacement(scores: Floats, ratings: Floats) -> Floats:
+    """Measure how far each row's rank by score lies outside the ranks that its rating spans."""
+    (lowest, highest), (first, last) = (
+        [np.searchsorted(np.sort(values), values, side) for side in ("left", "right")]
+        for values in (scores, ratings)
+    )
+    middle = (lowest + highest) / 2
+    return np.asarray(np.maximum(first - middle, middle - last))
+
+
+def _disagreements(workload: Workload, study: Study, measures: Sequence[Measure]) -> list[Result]:
+    """Find the rows that a measure and the raters rank furthest apart."""
+    picked = []
+    for measure in measures:
+        rows = study.rows(measure)
+        if len(rows) and not measure.is_baseline and not measure.per_system:
+            apart = _misplacement(measure.oriented[rows], study.rating.values[rows])
+            furthest = np.argsort(-apart, kind="stable")[:_DISAGREEMENTS_SHOWN]
+            picked += [(measure, int(rows[at])) for at in furthest if apart[at] > 0]
+    entries = workload.entries_at([row for _, row in picked])
+    return [
+        {"metric": measure.label, "human": study.rating.name}
+        | {"score": measure.values[row], "rating": study.rating.values[row]}
+        | texts_of(entries[row])
+        for measure, row in picked
+    ]

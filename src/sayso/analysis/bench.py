@@ -1,0 +1,189 @@
+"""Checking metrics against public data sets, beside the published figures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sayso.analysis.agreement import Agreement, assess
+from sayso.analysis.labels import RatingReader
+from sayso.analysis.measures import Measure, Request, choices_of, gather
+from sayso.analysis.meta import Question, baseline_for, marking_baseline
+from sayso.analysis.summary import Result
+from sayso.datasets import store
+from sayso.datasets.base import Dataset
+from sayso.datasets.catalogue import SUITES, members
+from sayso.datasets.published import published_figure
+from sayso.errors import SaysoError
+from sayso.io.columns import FieldMapping, map_fields
+from sayso.io.table import Table
+from sayso.metrics.base import Metric, worst_score
+from sayso.metrics.function import FunctionMetric
+from sayso.metrics.options import declared_options
+from sayso.metrics.signature import is_built_in
+from sayso.notices import counted, notice
+from sayso.scoring.selection import MetricLike, choose, default_metrics
+from sayso.scoring.settings import Settings
+from sayso.scoring.workload import Workload
+
+
+@dataclass
+class Run:
+    """The findings on one data set."""
+
+    dataset: Dataset
+    workload: Workload
+    measures: list[Measure]
+    agreements: list[Agreement]
+    inapplicable: list[Result]
+
+
+@dataclass
+class Benchmark:
+    runs: list[Run] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    means: list[Result] = field(default_factory=list)
+
+
+def run_benchmark(
+    names: Sequence[str],
+    metrics: Sequence[MetricLike],
+    humans: Sequence[str],
+    statistic: str,
+    settings: Settings,
+) -> Benchmark:
+    choices = [choose(metric, allow_part=True) for metric in metrics]
+    requests = [Request(choice.label, choice=choice) for choice in choices]
+    datasets = {dataset.name: dataset for name in names for dataset in members(name)}
+    named = {name.lower() for name in names}
+    benchmark, tables = Benchmark(), []
+    for dataset in datasets.values():  # All of them first, so that a failure costs no scoring.
+        try:
+            tables.append((dataset, store.load(dataset)))
+        except store.UnavailableError as error:
+            if dataset.name.lower() in named:
+                raise
+            benchmark.skipped[dataset.name] = str(error)
+            notice(f"Skipped {error}")
+    if not tables:
+        raise SaysoError(
+            "None of the data sets could be had. `sayso data list` shows what is here."
+        )
+    for dataset, table in tables:
+        question = Question(humans=humans or [dataset.human], statistic=statistic)
+        for human in question.humans:
+            table.require(human, "--human")
+        benchmark.runs.append(_run(dataset, table, requests, question, settings))
+    groups = {name: SUITES[name] for name in SUITES if name in named}
+    if not groups and len(datasets) > 1:
+        groups = {"all": list(datasets)}
+    benchmark.means = [row for name in groups for row in _means(name, groups[name], benchmark.runs)]
+    return benchmark
+
+
+def _missing_field(metric: Metric, mapping: FieldMapping) -> str | None:
+    metric.configure(mapping.fields)
+    return next((name for name in metric.needs if name not in mapping.fields), None)
+
+
+def _run(
+    dataset: Dataset,
+    table: Table,
+    wanted: Sequence[Request],
+    question: Question,
+    settings: Settings,
+) -> Run:
+    mapping = map_fields(table, {}, taken=question.humans)
+    wanted = wanted or [
+        Request(str(name), choice=choose(name)) for name in default_metrics(mapping.fields)
+    ]
+    missing = {
+        one.label: _missing_field(choice.metric, mapping)
+        for one in wanted
+        if (choice := one.copy().choice)
+    }
+    requests = [one.copy() for one in wanted if not missing[one.label]]
+    requests += baseline_for(mapping, requests)
+    workload = Workload(table, mapping, choices_of(requests), settings).sampled()
+    workload.announce()
+    ratings = RatingReader(workload, None, ()).read(question.humans, (), None)
+    measures = [_with_worst(one, dataset) for one in marking_baseline(gather(workload, requests))]
+    agreements = [assess(workload, one, measures, statistic=question.statistic) for one in ratings]
+    inapplicable = []
+    for agreement in agreements:
+        _add_published(agreement, dataset, workload)
+        inapplicable += [
+            {"metric": label, "origin": "computed", "human": agreement.study.rating.name}
+            | {"level": "row", "statistic": agreement.headline["row"]}
+            | dict.fromkeys(("value", "low", "high", "p"))
+            | {"n": 0, "reason": f"does not apply: the data set has no {needed}"}
+            for label, needed in missing.items()
+            if needed
+        ]
+    return Run(dataset, workload, measures, agreements, inapplicable)
+
+
+def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
+    """Give unscored rows the worst score, so that declining the hard ones gains nothing."""
+    unscored = np.isnan(measure.values)
+    if not measure.computed or measure.per_system or not unscored.any() or unscored.all():
+        return measure
+    worst = worst_score(measure.computed.metric)
+    if worst is None:
+        worst = float(measure.values[np.nanargmin(measure.oriented)])
+    notice(
+        f"{dataset.name}: {measure.label} left {counted(int(unscored.sum()), 'row')} unscored, "
+        f"counted at its worst score ({worst:g})."
+    )
+    return replace(measure, values=np.where(unscored, worst, measure.values), filled=unscored)
+
+
+def _published_name(measure: Measure) -> str | None:
+    """A paper's figure belongs to the built-in metric, with its default options."""
+    if not measure.computed or measure.part:
+        return None
+    metric = measure.computed.metric
+    if not is_built_in(metric) or isinstance(metric, FunctionMetric):
+        return None
+    default = type(metric)()
+    default.configure(metric.needs)
+    same = all(getattr(metric, o) == getattr(default, o) for o in declared_options(metric))
+    return metric.name if same else None
+
+
+def _add_published(agreement: Agreement, dataset: Dataset, workload: Workload) -> None:
+    if dataset.excerpt or workload.table.find(agreement.study.rating.name) != dataset.human:
+        return
+    names = {measure.label: _published_name(measure) for measure in agreement.measures}
+    for row in agreement.results:
+        name = names.get(row["metric"]) or ""
+        figure = published_figure(dataset.name, name, row["level"], row["statistic"])
+        if figure is not None:
+            row["published"] = figure
+            if workload.size < workload.table.size:
+                notice("Published figures are for whole data sets, and ours are for a sample.")
+
+
+def _means(suite: str, names: Sequence[str], runs: Sequence[Run]) -> list[Result]:
+    """Average each measure's headline figure over the sets that have one."""
+    found: dict[tuple[str, str, int], list[Result]] = {}
+    for run in runs:
+        for position, agreement in enumerate(run.agreements if run.dataset.name in names else []):
+            for row in agreement.ranking("row"):
+                found.setdefault((row["metric"], row["statistic"], position), []).append(row)
+    means = []
+    for (metric, statistic, _), rows in found.items():
+        value = sum(row["value"] for row in rows) / len(rows)
+        # The sets are taken as independent, so their margins add in quadrature.
+        below, above = (
+            math.hypot(*(row[end] - row["value"] for row in rows)) / len(rows)
+            for end in ("low", "high")
+        )
+        humans = ", ".join(dict.fromkeys(row["human"] for row in rows))
+        means.append(
+            {"suite": suite, "metric": metric, "human": humans, "level": "row"}
+            | {"statistic": statistic, "value": value, "low": value - below, "high": value + above}
+            | {"n": len(rows), "sets": f"{len(rows)} of {len(names)}"}
+        )
+    return means

@@ -1,0 +1,131 @@
+"""Collecting ratings, from the scored file or from a second one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sayso.analysis.ratings import Answer, Rating, RatingCells
+from sayso.errors import InputError, excerpt
+from sayso.io.cells import is_blank
+from sayso.io.table import Row, Table, cell_at
+from sayso.notices import counted, notice
+from sayso.scoring.workload import Workload
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+Key = tuple[str, ...]
+
+
+def join_key(value: Any) -> str:
+    """Spreadsheets turn the id 7 into 7.0."""
+    text = "" if is_blank(value) else str(value).strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def _key(row: Row, columns: Sequence[str]) -> Key:
+    return tuple(join_key(cell_at(row.cells, column)) for column in columns)
+
+
+def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[list[Row]]:
+    """For each row of the workload, find its rows in `labels`. Several are several raters."""
+    table, purpose = workload.table, "--on, which joins the two files"
+    ours = [] if on else list(workload.mapping.columns("id"))
+    ours = ours or [table.require(name, purpose) for name in on or ["id"]]
+    theirs = [labels.require(name, purpose) for name in on or ["id"]]
+    by_key: dict[Key, list[Row]] = {}
+    for row in labels:
+        by_key.setdefault(_key(row, theirs), []).append(row)
+    joined: list[list[Row]] = []
+    seen: dict[Key, str] = {}
+    for entry in workload:
+        key = _key(entry.row, ours)
+        joined.append(by_key.get(key, []) if any(key) else [])
+        if joined[-1] and seen.setdefault(key, entry.row.place) != entry.row.place:
+            raise InputError(
+                f"{table.name}: {seen[key]} and {entry.row.place} share the key "
+                f"{excerpt(','.join(key))}, so its rating fits both. Add a column, as in "
+                "--on id,system."
+            )
+    if not seen:
+        example = excerpt(",".join(next(iter(by_key))))
+        raise InputError(
+            f"{labels.name}: none of its keys, such as {example}, is in {table.name} under "
+            f"{', '.join(ours)}. Name the shared column with --on."
+        )
+    if unmatched := [rows for key, rows in by_key.items() if key not in seen]:
+        lost = counted(sum(map(len, unmatched)), "row")
+        notice(
+            f"{labels.name}: no match in {table.name} for {lost} "
+            f"(first on {unmatched[0][0].place})."
+        )
+    if any(len(rows) > 1 for rows in joined):
+        notice(
+            f"{labels.name}: rows with the same key are taken as different raters, and averaged."
+        )
+    return joined
+
+
+class RatingReader:
+    def __init__(self, workload: Workload, labels: Table | None, on: Sequence[str]) -> None:
+        self._workload, self._labels = workload, labels
+        if on and labels is None:
+            raise InputError("--on names the column that joins --labels. Give --labels too.")
+        self._joined = _joined_rows(workload, labels, on) if labels else []
+
+    def _table_with(self, name: str) -> Table:
+        table = self._workload.table
+        if self._labels and (self._labels.find(name) is not None or table.find(name) is None):
+            if table.find(name) is not None:
+                notice(
+                    f"Both files have a column {name!r}; the one in {self._labels.name} is used."
+                )
+            return self._labels
+        return table
+
+    def _cells(self, name: str, columns: Sequence[str], flag: str) -> RatingCells:
+        table = self._table_with(columns[0])
+        found = [table.require(column, flag) for column in columns]
+        groups = self._joined if table is self._labels else ([one.row] for one in self._workload)
+        rows = [
+            [
+                Answer(f"{table.name}, {row.place}", cell_at(row.cells, column))
+                for row in group
+                for column in found
+            ]
+            for group in groups
+        ]
+        return RatingCells(name, rows, decimal_comma=table.decimal_comma)
+
+    def read(self, humans: Sequence[str], raters: Sequence[str], positive: object) -> list[Rating]:
+        """Read each named rating. With only `raters`, their mean is the rating."""
+        if raters and len(humans) > 1:
+            raise InputError(
+                "--raters are the people behind one rating. Give one --human, or none."
+            )
+        main = [self._cells(name, [name], "--human") for name in humans]
+        main = main or [self._cells("raters", raters, "--raters")]
+        if positive is not None and not any(cells.accepts(positive) for cells in main):
+            raise InputError(
+                f"--positive {positive} must be one of two labels, or one of several in words, but "
+                f"{main[0].name!r} holds {main[0].classes()}."
+            )
+        ratings = []
+        for cells in main:
+            good = positive if positive is not None and cells.accepts(positive) else None
+            rating = cells.read(good)
+            if np.isnan(rating.values).all():
+                raise InputError(f"No row has a rating in {cells.name!r}.")
+            if humans and (singles := raters or self._beside(cells.name)):
+                single = self._cells(cells.name, singles, "--raters").read(good)
+                rating = replace(rating, singles=single.singles)
+            ratings.append(rating)
+        return ratings
+
+    def _beside(self, name: str) -> list[str]:
+        """Find the single ratings that the data sets keep beside a mean."""
+        column = f"{name}_raters"
+        return [] if self._table_with(name).find(column) is None else [column]

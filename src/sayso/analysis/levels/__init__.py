@@ -1,0 +1,1 @@
+"""Agreement with one rating: rows pooled, within items, and between systems."""

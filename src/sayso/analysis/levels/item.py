@@ -1,0 +1,88 @@
+"""Agreement among the responses to one item, averaged over items."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sayso.analysis.levels.base import (
+    Study,
+    gap_result,
+    result,
+)
+from sayso.analysis.measures import Measure
+from sayso.analysis.summary import Result
+from sayso.stats.arrays import Codes, Floats, dense_codes
+from sayso.stats.correlation import (
+    chance_level,
+    correlate_groups,
+)
+from sayso.stats.resampling import Clusters, Estimate
+
+
+class ItemLevel:
+    """Averages over the items where the statistic is defined for every measure that was named."""
+
+    name = "item"
+
+    def __init__(self, study: Study, measures: Sequence[Measure]) -> None:
+        self._study, self.statistics = study, study.statistics
+        self._items, self._count = dense_codes(study.layout.items)
+        self._clusters = np.zeros(self._count, np.intp)
+        self._clusters[self._items] = study.layout.clusters
+        self._rated = int((np.bincount(self._items[study.rows()]) > 0).sum())
+        self._shared = {}
+        for statistic in self.statistics:
+            defined = [
+                ~np.isnan(self._by_item(measure.oriented, statistic))
+                for measure in measures
+                if not measure.is_baseline and not measure.per_system
+            ]
+            # A measure that is undefined everywhere is reported so, and costs the others nothing.
+            usable = [flags for flags in defined if flags.any()]
+            self._shared[statistic] = np.all(usable or [np.zeros(self._count, bool)], axis=0)
+
+    @staticmethod
+    def applies(study: Study) -> bool:
+        return int((np.bincount(study.layout.items[study.rows()]) > 1).sum()) > 1
+
+    def _by_item(self, scores: Floats, statistic: str) -> Floats:
+        return correlate_groups(
+            statistic, scores, self._study.rating.values, self._items, self._count
+        )
+
+    def _on_shared(self, measure: Measure, statistic: str, rows: Codes) -> Floats:
+        scores = np.full(len(self._items), np.nan)
+        scores[rows] = measure.oriented[rows]
+        values = self._by_item(scores, statistic)[self._shared[statistic]]
+        # The baseline must not cost the others items, so where it is level it earns chance.
+        return np.nan_to_num(values, nan=chance_level(statistic)) if measure.is_baseline else values
+
+    def _mean(self, values: Floats, statistic: str) -> tuple[Estimate, float, int]:
+        """Average over items, and test the mean against zero."""
+        defined = ~np.isnan(values)
+        if not defined.any():
+            return Estimate(math.nan), math.nan, 0
+        clusters = Clusters(
+            self._clusters[self._shared[statistic]][defined], self._study.resampling
+        )
+        values = values[defined]
+        return clusters.mean(values), clusters.mean_is_zero_p(values), len(values)
+
+    def results(self, measure: Measure) -> list[Result]:
+        results = []
+        for statistic in self.statistics:
+            chance = chance_level(statistic)
+            values = self._on_shared(measure, statistic, self._study.rows(measure))
+            above, p, n = self._mean(values - chance, statistic)
+            found = Estimate(*(figure + chance for figure in above[:3]))
+            reason = None if n else "in no item do the ratings and every metric's scores vary"
+            results.append(
+                result(statistic, found, p, reason) | {"n": n, "dropped": self._rated - n}
+            )
+        return results
+
+    def gap(self, first: Measure, second: Measure, statistic: str) -> Result:
+        rows = self._study.rows(first, second)
+        one, other = (self._on_shared(side, statistic, rows) for side in (first, second))
+        return gap_result(*self._mean(one - other, statistic))

@@ -1,0 +1,108 @@
+"""People's ratings and labels."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sayso.errors import InputError, excerpt, quoted
+from sayso.io.cells import decode_structure, is_blank
+from sayso.io.numbers import is_missing, parse_number, uses_decimal_comma
+from sayso.notices import counted, notice
+from sayso.stats.arrays import Codes, Floats, ratio
+
+_MOST_CLASSES = 10
+
+
+class Answer(NamedTuple):
+    """What one cell says about one row."""
+
+    place: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Rating:
+    name: str
+    values: Floats
+    """One per row, NaN where unrated."""
+    singles: Floats
+    """A row of single raters' values per row, padded with NaN."""
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(np.isin(self.values[~np.isnan(self.values)], (0, 1)).all())
+
+    def take(self, rows: Codes) -> "Rating":
+        return Rating(self.name, self.values[rows], self.singles[rows])
+
+
+def _spread(answers: Sequence[Answer]) -> list[Answer]:
+    """Split any list of ratings in one cell into single ones."""
+    single = []
+    for place, value in answers:
+        is_text_list = isinstance(value, str) and value.lstrip().startswith("[")
+        listed = decode_structure(value.strip()) if is_text_list else value
+        values = listed if isinstance(listed, list | tuple) else [value]
+        single += [Answer(place, one) for one in values]
+    return single
+
+
+def _class_of(value: Any) -> float | str:
+    with suppress(ValueError):
+        return parse_number(value)
+    return str(value).strip().casefold()
+
+
+class RatingCells:
+    """The cells of one rating: for each row, any number of answers."""
+
+    def __init__(self, name: str, rows: Sequence[Sequence[Answer]], *, decimal_comma: bool) -> None:
+        self.name = name
+        self._rows = [_spread(answers) for answers in rows]
+        values = [answer.value for answers in self._rows for answer in answers]
+        self._decimal_comma = uses_decimal_comma(values, likely=decimal_comma)
+        self._classes = {_class_of(value): value for value in values if not is_missing(value)}
+        self._in_words = all(isinstance(name, str) for name in self._classes)
+        if spelled := [value for value in values if is_missing(value) and not is_blank(value)]:
+            notice(
+                f"{name}: {counted(len(spelled), 'cell')} such as {spelled[0]!r}, read as unrated."
+            )
+
+    def accepts(self, positive: object) -> bool:
+        """Whether `--positive` is about this column, and not about another beside a graded one."""
+        has_words = any(isinstance(name, str) for name in self._classes)
+        return _class_of(positive) in self._classes and (has_words or len(self._classes) <= 2)
+
+    def classes(self) -> str:
+        return quoted(self._classes.values(), _MOST_CLASSES)
+
+    def _number(self, answer: Answer, positive: object) -> float:
+        if positive is not None:
+            is_positive = _class_of(answer.value) == _class_of(positive)
+            return math.nan if is_missing(answer.value) else float(is_positive)
+        try:
+            return parse_number(answer.value, decimal_comma=self._decimal_comma)
+        except ValueError as error:
+            if self._in_words and len(self._classes) <= _MOST_CLASSES:
+                raise InputError(
+                    f"The labels in {self.name!r} are words: {self.classes()}. Name the good one "
+                    "with --positive."
+                ) from None
+            raise InputError(f"{answer.place}, column {self.name!r}: {error}.") from None
+
+    def read(self, positive: object = None) -> Rating:
+        singles = np.full((len(self._rows), max(map(len, self._rows), default=0)), np.nan)
+        for row, answers in enumerate(self._rows):
+            singles[row, : len(answers)] = [self._number(answer, positive) for answer in answers]
+        if positive is not None and len(self._classes) > 2:
+            notice(
+                f"{self.name}: of the labels {self.classes()}, all but {excerpt(positive)} count "
+                "as negative."
+            )
+        # An exact sum, so that the same ratings in another order tie.
+        totals = np.array([math.fsum(row[~np.isnan(row)]) for row in singles])
+        return Rating(self.name, ratio(totals, (~np.isnan(singles)).sum(axis=1)), singles)

@@ -1,0 +1,66 @@
+"""Listing, loading and registering metrics and data sets."""
+
+from typing import Any, TypeVar
+
+from sayso.analysis.measures import describe_metric
+from sayso.api.result import Rows
+from sayso.datasets import store
+from sayso.datasets.base import Dataset
+from sayso.datasets.catalogue import DATASETS, SUITES
+from sayso.io import strict_json
+from sayso.metrics.base import Metric
+from sayso.metrics.catalogue import METRICS
+from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import declared_options
+
+T = TypeVar("T")
+
+
+def register(value: T) -> T:
+    """Make a `Metric`, a plain function or a `Dataset` available by its name. Also a decorator."""
+    (DATASETS if isinstance(value, Dataset) else METRICS).add(value)
+    return value
+
+
+def metric_entry(metric: Metric) -> dict[str, Any]:
+    options = {
+        name: {"default": getattr(metric, name), "accepts": option.expected, "help": option.help}
+        for name, option in declared_options(metric).items()
+    }
+    entry = describe_metric(metric) | {
+        "description": metric.description,
+        "needs": metric.needs,
+        "options": options,
+        "citation": metric.citation,
+        "licence": metric.licence,
+        "needs_models": isinstance(metric, NeuralMetric),
+    }
+    return dict(strict_json.plain(entry))
+
+
+def list_metrics() -> Rows:
+    """Describe every metric: what it needs, its scale, options, fidelity and licence."""
+    return Rows(map(metric_entry, sorted(METRICS.all(), key=lambda metric: metric.name)))
+
+
+def list_datasets() -> Rows:
+    """Describe every data set, and say whether it is on disk."""
+    entries = Rows()
+    for dataset in sorted(DATASETS.all(), key=lambda one: one.name):
+        stored = store.stored_edition(dataset)
+        declared = ("name", "description", "human", "licence", "citation", "excerpt")
+        entries.append(
+            {name: getattr(dataset, name) for name in declared}
+            | {
+                "suites": [suite for suite, names in SUITES.items() if dataset.name in names],
+                "on_disk": stored is not None,
+                "checked": (stored or dataset).checked,
+                "files": [vars(file).copy() for file in (stored or dataset).files],
+            }
+        )
+    return entries
+
+
+def load_dataset(name: str) -> Rows:
+    """Return a public data set as a list of dicts, downloading it if it is not on disk."""
+    return Rows(dict(row.cells) for row in store.load(DATASETS.get(name)))

@@ -1,0 +1,78 @@
+"""`sayso.meta`."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Unpack
+
+from sayso.analysis.agreement import Agreement
+from sayso.analysis.meta import Question, Thresholds, check_metrics, requests_or_defaults
+from sayso.api.options import Metrics, Names, Options, names_in, running
+from sayso.api.result import Result
+from sayso.io.readers import open_table
+from sayso.report.pages.agreement import meta_report
+from sayso.scoring.selection import as_sequence, listed
+
+
+def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[dict[str, Any]]]:
+    """Flatten agreements into the lists of the JSON result."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for agreement in agreements:
+        for key in ("results", "comparisons", "ceiling", "disagreements"):
+            found.setdefault(key, []).extend(labels | row for row in getattr(agreement, key))
+    return found
+
+
+def meta(
+    data: Any,
+    metrics: Metrics = None,
+    *,
+    human: Names = None,
+    labels: Any = None,
+    on: Names = None,
+    raters: Names = None,
+    positive: object = None,
+    thresholds: Thresholds = None,
+    statistic: str = "spearman",
+    lower_is_better: Names = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Measure how well metrics agree with the ratings or labels in the `human` columns.
+
+    Each of `metrics` is a column if there is one, and otherwise a metric to compute. `labels` is
+    a second table of ratings, joined `on` a column. `raters` are columns of single raters' scores.
+    For two-valued labels, `positive` names the good one, and `thresholds` (one, one per metric, or
+    a dict) replace tuned ones. `statistic` is the one that metrics are ranked and tested on.
+    """
+    with running(options) as (settings, notices):
+        metrics = as_sequence(metrics)
+        rating_names = [*names_in(human), *names_in(raters), *names_in(on)]
+        table = settings.open(data, [*rating_names, *listed(metrics)])
+        second = None if labels is None else open_table(labels, expected=rating_names)
+        columns = [*table.columns, *(second.columns if second else ())]
+        question = Question(
+            humans=names_in(human, whole=columns),
+            raters=names_in(raters, whole=columns),
+            labels=second,
+            on=names_in(on, whole=columns),
+            positive=positive,
+            thresholds=thresholds,
+            statistic=statistic,
+            lower_is_better=names_in(lower_is_better, whole=columns),
+        )
+        requests = requests_or_defaults(table, metrics, settings)
+        assessment = check_metrics(table, requests, question, settings)
+        content = {
+            **findings(assessment.agreements),
+            "metrics": {measure.label: measure.describe() for measure in assessment.measures},
+            "mapping": assessment.workload.mapping.to_dict(),
+            "rows": assessment.workload.size,
+            "unrated": assessment.unrated,
+        }
+        return Result(
+            "meta",
+            content,
+            report=partial(meta_report, assessment),
+            inputs=[*table.paths, *(second.paths if second else ())],
+            settings=settings,
+            notices=notices,
+        )

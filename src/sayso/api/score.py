@@ -1,0 +1,136 @@
+"""`sayso.score`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from sayso.analysis.measures import Measure, computed_measures
+from sayso.analysis.summary import summarise
+from sayso.api.options import FilePath, Metrics, Options, running
+from sayso.api.result import Result, Rows
+from sayso.errors import InputError, quoted
+from sayso.io.atomic import check_output
+from sayso.io.columns import map_fields
+from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
+from sayso.io.table import Row, Table
+from sayso.io.writers import write_table, writer_for
+from sayso.notices import inform
+from sayso.report.pages.scores import score_report
+from sayso.scoring.column import possible_columns
+from sayso.scoring.selection import choose, default_metrics, listed
+from sayso.scoring.workload import Workload
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class ScoreResult(Result):
+    """`results` has each system's figures; `rows` has the input's rows with their scores."""
+
+    _scored: Table
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(dict(row.cells) for row in self._scored)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Return the scored rows."""
+        return self.rows.to_pandas()
+
+
+def score(
+    data: Any,
+    metrics: Metrics = None,
+    *,
+    output: FilePath | None = None,
+    overwrite: bool = False,
+    **options: Unpack[Options],
+) -> ScoreResult:
+    """Score each row of a file, a list of dicts or a data frame.
+
+    `metrics` are names such as "rougeL:stem=true", `Metric` objects or plain functions; by default
+    they follow from the fields present. With `output`, rows stream to that file and are not held
+    in memory. `overwrite` lets scores replace input columns of the same name.
+    """
+    return run_score(data, metrics, output, overwrite, options, hold_rows=output is None)
+
+
+def run_score(
+    data: Any,
+    metrics: Metrics,
+    output: FilePath | None,
+    overwrite: bool,
+    options: Options,
+    *,
+    hold_rows: bool,
+) -> ScoreResult:
+    with running(options) as (settings, notices):
+        choices = [choose(metric) for metric in listed(metrics)]
+        table = settings.open(data)
+        table = table.in_memory() if hold_rows else table
+        if output is not None:
+            writer_for(Path(output))
+            for path in (Path(output), sidecar_path(Path(output))):
+                check_output(path, table.paths)
+        mapping = map_fields(table, settings.map)
+        choices = choices or [choose(name) for name in default_metrics(mapping.fields)]
+        workload = Workload(table, mapping, choices, settings).sampled()
+        replaced = _replaced_columns(workload, overwrite)
+        inherited = read_sidecar(table) if output is not None else {}
+        workload.announce()
+
+        measures = computed_measures(workload)
+        scored = _scored_table(workload, measures, replaced)
+        described = {measure.label: measure.describe() for measure in measures}
+        if output is not None:
+            kept = {name: entry for name, entry in inherited.items() if name not in replaced}
+            write_table(Path(output), scored)
+            write_sidecar(Path(output), rows=scored.size, metrics=kept | described)
+            inform(f"Wrote {output} and {sidecar_path(Path(output))}.")
+        results = summarise(measures, workload.layout, settings.resampling)
+        result = ScoreResult(
+            "score",
+            {
+                "results": results,
+                "metrics": described,
+                "mapping": mapping.to_dict(),
+                "rows": scored.size,
+            },
+            report=partial(score_report, table.name, measures, results),
+            inputs=table.paths,
+            settings=settings,
+            notices=notices,
+        )
+    result._scored = scored
+    return result
+
+
+def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
+    added = [name for one in workload.choices for name in possible_columns(one.label, one.metric)]
+    if twice := [name for name in added if added.count(name) > 1]:
+        raise InputError(
+            f"Two metrics would write the column {twice[0]!r}. Rename one with :as=NAME."
+        )
+    clashes = [name for name in added if name in workload.reader.columns]
+    if clashes and not overwrite:
+        raise InputError(
+            f"{workload.table.name} already has {quoted(clashes)}. Replace with --overwrite, or "
+            f"rename the new scores, as in {workload.choices[0].metric.name}:as=NAME."
+        )
+    return set(clashes)
+
+
+def _scored_table(workload: Workload, measures: Sequence[Measure], replaced: set[str]) -> Table:
+    columns = [measure.computed for measure in measures if measure.computed]
+
+    def read() -> Iterator[Row]:
+        for position, entry in enumerate(workload):
+            cells = {key: value for key, value in entry.row.cells.items() if key not in replaced}
+            for column in columns:
+                cells.update(column.cells(position))
+            yield Row(entry.row.place, cells)
+
+    names = [name for name in workload.reader.columns if name not in replaced]
+    names += [name for column in columns for name in column.cells(0)]
+    return Table(workload.table.name, tuple(names), workload.size, read)

@@ -1,0 +1,52 @@
+"""`sayso compare`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import sayso
+from sayso.cli.output import Reporting
+from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Reading
+
+
+class By(StrEnum):
+    auto = "auto"
+    item = "item"
+    id = "id"
+    row = "row"
+
+
+def compare(
+    reading: Reading,
+    reporting: Reporting,
+    files: Annotated[list[str], Argument(help="OLD NEW..., or one file with several systems.")],
+    metric: ColumnsOrMetrics = None,
+    by: Annotated[By, Option(help="What pairs the rows.")] = By.auto,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="The system that the others are compared with.")
+    ] = None,
+    fail_if_worse: Annotated[
+        bool, Option("--fail-if-worse", help="Exit with status 1 if NEW is clearly worse.")
+    ] = False,
+    margin: Annotated[
+        float, Option(metavar="SIZE", help="A loss up to this size does not fail the gate.")
+    ] = 0.0,
+    lower_is_better: LowerIsBetter = None,
+) -> None:
+    """Test whether a new version is really better than an old one."""
+    reporting.check(files)
+    result = sayso.compare(
+        files[0],
+        metrics=metric,
+        others=files[1:],
+        by=by.value,
+        baseline=baseline,
+        fail_if_worse=fail_if_worse,
+        margin=margin,
+        lower_is_better=lower_is_better,
+        **reading.options(),
+    )
+    reporting.deliver(result)
+    if result.failed:
+        raise Exit(1)

@@ -1,0 +1,45 @@
+"""`sayso score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sayso.cli.output import Reporting
+from sayso.cli.shared import MetricNames, Reading
+from sayso.errors import InputError
+
+
+def score(
+    reading: Reading,
+    reporting: Reporting,
+    file: Annotated[
+        str | None,
+        Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx; - is standard input."),
+    ] = None,
+    metric: MetricNames = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write each row with its scores."),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let scores replace input columns of the same name.")
+    ] = False,
+    responses: Annotated[
+        str | None, Option(metavar="FILE", help="In place of FILE: one response a line.")
+    ] = None,
+    references: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Files aligned with --responses.")
+    ] = None,
+) -> None:
+    """Score each row, and print each system's value with its interval."""
+    from sayso.api.score import run_score
+    from sayso.io.formats.aligned import AlignedFiles
+
+    if (file is None) == (responses is None) or (references and responses is None):
+        raise InputError("Give either FILE, or --responses FILE with any --references FILE...")
+    reporting.check([file, responses, *(references or ())], output)
+    data = file if responses is None else AlignedFiles(responses, references or ())
+    reporting.deliver(
+        run_score(data, metric, output, overwrite, reading.options(), hold_rows=False)
+    )

@@ -1,0 +1,1 @@
+"""Findings for people to read: terminal, HTML, plots and tables."""

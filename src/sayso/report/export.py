@@ -1,0 +1,117 @@
+"""A report's tables and plots as files of their own."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sayso.errors import InputError
+from sayso.io.atomic import atomic_writer, check_output, write_text
+from sayso.io.table import Table
+from sayso.io.writers import FORMULA_START, write_table
+from sayso.notices import printable
+from sayso.report.document import DASH, Grid, Report
+from sayso.report.plots import render
+
+IMAGE_FORMATS = ("png", "svg")
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # At the start of a row, these would be arguments of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+        DASH: "--",
+    }
+)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _markdown_text(text: str) -> str:
+    escaped = re.sub(r"([\\`*_|~#$]|\](?=[(\[]))", r"\\\1", _one_line(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _markdown(grid: Grid) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return "| " + " | ".join(map(_markdown_text, cells)) + " |"
+
+    rule = ["---"] * len(grid.headers)
+    table = "\n".join(map(line, [grid.headers, rule, *grid.rows]))
+    return "\n\n".join(
+        [f"**{_markdown_text(grid.caption)}**", table, *map(_markdown_text, grid.notes)]
+    )
+
+
+def _latex(grid: Grid) -> str:
+    def text(cell: str) -> str:
+        return _one_line(cell).translate(_LATEX)
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(text, cells)) + r" \\"
+
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{text(' '.join([grid.caption + '.', *grid.notes]))}}}",
+            rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}",
+            *(r"\hline", line(grid.headers), r"\hline", *map(line, grid.rows), r"\hline"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )
+
+
+def never_a_formula(value: Any) -> Any:
+    return "'" + value if isinstance(value, str) and FORMULA_START.match(value) else value
+
+
+_FOR_READING = {".md": _markdown, ".tex": _latex}
+
+
+def check_table_format(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".tsv", *_FOR_READING):
+        raise InputError(f"{path}: a table is saved as .csv, .tsv, .md or .tex.")
+
+
+def check_image_format(image_format: str) -> None:
+    if image_format not in IMAGE_FORMATS:
+        raise InputError(f"Plots are saved as {' or '.join(IMAGE_FORMATS)}, not {image_format!r}.")
+
+
+def save_table(path: Path, report: Report, results: Sequence[Mapping[str, Any]]) -> None:
+    """Write the flat results in full as CSV, or the report's tables as Markdown or LaTeX."""
+    check_table_format(path)
+    if write := _FOR_READING.get(path.suffix.lower()):
+        write_text(path, "\n\n".join(map(write, report.main_grids())) + "\n")
+    else:
+        rows = ({key: never_a_formula(value) for key, value in row.items()} for row in results)
+        write_table(path, Table.of(path.name, rows))
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"[^\w=+-]+", "-", text).strip("-")[:60] or "unnamed"
+
+
+def save_plots(
+    folder: Path, report: Report, image_format: str, inputs: Iterable[Path]
+) -> list[Path]:
+    check_image_format(image_format)
+    plots = [plot for section in report.sections for plot in section.plots]
+    paths = []
+    for position, plot in enumerate(plots, 1):
+        path = folder / f"{position:02}-{file_name(plot.caption).lower()}.{image_format}"
+        check_output(path, inputs)
+        with atomic_writer(path) as stream:
+            stream.write(render(plot, image_format))
+        paths.append(path)
+    return paths

@@ -1,0 +1,63 @@
+"""The listings of `metrics` and `data list`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sayso.io.writers import cell_text
+from sayso.report.document import DASH, Grid
+from sayso.report.pages.legend import scale
+
+Entry = Mapping[str, Any]
+
+
+def _needs(entry: Entry) -> str:
+    either = entry["options"].get("against", {}).get("default") == "auto"
+    fields = ["references or source"] if either else [f for f in entry["needs"] if f != "response"]
+    return ", ".join([*fields, *(["a model"] if entry["needs_models"] else [])]) or DASH
+
+
+def metrics_grid(entries: Sequence[Entry]) -> Grid:
+    rows = [[e["name"], _needs(e), scale(e), e["fidelity"], e["description"]] for e in entries]
+    note = "`sayso metrics NAME` shows a metric's options, typical values and licence."
+    return Grid("Metrics", ["name", "also needs", "scale", "fidelity", "measures"], rows, [note])
+
+
+def metric_grid(entry: Entry) -> Grid:
+    facts = {
+        "also needs": _needs(entry),
+        "level": entry["level"],
+        "scale": scale(entry),
+        "typical": entry["typical"],
+        "parts": ", ".join(entry["parts"]),
+        "fidelity": f"{entry['fidelity']}. {entry['fidelity_note']}",
+        "citation": entry["citation"],
+        "licence": entry["licence"] or "no weights",
+    }
+    for name, option in entry["options"].items():
+        default = cell_text(option["default"]) or "unset"
+        facts[f"option {name}"] = f"{option['help']} Takes {option['accepts']}; default {default}."
+    rows = [[fact, text.strip()] for fact, text in facts.items() if text]
+    return Grid(f"{entry['name']}, version {entry['version']}", ["", entry["description"]], rows)
+
+
+def datasets_grid(entries: Sequence[Entry]) -> Grid:
+    rows = []
+    for entry in entries:
+        remarks = {
+            "Excerpt.": entry["excerpt"],
+            "Not yet checked on the real file.": not entry["checked"],
+            "No checksum.": not all(file["sha256"] for file in entry["files"]),
+        }
+        about = " ".join([entry["description"], *(text for text in remarks if remarks[text])])
+        state = "on disk" if entry["on_disk"] else DASH
+        rows.append(
+            [
+                entry["name"],
+                ", ".join(entry["suites"]),
+                entry["human"],
+                state,
+                entry["licence"],
+                about,
+            ]
+        )
+    return Grid("Data sets", ["name", "suite", "main rating", "here", "licence", "about"], rows)

@@ -1,0 +1,112 @@
+"""The report of `compare`."""
+
+from collections.abc import Sequence
+
+from sayso.analysis.compare import Comparison
+from sayso.analysis.summary import Result
+from sayso.report import plots
+from sayso.report.document import (
+    Grid,
+    Report,
+    Section,
+    joined,
+    number,
+    p_value,
+    shortened,
+    with_interval,
+)
+from sayso.report.pages.legend import combined_legend
+
+_MOST_SENTENCES = 10
+
+
+def _verdict(old: str, new: str, rows: Sequence[Result]) -> str:
+    by_verdict = {
+        verdict: joined([row["metric"] for row in rows if row["verdict"] == verdict])
+        for verdict in ("worse", "better", "unclear")
+    }
+    unclear = by_verdict.pop("unclear")
+    claims = [f"{verdict} than {old} on {names}" for verdict, names in by_verdict.items() if names]
+    if not claims:
+        return f"{new} is not clearly better or worse than {old} on {unclear}."
+    return f"{new} is {', but '.join(claims)}." + (f" Unclear: {unclear}." if unclear else "")
+
+
+def _grid(pairing: Result, rows: Sequence[Result]) -> Grid:
+    body = [
+        [
+            row["metric"] + (" (corpus)" if row["aggregate"] == "corpus" else ""),
+            *(number(row["old_value"]), number(row["new_value"]), with_interval(row, "difference")),
+            *(p_value(row["p"]), p_value(row["p_adjusted"]), row["verdict"]),
+            *(number(row["detectable"]), f"{row['n']:,}"),
+            f"{row['old_unscored']:,} / {row['new_unscored']:,}",
+        ]
+        for row in rows
+    ]
+    notes = [
+        f"Paired by {pairing['by']}. Unpaired rows: {pairing['old_unpaired']:,} old, "
+        f"{pairing['new_unpaired']:,} new.",
+        "Detectable: the smallest true difference that this sample would show 4 times in 5.",
+        *(f"{row['metric']}: lower is better." for row in rows if row["higher_is_better"] is False),
+        *(f"{row['metric']}: {row['reason']}." for row in rows if "reason" in row),
+    ]
+    headers = ["metric", "old", "new", "difference", "p", "Holm p", "verdict", "detectable", "n"]
+    caption = f"{pairing['new']} (new) against {pairing['old']} (old)"
+    return Grid(caption, [*headers, "unscored"], body, notes)
+
+
+def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
+    """The terminal gets the worst row of each metric; the page gets them all, with more text."""
+
+    def cells(row: Result, *texts: str, limit: int) -> list[str]:
+        scores = (number(row["old_value"]), number(row["new_value"]))
+        shown = (shortened(row[text], limit) for text in texts)
+        return [row["metric"], row["id"] or row["place"], *scores, *shown]
+
+    first = {row["metric"]: row for row in reversed(rows)}
+    brief = [cells(row, "response", limit=70) for row in reversed(first.values())]
+    full = [cells(row, "last_turn", "old_response", "response", limit=400) for row in rows]
+    headers = ["metric", "row", "old", "new"]
+    grids = [
+        Grid("The row that got worst", [*headers, "new response"], brief, terminal_only=True),
+        Grid(
+            "The rows that got worst",
+            [*headers, "last turn", "old response", "new response"],
+            full,
+            page_only=True,
+        ),
+    ]
+    return grids if rows else []
+
+
+def compare_report(comparison: Comparison) -> Report:
+    verdicts, sections = [], []
+    for pairing in comparison.pairings:
+        old, new = names = pairing["old"], pairing["new"]
+        rows, worst = (
+            [row for row in found if (row["old"], row["new"]) == names]
+            for found in (comparison.results, comparison.worst_rows)
+        )
+        verdicts.append(_verdict(old, new, rows))
+        sections.append(
+            Section(f"{new} against {old}", [_grid(pairing, rows), *_worst_grids(worst)])
+        )
+    if len(verdicts) > _MOST_SENTENCES:
+        clear = sum(row["verdict"] != "unclear" for row in comparison.results)
+        verdicts = [f"{clear} of {len(comparison.results)} comparisons show a clear difference."]
+    if comparison.failures is not None:
+        failed = "; ".join(comparison.failures)
+        verdicts.insert(0, f"The gate failed: {failed}." if failed else "The gate passed.")
+    differences = Section("Differences")
+    for measure in comparison.measures[0]:
+        named = [
+            (f"{row['new']} − {row['old']}", row)
+            for row in comparison.results
+            if row["metric"] == measure.label
+        ]
+        differences.plots += plots.intervals(
+            measure.label, named, axis=f"difference in {measure.label}", key="difference", line=0
+        )
+    inputs = [workload.table.name for workload in comparison.workloads]
+    described = combined_legend(dict(zip(inputs, comparison.measures, strict=True)))
+    return Report(f"sayso compare: {joined(inputs)}", verdicts, [differences, *sections], described)

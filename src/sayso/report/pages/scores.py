@@ -1,0 +1,56 @@
+"""The report of `score`."""
+
+from collections.abc import Sequence
+
+from sayso.analysis.measures import Measure
+from sayso.analysis.summary import Result
+from sayso.report import plots
+from sayso.report.document import DASH, Grid, Report, Section, interval, is_undefined, number
+from sayso.report.pages.legend import legend
+
+
+def _system(row: Result, *, alone: bool) -> str:
+    return str(row["system"] or ("all" if alone else "(none)"))
+
+
+def _verdict(measure: Measure, rows: Sequence[Result]) -> str:
+    defined = sorted(
+        (row for row in rows if not is_undefined(row["value"])), key=lambda r: r["value"]
+    )
+    if not defined:
+        return f"{measure.label}: {rows[0]['reason']}."
+    unscored = sum(row["unscored"] for row in rows)
+    coverage = f" Unscored rows: {unscored:,}." if unscored else ""
+    low, high = defined[0], defined[-1]
+    if low["value"] == high["value"]:
+        return f"{measure.label} is {number(low['value'])}.{coverage}"
+    return (
+        f"{measure.label} runs from {number(low['value'])} ({_system(low, alone=False)}) to "
+        f"{number(high['value'])} ({_system(high, alone=False)})"
+        f"{'; lower is better' if measure.higher_is_better is False else ''}.{coverage}"
+    )
+
+
+def score_report(source: str, measures: Sequence[Measure], results: Sequence[Result]) -> Report:
+    alone = len(results) == len(measures)
+    rows = [
+        [
+            row["metric"],
+            _system(row, alone=alone),
+            number(row["value"]) + (" (corpus)" if row["aggregate"] == "corpus" else ""),
+            interval(row) or DASH,
+            *(f"{row[count]:,}" for count in ("n", "unscored", "cut")),
+        ]
+        for row in results
+    ]
+    notes = (
+        [] if alone else ["Whether a gap between systems is real is for `sayso compare` to say."]
+    )
+    headers = ["metric", "system", "value", "95% interval", "scored", "unscored", "cut"]
+    section, verdict = Section("Scores", [Grid("Scores by system", headers, rows, notes)]), []
+    for measure in measures:
+        own = [row for row in results if row["metric"] == measure.label]
+        verdict.append(_verdict(measure, own))
+        named = [(_system(row, alone=alone), row) for row in own]
+        section.plots += plots.intervals(f"{measure.label} by system", named, axis=measure.label)
+    return Report(f"sayso score: {source}", verdict, [section], legend(measures))

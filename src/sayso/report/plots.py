@@ -1,0 +1,129 @@
+"""Plots. matplotlib is imported only when one is drawn."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sayso.notices import printable
+from sayso.report.document import Plot, is_undefined, shortened
+from sayso.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.typing import RcKeyType
+
+_WIDTH = 5.0
+_MOST_POINTS = 1500
+_MOST_BARS = 40
+# Okabe and Ito's colours, which stay apart under colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", ":", "-.")
+_GREY = "#777777"
+_STYLE: "dict[RcKeyType, Any]" = {
+    "text.parse_math": False,  # A $ in a name is a dollar sign.
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sayso",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def render(plot: Plot, image_format: str) -> bytes:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(_WIDTH, plot.height), layout="constrained")
+        plot.draw(figure.subplots())
+        image = io.BytesIO()
+        metadata = {"Date": None} if image_format == "svg" else None
+        figure.savefig(image, format=image_format, dpi=200, metadata=metadata)
+    return image.getvalue()
+
+
+def _label(text: str, limit: int = 28) -> str:
+    return shortened(" ".join(printable(text).split()), limit)
+
+
+def intervals(
+    caption: str,
+    named_rows: Sequence[tuple[str, Mapping[str, Any]]],
+    *,
+    axis: str,
+    key: str = "value",
+    line: float | None = None,
+) -> list[Plot]:
+    """Plot each figure with its interval, and any published one. No figures give no plot."""
+    shown = [(name, row) for name, row in named_rows if not is_undefined(row[key])][:_MOST_BARS]
+
+    def draw(axes: "Axes") -> None:
+        if line is not None:
+            axes.axvline(line, color=_GREY, linewidth=0.8, linestyle="--")
+        for height, (_, row) in enumerate(shown):
+            colour = _GREY if row.get("baseline") else _COLOURS[0]
+            axes.plot([row["low"], row["high"]], [height] * 2, color=colour, linewidth=2)
+            axes.plot(row[key], height, "o", color=colour)
+            if "published" in row:
+                axes.plot(row["published"], height, "x", color=_COLOURS[1])
+        axes.set_yticks(range(len(shown)), [_label(name) for name, _ in shown])
+        axes.set(ylim=(len(shown) - 0.4, -0.6), xlabel=_label(axis, 50))
+        axes.locator_params(axis="x", nbins=5)
+        axes.grid(axis="x", alpha=0.25)
+
+    if len(shown) == _MOST_BARS < len(named_rows):
+        caption += f" (the first {_MOST_BARS})"
+    return [Plot(caption, draw, height=0.9 + 0.3 * len(shown))] if shown else []
+
+
+def scatter(caption: str, x: Floats, y: Floats, *, x_axis: str, y_axis: str, jitter: bool) -> Plot:
+    def draw(axes: "Axes") -> None:
+        generator = np.random.default_rng(0)
+        kept = generator.permutation(len(x))[:_MOST_POINTS]
+        steps = np.diff(np.unique(y))
+        shift = (
+            generator.uniform(-0.12, 0.12, len(kept)) * steps.min() if jitter and len(steps) else 0
+        )
+        axes.scatter(x[kept], y[kept] + shift, s=14, alpha=0.5, color=_COLOURS[0], linewidths=0)
+        axes.set(xlabel=_label(x_axis, 50), ylabel=_label(y_axis, 35))
+        if jitter and len(steps) == 1:
+            axes.set_yticks(np.unique(y))
+
+    if len(x) > _MOST_POINTS:
+        caption += f" ({_MOST_POINTS:,} rows at random)"
+    return Plot(caption, draw)
+
+
+def curves(
+    caption: str,
+    lines: Mapping[str, tuple[Floats, Floats]],
+    *,
+    x_axis: str,
+    y_axis: str,
+    steps: str = "default",
+    diagonal: bool = False,
+) -> Plot:
+    def draw(axes: "Axes") -> None:
+        if diagonal:
+            axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.8, linestyle="--")
+        drawn = []
+        for at, (x, y) in enumerate(lines.values()):
+            turn, colour = divmod(at, len(_COLOURS))
+            dash = _DASHES[turn % len(_DASHES)]
+            drawn += axes.plot(x, y, color=_COLOURS[colour], linestyle=dash, drawstyle=steps)
+        axes.set(xlabel=_label(x_axis, 50), ylabel=y_axis, ylim=(-0.02, 1.02))
+        axes.figure.legend(
+            drawn,
+            map(_label, lines),
+            loc="outside lower center",
+            ncols=2,
+            frameon=False,
+            fontsize=9,
+        )
+
+    return Plot(caption, draw, height=3.3 + 0.11 * len(lines))
