@@ -10,6 +10,8 @@ import torch
 import transformers
 
 from sayso.errors import InputError
+from sayso.models.cpu_kernels import use_fast_linear_layers
+from sayso.models.deberta import use_banded_attention
 from sayso.models.locate import ModelFiles
 
 _DEFAULT_MAX_TOKENS = 512
@@ -65,6 +67,9 @@ class Checkpoint:
                 "for this task. Choose another model."
             )
         self.model = model.to(device).eval()
+        if device == "cpu":
+            use_fast_linear_layers(self.model)
+        use_banded_attention(self.model)
 
     @property
     def max_tokens(self) -> int:
