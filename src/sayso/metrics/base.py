@@ -22,6 +22,9 @@ class Score:
     """A doubt about the value. The run says how many rows had each one."""
     statistics: Sequence[float] = ()
     """Counts that add up over rows, from which `Metric.corpus_score` is computed."""
+    explanation: Sequence[Mapping[str, Any]] = ()
+    """What `--explain` shows: for each claim checked, its `score`, its `start` and `end` in the
+    response, its `evidence` (`passage`, `start`, `end`) or None, and any further plain values."""
 
 
 class Metric:
@@ -50,6 +53,8 @@ class Metric:
     fidelity_note: str = ""
     licence: str = ""
     """The licence of the metric's weights or word lists, if it has any."""
+    explains: bool = False
+    """Whether its scores come with an `explanation`."""
     scores_empty: bool = False
     """Whether `score` handles empty responses. If not, they get the worst score, or else null."""
 

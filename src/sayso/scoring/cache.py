@@ -28,7 +28,7 @@ _SCHEMA = f"""
 
 
 def record_key(record: Record) -> bytes:
-    """Hash a record's content. The cache holds no text of the user's."""
+    """Hash a record's content, so that the cache need not hold the text."""
     turns = [(speaker_of(turn), turn) for turn in record.context]
     keys = (record.system, record.item, record.id)
     content = json.dumps([record.response, turns, record.source, record.references, *keys])
@@ -36,9 +36,9 @@ def record_key(record: Record) -> bytes:
 
 
 def _encode(score: Score) -> str:
-    parts = dict(score.parts)
+    parts, steps = dict(score.parts), [dict(step) for step in score.explanation]
     return json.dumps(
-        [score.value, parts, score.reason, score.cut, score.warning, score.statistics]
+        [score.value, parts, score.reason, score.cut, score.warning, score.statistics, steps]
     )
 
 

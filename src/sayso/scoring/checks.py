@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sayso.errors import SaysoError, excerpt
@@ -47,7 +48,8 @@ def checked_score(metric: Metric, returned: Score | float | None) -> Score:
         raise SaysoError(f"The metric {metric.name} must declare {undeclared} in its `parts`.")
     parts = {part: _finite(metric, figure) for part, figure in score.parts.items()}
     statistics = [float(count) for count in score.statistics]
-    return Score(min(max(value, low), high), parts, None, score.cut, score.warning, statistics)
+    bounded = min(max(value, low), high)
+    return replace(score, value=bounded, parts=parts, reason=None, statistics=statistics)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

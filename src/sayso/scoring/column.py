@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayso.metrics.base import Metric, Score
+from sayso.scoring.explanation import Explanation
 
 
 def _stored(value: float | None) -> float:
@@ -22,11 +23,17 @@ def _given(value: float) -> float | None:
 def possible_columns(label: str, metric: Metric) -> list[str]:
     if metric.level == "system":
         return []
-    return [label, *(f"{label}.{suffix}" for suffix in (*metric.parts, "reason", "cut"))]
+    explained = ["explanation"] if metric.explains else []
+    return [
+        label,
+        *(f"{label}.{suffix}" for suffix in (*metric.parts, "reason", "cut", *explained)),
+    ]
 
 
 class ScoreColumn:
-    def __init__(self, label: str, metric: Metric, signature: str) -> None:
+    def __init__(
+        self, label: str, metric: Metric, signature: str, *, explain: bool = False
+    ) -> None:
         self.label, self.metric, self.signature = label, metric, signature
         self._values = array("d")
         self._parts = {part: array("d") for part in metric.parts}
@@ -34,6 +41,8 @@ class ScoreColumn:
         self.reasons: dict[int, str] = {}
         self.cut: set[int] = set()
         self.warnings: Counter[str] = Counter()
+        self.explanations: list[Explanation] | None = [] if explain and metric.explains else None
+        """One for each row, kept only when asked for."""
         self.by_system: dict[str | None, Score] = {}
         """The scores of a system-level metric, which has none for rows."""
 
@@ -75,4 +84,6 @@ class ScoreColumn:
             cells[f"{self.label}.reason"] = self.reasons.get(position)
         if self.cut:
             cells[f"{self.label}.cut"] = position in self.cut
+        if self.explanations is not None:
+            cells[f"{self.label}.explanation"] = self.explanations[position]
         return cells

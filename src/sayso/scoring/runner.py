@@ -21,6 +21,7 @@ from sayso.records import Record
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
 from sayso.scoring.column import ScoreColumn
+from sayso.scoring.explanation import spelled_out
 from sayso.scoring.scorer import Scorer, blaming
 from sayso.scoring.selection import Choice
 
@@ -77,12 +78,13 @@ def run_metrics(
     hardware: Hardware,
     cache_folder: Path | None,
     progress: Progress,
+    explain: bool = False,
 ) -> list[ScoreColumn]:
     """Score `entries`, which may be a selection from `corpus`, the whole input."""
     if not choices:
         return []
     with closing(ScoreCache(cache_folder)) as cache:
-        jobs = [_Job(choice, corpus, hardware, cache) for choice in choices]
+        jobs = [_Job(choice, corpus, hardware, cache, explain) for choice in choices]
         stream, done = iter(entries), 0
         while chunk := list(islice(stream, _CHUNK_ROWS)):
             for job in jobs:
@@ -93,7 +95,12 @@ def run_metrics(
 
 class _Job:
     def __init__(
-        self, choice: Choice, corpus: Iterable[Entry], hardware: Hardware, cache: ScoreCache
+        self,
+        choice: Choice,
+        corpus: Iterable[Entry],
+        hardware: Hardware,
+        cache: ScoreCache,
+        explain: bool,
     ) -> None:
         self._metric = metric = choice.metric
         if isinstance(metric, NeuralMetric):
@@ -101,7 +108,7 @@ class _Job:
         with blaming(metric):
             metric.prepare(entry.record for entry in corpus)
             self._scorer = Scorer(metric, cache)
-        self._column = ScoreColumn(choice.label, metric, self._scorer.signature)
+        self._column = ScoreColumn(choice.label, metric, self._scorer.signature, explain=explain)
         self._by_system: defaultdict[str | None, list[Record]] = defaultdict(list)
 
     def add(self, chunk: Sequence[Entry], progress: Progress, done: int, size: int) -> None:
@@ -119,7 +126,10 @@ class _Job:
         else:
             scores = iter(self._scorer.score([one for group in groups for one in group], report))
             for group in groups:
-                self._column.append(dialogue_score([next(scores) for _ in group]))
+                turns = [next(scores) for _ in group]
+                self._column.append(dialogue_score(turns))
+                if self._column.explanations is not None:
+                    self._column.explanations.append(spelled_out(group, turns))
         report(1)
 
     def _hold(self, system: str | None, records: Sequence[Record]) -> None:

@@ -33,6 +33,7 @@ class Settings:
     cache: bool = True
     seed: int = 0
     resamples: int = 1000
+    explain: bool = False
     progress: Progress = no_progress
 
     def __post_init__(self) -> None:

@@ -88,4 +88,5 @@ class Workload:
             hardware=self.settings.hardware,
             cache_folder=cache_folder() if self.settings.cache else None,
             progress=self.settings.progress,
+            explain=self.settings.explain,
         )

@@ -1,0 +1,23 @@
+"""Adding the text to an explanation, which a metric gives as positions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sayso.metrics.base import Score
+from sayso.records import Record
+
+Explanation = list[dict[str, Any]]
+
+
+def spelled_out(records: Sequence[Record], scores: Sequence[Score]) -> Explanation:
+    """List one row's claims. In a whole dialogue, `turn` counts the replies from 0."""
+    claims = []
+    for turn, (record, score) in enumerate(zip(records, scores, strict=True)):
+        for step in score.explanation:
+            claim = {"text": record.response[step["start"] : step["end"]], **step}
+            if evidence := step.get("evidence"):
+                passage = record.source[evidence["passage"]]
+                text = passage[evidence["start"] : evidence["end"]]
+                claim["evidence"] = {"text": text, **evidence}
+            claims.append({**claim, "turn": turn} if len(records) > 1 else claim)
+    return claims
