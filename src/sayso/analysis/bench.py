@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
+from sayso.analysis.bench_cost import Stopwatch
 from sayso.analysis.labels import RatingReader
 from sayso.analysis.measures import Measure, Request, choices_of, gather
 from sayso.analysis.meta import Question, baseline_for, marking_baseline
@@ -15,17 +16,22 @@ from sayso.datasets import store
 from sayso.datasets.base import Dataset
 from sayso.datasets.catalogue import SUITES, members
 from sayso.datasets.published import published_figure
-from sayso.errors import SaysoError
+from sayso.errors import SaysoError, has_extra, install_line
 from sayso.io.columns import FieldMapping, map_fields
 from sayso.io.table import Table
 from sayso.metrics.base import Metric, worst_score
 from sayso.metrics.function import FunctionMetric
+from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options
 from sayso.metrics.signature import is_built_in
-from sayso.notices import counted, notice
+from sayso.notices import counted, inform, notice
 from sayso.scoring.selection import MetricLike, choose, default_metrics
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
+
+_HELD_OUT_ROWS = 200
+"""No built-in metric is fitted on a set's `--sample` of this size, which holds all smaller ones."""
+_ROWS_SHARED_WITH = {"q2-responses": "true-q2", "q2-cross": "true-q2", "summeval": "true-summeval"}
 
 
 @dataclass
@@ -37,6 +43,8 @@ class Run:
     measures: list[Measure]
     agreements: list[Agreement]
     inapplicable: list[Result]
+    costs: dict[str, dict[str, float]]
+    """Time per row for each metric, if no score can have come from the cache."""
 
 
 @dataclass
@@ -53,8 +61,7 @@ def run_benchmark(
     statistic: str,
     settings: Settings,
 ) -> Benchmark:
-    choices = [choose(metric, allow_part=True) for metric in metrics]
-    requests = [Request(choice.label, choice=choice) for choice in choices]
+    requests = _requests(metrics)
     datasets = {dataset.name: dataset for name in names for dataset in members(name)}
     named = {name.lower() for name in names}
     benchmark, tables = Benchmark(), []
@@ -82,6 +89,27 @@ def run_benchmark(
     return benchmark
 
 
+def _requests(metrics: Sequence[MetricLike]) -> list[Request]:
+    choices = [choose(metric, allow_part=True) for metric in metrics]
+    return [Request(choice.label, choice=choice) for choice in choices]
+
+
+def _default_requests(dataset: Dataset, mapping: FieldMapping) -> list[Request]:
+    """Take the metrics of the set's own paper, as far as they can run."""
+    own = _requests(dataset.metrics)
+    neural = [one for one in own if one.choice and isinstance(one.choice.metric, NeuralMetric)]
+    if neural and not has_extra("models"):
+        own = [one for one in own if one not in neural]
+        notice(
+            f"Left out for want of models: {', '.join(one.label for one in neural)}. "
+            f"Install them with: {install_line('models')}"
+        )
+    if not own:
+        return _requests(default_metrics(mapping.fields))
+    inform(f"No metrics were named, so these were chosen: {', '.join(one.label for one in own)}.")
+    return own
+
+
 def _missing_field(metric: Metric, mapping: FieldMapping) -> str | None:
     metric.configure(mapping.fields)
     return next((name for name in metric.needs if name not in mapping.fields), None)
@@ -95,9 +123,7 @@ def _run(
     settings: Settings,
 ) -> Run:
     mapping = map_fields(table, {}, taken=question.humans)
-    wanted = wanted or [
-        Request(str(name), choice=choose(name)) for name in default_metrics(mapping.fields)
-    ]
+    wanted = wanted or _default_requests(dataset, mapping)
     missing = {
         one.label: _missing_field(choice.metric, mapping)
         for one in wanted
@@ -105,11 +131,18 @@ def _run(
     }
     requests = [one.copy() for one in wanted if not missing[one.label]]
     requests += baseline_for(mapping, requests)
-    workload = Workload(table, mapping, choices_of(requests), settings).sampled()
+    stopwatch = Stopwatch(settings.progress)
+    timed = replace(settings, progress=stopwatch)
+    workload = Workload(table, mapping, choices_of(requests), timed).sampled()
     workload.announce()
+    _warn_of_fitted_rows(dataset, workload)
     ratings = RatingReader(workload, None, ()).read(question.humans, (), None)
     measures = [_with_worst(one, dataset) for one in marking_baseline(gather(workload, requests))]
-    agreements = [assess(workload, one, measures, statistic=question.statistic) for one in ratings]
+    thresholds = _thresholds(dataset, measures)
+    agreements = [
+        assess(workload, one, measures, statistic=question.statistic, thresholds=thresholds)
+        for one in ratings
+    ]
     inapplicable = []
     for agreement in agreements:
         _add_published(agreement, dataset, workload)
@@ -121,7 +154,46 @@ def _run(
             for label, needed in missing.items()
             if needed
         ]
-    return Run(dataset, workload, measures, agreements, inapplicable)
+    costs = {
+        one.label: stopwatch.per_row(one.label)
+        for one in measures
+        if not settings.cache and not one.per_system
+    }
+    return Run(dataset, workload, measures, agreements, inapplicable, costs)
+
+
+def _warn_of_fitted_rows(dataset: Dataset, workload: Workload) -> None:
+    for choice in workload.choices:
+        fitted_on = getattr(choice.metric, "fitted_on", ())
+        if dataset.name in fitted_on and workload.size > _HELD_OUT_ROWS:
+            notice(
+                f"{choice.label}: some of these rows of {dataset.name} were used for fitting it, "
+                f"which flatters its figure. --sample {_HELD_OUT_ROWS} has none of them."
+            )
+        elif (other := _ROWS_SHARED_WITH.get(dataset.name)) in fitted_on:
+            notice(
+                f"{choice.label}: {dataset.name} shares rows with {other}, some of which were "
+                "used for fitting it. That flatters its figure."
+            )
+
+
+def _thresholds(dataset: Dataset, measures: Sequence[Measure]) -> dict[str, float]:
+    """Place the set's threshold on each scale. As in Q², any but 0 to 1 is min-max scaled."""
+    if dataset.threshold is None:
+        return {}
+    thresholds = {}
+    for measure in measures:
+        scored = measure.values if measure.filled is None else measure.values[~measure.filled]
+        if measure.computed and measure.computed.metric.range == (0, 1):
+            thresholds[measure.label] = dataset.threshold
+        elif not measure.is_baseline and not measure.per_system and not np.isnan(scored).all():
+            low, high = float(scored.min()), float(scored.max())
+            thresholds[measure.label] = low + dataset.threshold * (high - low)
+            notice(
+                f"{dataset.name}: {measure.label} does not run from 0 to 1, so its threshold is "
+                f"{dataset.threshold:g} of the way from its lowest score here to its highest."
+            )
+    return thresholds
 
 
 def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
@@ -159,10 +231,10 @@ def _add_published(agreement: Agreement, dataset: Dataset, workload: Workload) -
     for row in agreement.results:
         name = names.get(row["metric"]) or ""
         figure = published_figure(dataset.name, name, row["level"], row["statistic"])
-        if figure is not None:
+        if figure is not None and workload.size < workload.table.size:
+            notice("Published figures are for whole data sets, so a sample shows none.")
+        elif figure is not None:
             row["published"] = figure
-            if workload.size < workload.table.size:
-                notice("Published figures are for whole data sets, and ours are for a sample.")
 
 
 def _means(suite: str, names: Sequence[str], runs: Sequence[Run]) -> list[Result]:

@@ -51,7 +51,10 @@ def bench(
             run.dataset.name: {
                 "rows": run.workload.size,
                 "excerpt": run.dataset.excerpt,
-                "metrics": {measure.label: measure.describe() for measure in run.measures},
+                "metrics": {
+                    measure.label: measure.describe() | run.costs.get(measure.label, {})
+                    for measure in run.measures
+                },
             }
             for run in benchmark.runs
         }

@@ -28,6 +28,10 @@ class Dataset:
     description: str = ""
     licence: str = "not stated"
     citation: str = ""
+    metrics: Sequence[str] = ()
+    """What `bench` runs when no metric is named. By default, whatever suits the fields."""
+    threshold: float | None = None
+    """Where the set's paper cuts scores from 0 to 1 into two labels. By default it is tuned."""
     excerpt: bool = False
     """Whether this is only part of the set that papers report on."""
     checked: bool = True
