@@ -1,14 +1,31 @@
 """A report before it takes a form. Every string in it is plain text, which renderers escape."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DASH = "–"
+CLOSER_LOOK = ": a closer look"
+_FIGURE = re.compile(r"(?P<value>[<>]? ?[-\d.,e+/ –]*?)(?P<rest> ?(?:\[[-\d.,e+ ]+\]|of [\d,]+))?")
+_LONGEST_NAME = 30
+
+Mark = tuple[int, int, Literal["bad", "good", "evidence"]]
+
+
+class Highlighted(str):
+    """A cell with ordered, separate stretches that HTML marks. Elsewhere it is plain text."""
+
+    marks: Sequence[Mark]
+
+    def __new__(cls, text: str, marks: Sequence[Mark] = ()) -> Self:
+        cell = super().__new__(cls, text)
+        cell.marks = marks
+        return cell
 
 
 @dataclass(frozen=True)
@@ -20,13 +37,27 @@ class Grid:
     page_only: bool = False
     """Too wide, or too minor, for a terminal or a paper."""
     terminal_only: bool = False
+    optional: Sequence[str] = ()
+    """The headers of columns that a narrow terminal may leave out, the most wanted first."""
+
+    def column(self, position: int) -> list[str]:
+        return [row[position] for row in self.rows]
+
+    def prose_columns(self) -> list[int]:
+        """Find the columns of running text, as against names and figures."""
+        return [at for at in range(len(self.headers)) if any(map(_is_prose, self.column(at)))]
+
+    def without_empty_columns(self) -> "Grid":
+        kept = [at for at in range(len(self.headers)) if set(self.column(at)) - {"", DASH}]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, headers=[self.headers[at] for at in kept], rows=rows)
 
 
 @dataclass(frozen=True)
 class Plot:
     caption: str
     draw: Callable[["Axes"], None]
-    height: float = 3.4
+    height: float = 3.0
     """In inches."""
 
 
@@ -35,6 +66,10 @@ class Section:
     title: str
     grids: list[Grid] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
+    opening: str = ""
+    """A sentence for the page to start the section with."""
+    folded: bool = False
+    """Whether the page shows only the title until it is clicked."""
 
 
 @dataclass
@@ -49,6 +84,28 @@ class Report:
     def main_grids(self, *, terminal: bool = False) -> Iterator[Grid]:
         grids = (grid for section in self.sections for grid in section.grids if not grid.page_only)
         return (grid for grid in grids if terminal or not grid.terminal_only)
+
+
+def is_figure(cell: str) -> bool:
+    return len(cell) < 2 * _LONGEST_NAME and bool(_FIGURE.fullmatch(cell))
+
+
+def _is_prose(cell: str) -> bool:
+    is_sentence = len(cell) > _LONGEST_NAME and cell.count(" ") > 3
+    return isinstance(cell, Highlighted) or is_sentence or len(cell) > 3 * _LONGEST_NAME
+
+
+def pieces(cell: str) -> list[tuple[str, str]]:
+    """Split a cell into stretches, each with the kind of mark that it has, if any."""
+    if isinstance(cell, Highlighted):
+        found, done = [], 0
+        for start, end, kind in cell.marks:
+            found += [(cell[done:start], ""), (cell[start:end], kind)]
+            done = end
+        return [*found, (cell[done:], "")]
+    if is_figure(cell) and (figure := _FIGURE.fullmatch(cell)) and figure["rest"]:
+        return [(figure["value"], ""), (figure["rest"], "minor")]
+    return [(cell, "")]
 
 
 def is_undefined(value: float | None) -> bool:

@@ -26,6 +26,8 @@ _LATEX = str.maketrans(
         # At the start of a row, these would be arguments of the line break before it.
         "[": "{[}",
         "*": "{*}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
         DASH: "--",
     }
 )
@@ -46,14 +48,16 @@ def _markdown(grid: Grid) -> str:
 
     rule = ["---"] * len(grid.headers)
     table = "\n".join(map(line, [grid.headers, rule, *grid.rows]))
-    return "\n\n".join(
-        [f"**{_markdown_text(grid.caption)}**", table, *map(_markdown_text, grid.notes)]
-    )
+    # A note may start with a user's name for a metric, which must not start a list or a link.
+    notes = (re.sub(r"^(\d*)([-+.)\[])", r"\1\\\2", _markdown_text(note)) for note in grid.notes)
+    return "\n\n".join([f"**{_markdown_text(grid.caption)}**", table, *notes])
 
 
 def _latex(grid: Grid) -> str:
     def text(cell: str) -> str:
-        return _one_line(cell).translate(_LATEX)
+        # Doubled, these three are ligatures for other characters.
+        pieces = re.split(r"(?<=([-',]))(?=\1)", _one_line(cell))[::2]
+        return "{}".join(piece.translate(_LATEX) for piece in pieces)
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(text, cells)) + r" \\"
@@ -63,9 +67,10 @@ def _latex(grid: Grid) -> str:
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{text(' '.join([grid.caption + '.', *grid.notes]))}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{% Needs graphicx.",
             rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}",
             *(r"\hline", line(grid.headers), r"\hline", *map(line, grid.rows), r"\hline"),
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     )

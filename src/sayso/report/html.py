@@ -9,7 +9,7 @@ import jinja2
 
 from sayso.io.writers import cell_text
 from sayso.notices import counted, printable
-from sayso.report.document import Grid, Plot, Report, Section, shortened
+from sayso.report.document import CLOSER_LOOK, Grid, Plot, Report, Section, pieces, shortened
 from sayso.report.plots import render
 from sayso.version import __version__
 
@@ -18,6 +18,12 @@ _MOST_ROWS_SHOWN = 50
 
 def _data_address(plot: Plot) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(render(plot, "svg")).decode()
+
+
+def _below(caption: str, title: str) -> str:
+    """A caption stands alone in a terminal or a paper. On the page it need not repeat a title."""
+    rest = caption.removeprefix(title.partition(CLOSER_LOOK)[0] + ": ")
+    return rest if rest == caption else rest[:1].upper() + rest[1:]
 
 
 @cache
@@ -29,7 +35,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["data_address"] = _data_address
+    environment.filters.update(data_address=_data_address, below=_below, pieces=pieces)
     return environment
 
 

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sayso.notices import printable
-from sayso.report.document import Plot, is_undefined, shortened
+from sayso.report.document import Plot, is_undefined
 from sayso.stats.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.typing import RcKeyType
 
-_WIDTH = 5.0
+_WIDTH = 4.4
 _MOST_POINTS = 1500
+_FEW_POINTS = 150
 _MOST_BARS = 40
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -47,8 +48,11 @@ def render(plot: Plot, image_format: str) -> bytes:
     return image.getvalue()
 
 
-def _label(text: str, limit: int = 28) -> str:
-    return shortened(" ".join(printable(text).split()), limit)
+def _label(text: str, limit: int = 24) -> str:
+    """Shorten in the middle, since long names tend to differ at their ends."""
+    text = " ".join(printable(text).split())
+    half = limit // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[1 - half :]}"
 
 
 def intervals(
@@ -60,7 +64,8 @@ def intervals(
     line: float | None = None,
 ) -> list[Plot]:
     """Plot each figure with its interval, and any published one. No figures give no plot."""
-    shown = [(name, row) for name, row in named_rows if not is_undefined(row[key])][:_MOST_BARS]
+    defined = [(name, row) for name, row in named_rows if not is_undefined(row[key])]
+    shown = defined[:_MOST_BARS]
 
     def draw(axes: "Axes") -> None:
         if line is not None:
@@ -72,13 +77,13 @@ def intervals(
             if "published" in row:
                 axes.plot(row["published"], height, "x", color=_COLOURS[1])
         axes.set_yticks(range(len(shown)), [_label(name) for name, _ in shown])
-        axes.set(ylim=(len(shown) - 0.4, -0.6), xlabel=_label(axis, 50))
-        axes.locator_params(axis="x", nbins=5)
+        axes.set(ylim=(len(shown) - 0.4, -0.6), xlabel=_label(axis, 36))
+        axes.locator_params(axis="x", nbins=4)
         axes.grid(axis="x", alpha=0.25)
 
-    if len(shown) == _MOST_BARS < len(named_rows):
+    if len(shown) < len(defined):
         caption += f" (the first {_MOST_BARS})"
-    return [Plot(caption, draw, height=0.9 + 0.3 * len(shown))] if shown else []
+    return [Plot(caption, draw, height=0.7 + 0.3 * len(shown))] if shown else []
 
 
 def scatter(caption: str, x: Floats, y: Floats, *, x_axis: str, y_axis: str, jitter: bool) -> Plot:
@@ -89,8 +94,9 @@ def scatter(caption: str, x: Floats, y: Floats, *, x_axis: str, y_axis: str, jit
         shift = (
             generator.uniform(-0.12, 0.12, len(kept)) * steps.min() if jitter and len(steps) else 0
         )
-        axes.scatter(x[kept], y[kept] + shift, s=14, alpha=0.5, color=_COLOURS[0], linewidths=0)
-        axes.set(xlabel=_label(x_axis, 50), ylabel=_label(y_axis, 35))
+        size, alpha = (30, 0.7) if len(kept) < _FEW_POINTS else (12, 0.4)
+        axes.scatter(x[kept], y[kept] + shift, s=size, alpha=alpha, color=_COLOURS[0], linewidths=0)
+        axes.set(xlabel=_label(x_axis, 40), ylabel=_label(y_axis, 30))
         if jitter and len(steps) == 1:
             axes.set_yticks(np.unique(y))
 
@@ -107,16 +113,22 @@ def curves(
     y_axis: str,
     steps: str = "default",
     diagonal: bool = False,
+    paired: bool = False,
+    mark: float | None = None,
 ) -> Plot:
+    """Plot lines with a legend. If `paired`, each two share a colour. `mark` is a place on x."""
+
     def draw(axes: "Axes") -> None:
         if diagonal:
             axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.8, linestyle="--")
+        if mark is not None:
+            axes.axvline(mark, color=_GREY, linewidth=0.8, linestyle=":")
         drawn = []
         for at, (x, y) in enumerate(lines.values()):
-            turn, colour = divmod(at, len(_COLOURS))
+            turn, colour = divmod(at, 2)[::-1] if paired else divmod(at, len(_COLOURS))
             dash = _DASHES[turn % len(_DASHES)]
             drawn += axes.plot(x, y, color=_COLOURS[colour], linestyle=dash, drawstyle=steps)
-        axes.set(xlabel=_label(x_axis, 50), ylabel=y_axis, ylim=(-0.02, 1.02))
+        axes.set(xlabel=x_axis, ylabel=y_axis, ylim=(-0.02, 1.02))
         axes.figure.legend(
             drawn,
             map(_label, lines),
@@ -126,4 +138,4 @@ def curves(
             fontsize=9,
         )
 
-    return Plot(caption, draw, height=3.3 + 0.11 * len(lines))
+    return Plot(caption, draw, height=3.1 + 0.11 * len(lines))

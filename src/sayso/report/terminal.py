@@ -1,16 +1,22 @@
-"""A report as text."""
+"""A report as text, fitted to the terminal without ever breaking a figure."""
 
 import io
+import os
+from collections.abc import Sequence
+from itertools import zip_longest
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from sayso.notices import printable
-from sayso.report.document import Grid, Report
+from sayso.report.document import Grid, Report, is_figure, joined, pieces
 
 _UNLIMITED_WIDTH = 500
+_GAP = 2
+_NARROWEST_NAME = 17
+_NARROWEST_PROSE = 45
+_INDENT = 4
 
 
 def literal(text: str, style: str = "") -> Text:
@@ -20,20 +26,84 @@ def literal(text: str, style: str = "") -> Text:
 
 def standard_output() -> Console:
     console = Console(highlight=False)
-    if not console.is_terminal:
+    if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _UNLIMITED_WIDTH  # So that each row of a log is one line.
     return console
 
 
+def _cell(cell: str) -> Text:
+    if is_figure(cell):
+        return Text.assemble(*(literal(text, "dim" if kind else "") for text, kind in pieces(cell)))
+    return literal(" ".join(printable(cell).split()))
+
+
+def _widest(cells: Sequence[str]) -> int:
+    return max((cell_len(_cell(cell).plain) for cell in cells), default=0)
+
+
+def _total(widths: dict[int, int]) -> int:
+    return sum(widths.values()) + _GAP * (len(widths) - 1)
+
+
+def _fit(grid: Grid, room: int) -> tuple[dict[int, int], list[int]]:
+    """Choose the columns and their widths, and the texts that go below their row instead."""
+    natural = {at: _widest([name, *grid.column(at)]) for at, name in enumerate(grid.headers)}
+    optional = [grid.headers.index(name) for name in grid.optional if name in grid.headers]
+    widths = {at: width for at, width in natural.items() if at not in optional}
+    prose = [at for at in grid.prose_columns() if at and at in widths]
+    squeezed = widths | {at: min(widths[at], _NARROWEST_PROSE) for at in prose}
+    below = prose if _total(squeezed) > room else []
+    widths = {at: width for at, width in widths.items() if at not in below}
+    for at in optional:
+        if _total(widths | {at: natural[at]}) <= room:
+            widths[at] = natural[at]
+    floors = {
+        at: max(_widest(grid.column(at)), 6)
+        if all(map(is_figure, grid.column(at)))
+        else _NARROWEST_NAME
+        for at in widths
+    }
+    while _total(widths) > room and (slack := [at for at in widths if widths[at] > floors[at]]):
+        widths[max(slack, key=lambda at: (at in prose, widths[at]))] -= 1
+    return dict(sorted(widths.items())), below
+
+
+def _print_row(console: Console, cells: Sequence[Text], widths: Sequence[int]) -> None:
+    wrapped = [
+        cell.wrap(console, width, overflow="fold")
+        for cell, width in zip(cells, widths, strict=True)
+    ]
+    for parts in zip_longest(*wrapped, fillvalue=Text()):
+        line = Text()
+        for part, width in zip(parts, widths, strict=True):
+            line += part + " " * (width + _GAP - part.cell_len)
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
+def _print_indented(console: Console, text: Text, indent: int) -> None:
+    _print_row(console, [Text(), text], [indent - _GAP, max(console.width - indent, _GAP)])
+
+
 def print_grid(console: Console, grid: Grid) -> None:
+    columns, below = _fit(grid, console.width)
+    widths = list(columns.values())
     console.print(literal(grid.caption, "bold"))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for header in grid.headers:
-        table.add_column(literal(header), overflow="fold")
+    if any(grid.headers[at] for at in columns):
+        _print_row(console, [_cell(grid.headers[at]) for at in columns], widths)
+    rule = "-" if console.options.ascii_only else "─"
+    console.print(Text(rule * min(_total(columns), console.width), "dim"))
     for row in grid.rows:
-        table.add_row(*map(literal, row))
-    console.print(table)
-    for note in grid.notes:
+        _print_row(console, [_cell(row[at]) for at in columns], widths)
+        for at in below:
+            if row[at]:
+                named = f"{grid.headers[at]}: {row[at]}" if len(below) > 1 else row[at]
+                _print_indented(console, _cell(named), _INDENT)
+    hidden = [name for at, name in enumerate(grid.headers) if at not in (*columns, *below)]
+    for note in [
+        *grid.notes,
+        *([f"A wider window also shows {joined(hidden)}."] if hidden else []),
+    ]:
         console.print(literal(note, "dim"))
     console.print()
 
@@ -47,7 +117,10 @@ def print_report(console: Console, report: Report) -> None:
     for label, lines in report.legend.items():
         console.print(literal(label, "bold"))
         for line in lines:
-            console.print(literal(f"  {line}", "dim"), soft_wrap=True)
+            if line.startswith("Signature"):  # Left in one piece, to be copied.
+                console.print(literal(f"    {line}", "dim"), soft_wrap=True)
+            else:
+                _print_indented(console, literal(line, "dim"), _INDENT)
 
 
 def report_text(report: Report) -> str:
