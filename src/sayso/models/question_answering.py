@@ -1,0 +1,152 @@
+"""Answering a question from a text, or finding that the text has no answer."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import torch
+
+from sayso.errors import InputError
+from sayso.models.batching import map_in_batches
+from sayso.models.checkpoint import load
+from sayso.models.hardware import Hardware
+from sayso.models.locate import ModelFiles
+from sayso.models.text_to_text import TextToTextModel
+
+_LONGEST_ANSWER_TOKENS = 40
+_UNANSWERABLE = "unanswerable"
+
+
+class Answer(NamedTuple):
+    text: str | None
+    """None if the text has no answer."""
+    span: tuple[int, int] | None
+    """Where the answer stands in the text, if it does."""
+    answerability: float
+    """The probability that there is an answer."""
+    cut: bool
+
+
+class Answerer(Protocol):
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+        """Answer each (question, text)."""
+
+
+class _Window(NamedTuple):
+    ids: tuple[int, ...]
+    segments: tuple[int, ...]
+    first: int
+    """The position of the text's first token. The question stands before it."""
+    offsets: tuple[tuple[int, int], ...]
+
+
+class _Best(NamedTuple):
+    margin: float
+    """By how much the best span's logit exceeds that of no answer."""
+    span: tuple[int, int]
+    answerability: float
+
+
+class ExtractiveAnswerer:
+    """SQuAD 2's rule: the best span of the text, unless the first token scores higher."""
+
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        self._checkpoint = load(files, "AutoModelForQuestionAnswering", hardware.torch_device())
+        self._budget = hardware.token_budget(self._checkpoint.device)
+
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+        plans = [self._windows(*pair) for pair in pairs]
+        flat = [window for windows, _ in plans for window in windows]
+        found = iter(
+            map_in_batches(self._run, flat, length=lambda one: len(one.ids), budget=self._budget)
+        )
+        answers = []
+        for (_, text), (windows, cut) in zip(pairs, plans, strict=True):
+            best = max([next(found) for _ in windows], default=_Best(-1, (0, 0), 0.0))
+            start, end = best.span
+            start = end - len(text[start:end].lstrip())
+            if best.margin > 0 and start < end:
+                answers.append(Answer(text[start:end], (start, end), best.answerability, cut))
+            else:
+                answers.append(Answer(None, None, best.answerability, cut))
+        return answers
+
+    def _windows(self, question: str, text: str) -> tuple[list[_Window], bool]:
+        """Cover the text with overlapping inputs. Only an overlong question is cut."""
+        encoded = self._checkpoint.tokenizer(
+            question, text, split_special_tokens=True, return_offsets_mapping=True, verbose=False
+        )
+        sides, limit = encoded.sequence_ids(), self._checkpoint.max_tokens
+        asked, read = ([at for at, one in enumerate(sides) if one == side] for side in (0, 1))
+        if not read:
+            return [], False
+        dropped = set(asked[limit // 2 :])
+        before = [at for at in range(read[0]) if at not in dropped]
+        after = list(range(read[-1] + 1, len(sides)))
+        room = limit - len(before) - len(after)
+        overlap = room // 4
+        ids, segments = encoded["input_ids"], encoded.get("token_type_ids")
+        windows = []
+        for start in range(0, max(1, len(read) - overlap), room - overlap):
+            middle = read[start : start + room]
+            places = before + middle + after
+            windows.append(
+                _Window(
+                    tuple(ids[at] for at in places),
+                    tuple(segments[at] for at in places) if segments else (),
+                    len(before),
+                    tuple(encoded["offset_mapping"][at] for at in middle),
+                )
+            )
+        return windows, bool(dropped)
+
+    def _run(self, batch: list[_Window]) -> list[_Best]:
+        inputs = self._checkpoint.inputs([window.ids for window in batch])
+        if batch[0].segments:
+            inputs["token_type_ids"] = self._checkpoint.padded([one.segments for one in batch])
+        with torch.inference_mode():
+            output = self._checkpoint.model(**inputs)
+        return list(map(_best_span, batch, output.start_logits.cpu(), output.end_logits.cpu()))
+
+
+def _best_span(window: _Window, starts: torch.Tensor, ends: torch.Tensor) -> _Best:
+    size = len(window.offsets)
+    text = slice(window.first, window.first + size)
+    allowed = torch.ones(size, size, dtype=torch.bool).triu().tril(_LONGEST_ANSWER_TOKENS - 1)
+    margins = starts[text, None] + ends[None, text] - (starts[0] + ends[0])
+    margins = margins.masked_fill(~allowed, -torch.inf).flatten()
+    first, last = divmod(int(margins.argmax()), size)
+    span = window.offsets[first][0], window.offsets[last][1]
+    return _Best(float(margins.max()), span, float(margins.logsumexp(0).sigmoid()))
+
+
+class GenerativeAnswerer:
+    """QuestEval's kind of model, which reads "question </s> text" and may write "unanswerable"."""
+
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        self._model = TextToTextModel(files, hardware)
+        refusal = self._model.first_token(_UNANSWERABLE)
+        if refusal is None:
+            raise InputError(f"{files.name} cannot write {_UNANSWERABLE!r}. Choose another model.")
+        self._refusal = refusal
+
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+        prompts = [" </s> ".join(map(self._model.as_text, pair)) for pair in pairs]
+        written = self._model.generate(prompts, "greedy")
+        openings = self._model.openings(prompts, [self._refusal])
+        answers = []
+        for (_, text), ([said], cut), opening in zip(pairs, written, openings, strict=True):
+            answer = None if said.lower() in ("", _UNANSWERABLE) else said
+            start = text.find(answer) if answer else -1
+            span = (start, start + len(said)) if start >= 0 else None
+            answers.append(Answer(answer, span, 1 - opening.probabilities[0], cut))
+        return answers
+
+
+def answerer_for(files: ModelFiles, hardware: Hardware) -> Answerer:
+    config = json.loads((files.folder / "config.json").read_bytes())
+    writes = any(
+        name.endswith(("ForConditionalGeneration", "WithLMHeadModel"))
+        for name in config.get("architectures") or ()
+    )
+    return (GenerativeAnswerer if writes else ExtractiveAnswerer)(files, hardware)
