@@ -1,0 +1,202 @@
+"""Q²: ask questions that the response answers, and see whether the source answers them alike."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+from sayso.errors import InputError
+from sayso.metrics.base import Score
+from sayso.metrics.consistency import e2e_nli
+from sayso.metrics.consistency.excerpts import pieces
+from sayso.metrics.consistency.questions import Candidate, QuestionMetric, answer_f1, answer_words
+from sayso.models.locate import locate
+from sayso.records import Record
+from sayso.text.sentences import Span
+from sayso.text.tokens import count_words
+
+if TYPE_CHECKING:
+    from sayso.models.nli import NliModel
+
+IGNORED_WORDS = frozenset({"a", "an", "the", "in", "our"})
+FALLBACK_WARNING = "no question passed the filters, so the score is the whole response's NLI label"
+_CONTEXT_WORDS = 60
+
+
+class Question(NamedTuple):
+    """A question about a response that passed the filters, and what the source said to it."""
+
+    text: str
+    candidate: str
+    answer: str | None
+    f1: float
+    span: Span = Span(0, 0)
+    evidence: Mapping[str, int] | None = None
+    cut: bool = False
+
+
+class Q2(QuestionMetric):
+    name = "q2"
+    description = "Whether the source gives the response's answers to questions about the response."
+    needs = ("response", "source")
+    typical = "The share of questions answered alike. Above 0.5 counts as consistent."
+    parts = ("no_nli",)
+    citation = e2e_nli.CITATION
+    fidelity_note = (
+        "The published steps with other models, which read English: flan-t5-base prompted for "
+        "questions, RoBERTa for answers, DeBERTa for NLI, and a lexicon in place of spaCy."
+    )
+    licence = "Default models: Apache-2.0, CC BY 4.0 and MIT; ANLI, behind one, is CC BY-NC 4.0"
+    paper_generator = "t5-base-finetuned-question-generation-ap"
+    paper_prompt = "answer: {answer}  context: {response} </s>"
+
+    nli_model: Annotated[str, "A three-way NLI classifier."] = e2e_nli.NLI_MODEL
+    labels: e2e_nli.NliLabels = None
+    gen_method: Annotated[
+        Literal["greedy", "beam", "sampling"], "greedy writes one question a phrase, the rest five."
+    ] = "beam"
+    q_per_cand: Annotated[
+        Literal["single", "multi"], "Keep each phrase's first valid question, or all of them."
+    ] = "single"
+    personal: Annotated[
+        Literal["keep", "remove"], 'What to do with questions about "I" or "you".'
+    ] = "remove"
+    seed: Annotated[int, "The seed of gen_method=sampling."] = 0
+
+    def configure(self, fields: Collection[str]) -> None:
+        if self.seed < 0:
+            raise InputError(f"q2: seed must be 0 or more, not {self.seed}.")
+
+    def signature_details(self) -> Mapping[str, object]:
+        return {
+            **super().signature_details(),
+            "nli_model": locate(self.nli_model).identity,
+            "seed": self.seed if self.gen_method == "sampling" else None,
+        }
+
+    @cached_property
+    def _nli(self) -> "NliModel":
+        from sayso.models.nli import NliModel
+
+        return NliModel(locate(self.nli_model), self.hardware, labels=self.labels)
+
+    def score(self, records: Sequence[Record]) -> list[Score]:
+        return self.judge(records, self.question(records))
+
+    def question(self, records: Sequence[Record]) -> list[list[Question]]:
+        """The first stage: write and filter questions, and answer them from the source."""
+        found = [
+            (row, candidate)
+            for row, record in enumerate(records)
+            for piece in pieces(record.response, most=_CONTEXT_WORDS, size=count_words)
+            for candidate in self.candidates_in(record.response, piece)
+            if answer_words(candidate.text, IGNORED_WORDS)
+        ]
+        candidates = [candidate for _, candidate in found]
+        written = self.ask(candidates, self.gen_method, self.seed)
+        valid = self._valid(candidates, [one.texts for one in written])
+        asked = [(at, text) for at, texts in enumerate(valid) for text in texts]
+        answers = self.look_up(
+            [(text, candidates[at], records[found[at][0]].source) for at, text in asked]
+        )
+        questions: list[list[Question]] = [[] for _ in records]
+        for (at, text), answer in zip(asked, answers, strict=True):
+            row, (span, expected, _) = found[at]
+            f1, cut = answer_f1(expected, answer.text, IGNORED_WORDS), answer.cut or written[at].cut
+            questions[row].append(
+                Question(text, expected, answer.text, f1, span, answer.evidence, cut)
+            )
+        return questions
+
+    def _valid(
+        self, candidates: Sequence[Candidate], written: Sequence[Sequence[str]]
+    ) -> list[list[str]]:
+        """Keep the questions to which the response itself answers with the candidate.
+
+        When one is enough, a candidate's next question is tried only if the last one failed.
+        """
+        single, keep_personal = self.q_per_cand == "single", self.personal == "keep"
+        waiting = [
+            [
+                text
+                for text in (dict.fromkeys(texts) if single else texts)
+                if text and (keep_personal or not self.parser.is_personal(text))
+            ]
+            for texts in written
+        ]
+        valid: list[list[str]] = [[] for _ in candidates]
+        while tried := [
+            (at, text)
+            for at, texts in enumerate(waiting)
+            for text in (texts[:1] if single else texts)
+        ]:
+            answers = self.answerer.answer([(text, candidates[at].context) for at, text in tried])
+            for (at, text), answer in zip(tried, answers, strict=True):
+                expected = answer_words(candidates[at].text, IGNORED_WORDS)
+                if answer_words(answer.text or "", IGNORED_WORDS) == expected:
+                    valid[at].append(text)
+            waiting = [
+                texts[1:] if single and not kept else []
+                for texts, kept in zip(waiting, valid, strict=True)
+            ]
+        return valid
+
+    def judge(
+        self, records: Sequence[Record], questions: Sequence[Sequence[Question]]
+    ) -> list[Score]:
+        """The second stage: compare differing answers by NLI, and fall back on it."""
+        doubtful = [one for row in questions for one in row if one.answer and one.f1 < 1]
+        pairs = [(f"{one.text} {one.answer}.", f"{one.text} {one.candidate}.") for one in doubtful]
+        judged = iter(self._nli.judge(pairs))
+        unasked = [record for record, row in zip(records, questions, strict=True) if not row]
+        fallbacks = iter(e2e_nli.end_to_end(self._nli, unasked))
+        scores = []
+        for record, row in zip(records, questions, strict=True):
+            if not row:
+                scores.append(_fallback_score(record, next(fallbacks)))
+                continue
+            verdicts = [next(judged) if one.answer and one.f1 < 1 else None for one in row]
+            steps = [
+                _step(one, e2e_nli.top_label(verdict) if verdict else None)
+                for one, verdict in zip(row, verdicts, strict=True)
+            ]
+            scores.append(
+                Score(
+                    fmean(step["score"] for step in steps),
+                    {"no_nli": fmean(one.f1 for one in row)},
+                    cut=any(one and one.cut for one in (*row, *verdicts)),
+                    explanation=steps,
+                )
+            )
+        return scores
+
+
+def _step(question: Question, label: str | None) -> dict[str, Any]:
+    return {
+        "score": {"entailment": 1.0, "contradiction": 0.0}.get(label or "", question.f1),
+        **question.span._asdict(),
+        "evidence": question.evidence,
+        "question": question.text,
+        "candidate": question.candidate,
+        "answer": question.answer,
+        "f1": question.f1,
+        "nli": label,
+    }
+
+
+def _fallback_score(record: Record, whole: Score) -> Score:
+    label = next(name for name, value in e2e_nli.LABEL_SCORES.items() if value == whole.value)
+    step = {
+        "score": whole.value,
+        "start": 0,
+        "end": len(record.response),
+        **dict.fromkeys(("evidence", "question", "candidate", "answer", "f1")),
+        "nli": label,
+    }
+    return Score(
+        whole.value,
+        {"no_nli": whole.value},
+        cut=whole.cut,
+        warning=FALLBACK_WARNING,
+        explanation=[step],
+    )
