@@ -1,37 +1,48 @@
-"""Longest common subsequences, a whole column of the table at a time (Hyyrö, 2004).
+"""Longest common subsequences of one pair of token lists, plain and weighted."""
 
-A column is an integer whose bit i is clear where the table grows from row i to row i + 1.
-"""
+from collections.abc import Iterator
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from sayso.text.matching import References, Tokens
 
 
-def _columns(reference: Sequence[str], response: Sequence[str]) -> Iterator[int]:
-    positions: dict[str, int] = {}
-    for index, token in enumerate(reference):
-        positions[token] = positions.get(token, 0) | 1 << index
-    column = every_row = (1 << len(reference)) - 1
-    yield column
-    for token in response:
-        if matches := column & positions.get(token, 0):
-            column = ((column + matches) | (column - matches)) & every_row
-        yield column
+def lcs_length(reference: Tokens, response: Tokens) -> int:
+    return References([[reference]]).lcs_lengths(response)[0]
 
 
-def lcs_length(reference: Sequence[str], response: Sequence[str]) -> int:
-    return len(reference) - deque(_columns(reference, response), maxlen=1)[0].bit_count()
+def _worth_visiting(tokens: Tokens, shared: set[str]) -> list[int]:
+    """Keep only the first of a run of unmatched tokens: the rest repeat its line of the table."""
+    return [
+        at
+        for at, token in enumerate(tokens)
+        if token in shared or (at and tokens[at - 1] in shared)
+    ]
 
 
-def lcs_positions(reference: Sequence[str], response: Sequence[str]) -> Iterator[int]:
-    """Yield the reference's positions in one longest subsequence: the one that ROUGE picks."""
-    columns = list(_columns(reference, response))
-    row, column = len(reference), len(response)
+def weighted_lcs_positions(reference: Tokens, response: Tokens, weight: float) -> Iterator[int]:
+    """Yield the reference's positions in ROUGE-W's subsequence, which favours unbroken runs."""
+    shared = set(reference).intersection(response)
+    rows = _worth_visiting(reference, shared)
+    columns = [response[at] for at in _worth_visiting(response, shared)]
+    table: list[list[float]] = [[0.0] * (len(columns) + 1)]
+    runs: dict[int, int] = {}
+    for at in rows:
+        token, above, left = reference[at], table[-1], 0.0
+        line, earlier, runs = [left], runs, {}
+        for column, other in enumerate(columns, 1):
+            if other == token:
+                run = runs[column] = earlier.get(column - 1, 0) + 1
+                # The order of these operations decides ties, so it is ROUGE-1.5.5's.
+                left = above[column - 1] + run**weight - (run - 1) ** weight
+            elif above[column] > left:
+                left = above[column]
+            line.append(left)
+        table.append(line)
+    row, column = len(rows), len(columns)
     while row and column:
-        if reference[row - 1] == response[column - 1]:
+        if reference[rows[row - 1]] == columns[column - 1]:
             row, column = row - 1, column - 1
-            yield row
-        elif columns[column] >> (row - 1) & 1:
+            yield rows[row]
+        elif table[row - 1][column] >= table[row][column - 1]:
             row -= 1
         else:
             column -= 1

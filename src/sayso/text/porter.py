@@ -1,6 +1,5 @@
-"""The Porter stemmer (Porter, 1980) in NLTK's variant, which is the one rouge-score uses."""
+"""The Porter stemmer (Porter, 1980) in two variants: NLTK's and ROUGE-1.5.5's."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 
 _IRREGULAR = {
@@ -11,95 +10,124 @@ _IRREGULAR = {
     "lying": "lie",
     "tying": "tie",
 }
-
-
-def _rules(text: str) -> dict[str, str]:
-    return {rule.partition(">")[0]: rule.partition(">")[2] for rule in text.split()}
-
-
-_DOUBLE_SUFFIXES = _rules(
-    "ational>ate tional>tion enci>ence anci>ance izer>ize bli>ble alli>al entli>ent eli>e "
-    "ousli>ous ization>ize ation>ate ator>ate alism>al iveness>ive fulness>ful ousness>ous "
-    "aliti>al iviti>ive biliti>ble fulli>ful"
+_LETTER_KINDS = bytes(
+    ord("v" if chr(byte) in "aeiou" else "y" if chr(byte) == "y" else "c") for byte in range(256)
 )
-_DERIVATIONS = _rules("icate>ic ative alize>al iciti>ic ical>ic ful ness")
-_ENDINGS = _rules("al ance ence er ic able ible ant ement ment ent ou ism ate iti ous ive ize")
 
 
-def _shape(word: str) -> str:
+def _shape(word: str) -> bytes:
     """Spell a word in c for consonant and v for vowel. A y after a consonant is a vowel."""
-    shape = ""
-    for letter in word:
-        shape += "v" if letter in "aeiou" or (letter == "y" and shape.endswith("c")) else "c"
+    shape = word.encode("ascii", "replace").translate(_LETTER_KINDS)
+    while (at := shape.find(b"y")) >= 0:
+        shape = shape.replace(b"y", b"v" if shape[at - 1 : at] == b"c" else b"c", 1)
     return shape
 
 
 def _measure(stem: str) -> int:
-    return _shape(stem).count("vc")
+    return _shape(stem).count(b"vc")
 
 
-def _is_short(stem: str) -> bool:
+class _Rules:
+    """Rules written `suffix>replacement`, or `suffix` to drop it."""
+
+    def __init__(self, text: str, *, above: int) -> None:
+        rules = {rule.partition(">")[0]: rule.partition(">")[2] for rule in text.split()}
+        self._above = above
+        self._by_ending: dict[str, list[tuple[str, str]]] = {}
+        for suffix in sorted(rules, key=len, reverse=True):
+            self._by_ending.setdefault(suffix[-2:], []).append((suffix, rules[suffix]))
+
+    def apply(self, word: str) -> str:
+        """Apply the rule for the longest suffix, if the measure of what is left is high enough."""
+        for suffix, replacement in self._by_ending.get(word[-2:], ()):
+            if word.endswith(suffix):
+                stem = word[: -len(suffix)]
+                return stem + replacement if _measure(stem) > self._above else word
+        return word
+
+
+_DOUBLE = (
+    "ational>ate tional>tion enci>ence anci>ance izer>ize bli>ble alli>al entli>ent eli>e "
+    "ousli>ous ization>ize ation>ate ator>ate alism>al iveness>ive fulness>ful ousness>ous "
+    "aliti>al iviti>ive biliti>ble"
+)
+_SINGLE = "al ance ence er ic able ible ant ement ou ism ate iti ous ive ize"
+_DERIVATIONS = _Rules("icate>ic ative alize>al iciti>ic ical>ic ful ness", above=0)
+_NLTK_DOUBLE = _Rules(f"{_DOUBLE} fulli>ful", above=0)
+_NLTK_SINGLE = _Rules(f"{_SINGLE} ment ent", above=1)
+_PERL_DOUBLE = _Rules(f"{_DOUBLE} logi>log", above=0)
+_PERL_SINGLE = _Rules(_SINGLE, above=1)
+_MENT, _ENT = _Rules("ment", above=1), _Rules("ent", above=1)
+
+
+def _is_short(stem: str, nltk: bool) -> bool:
     shape = _shape(stem)
-    return _measure(stem) == 1 and (
-        shape == "vc" or (shape[-3:] == "cvc" and stem[-1] not in "wxy")
-    )
+    if shape.endswith(b"cvc"):
+        return stem[-1] not in "wxy" and shape.count(b"vc") == 1
+    return nltk and shape == b"vc"
 
 
-def _longest(word: str, suffixes: Iterable[str]) -> str:
-    return max((suffix for suffix in suffixes if word.endswith(suffix)), key=len, default="")
-
-
-def _replace(word: str, rules: dict[str, str], *, above: int) -> str:
-    """Apply the rule for the longest suffix, if the measure of what is left is high enough."""
-    suffix = _longest(word, rules)
-    stem = word.removesuffix(suffix)
-    return stem + rules[suffix] if suffix and _measure(stem) > above else word
-
-
-def _singular(word: str) -> str:
-    if word.endswith("sses") or (word.endswith("ies") and len(word) != 4):
+def _singular(word: str, nltk: bool) -> str:
+    if word[-1] != "s" or word.endswith("ss"):
+        return word
+    if word.endswith("sses") or (word.endswith("ies") and not (nltk and len(word) == 4)):
         return word[:-2]
-    return word if word.endswith("ss") else word.removesuffix("s")
+    return word[:-1]
 
 
-def _without_tense(word: str) -> str:
-    if word.endswith("ied"):
+def _without_tense(word: str, nltk: bool) -> str:
+    if not word.endswith(("ed", "ing")):
+        return word
+    if nltk and word.endswith("ied"):
         return word[:-1] if len(word) == 4 else word[:-2]
     if word.endswith("eed"):
         return word[:-1] if _measure(word[:-3]) else word
-    stem = word.removesuffix(_longest(word, ("ed", "ing")))
-    if stem == word or "v" not in _shape(stem):
+    stem = word[:-2] if word[-1] == "d" else word[:-3]
+    shape = _shape(stem)
+    if b"v" not in shape:
         return word
     if stem.endswith(("at", "bl", "iz")):
         return stem + "e"
-    if stem[-2:] == 2 * stem[-1] and _shape(stem).endswith("c"):
-        return stem if stem[-1] in "lsz" else stem[:-1]
-    return stem + "e" if _is_short(stem) else stem
+    if stem[-2:] == 2 * stem[-1] and shape.endswith(b"c"):
+        return stem if stem[-1] in ("lsz" if nltk else "lszy") else stem[:-1]
+    return stem + "e" if _is_short(stem, nltk) else stem
 
 
-def _single_suffix(word: str) -> str:
-    if word.endswith("logi"):
-        return word[:-1] if _measure(word[:-3]) else word
-    if word.endswith("alli") and _measure(word[:-4]):
-        word = word[:-2]
-    return _replace(word, _DOUBLE_SUFFIXES, above=0)
-
-
-def _without_ending(word: str) -> str:
+def _without_ending(word: str, rules: _Rules) -> str:
     if word.endswith(("sion", "tion")):
         return word[:-3] if _measure(word[:-3]) > 1 else word
-    return _replace(word, _ENDINGS, above=1)
+    return rules.apply(word)
+
+
+def _tidied(word: str, nltk: bool) -> str:
+    if word[-1] == "e" and _measure(word[:-1]) and not _is_short(word[:-1], nltk):
+        word = word[:-1]
+    return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
 
 
 @lru_cache(maxsize=1 << 16)
 def porter_stem(word: str) -> str:
-    """Stem a lower-case word."""
+    """Stem a lower-case word as NLTK does, and so rouge-score."""
     if word in _IRREGULAR or len(word) <= 2:
         return _IRREGULAR.get(word, word)
-    word = _without_tense(_singular(word))
-    if word.endswith("y") and len(word) > 2 and _shape(word)[-2] == "c":
+    word = _without_tense(_singular(word, True), True)
+    if word[-1] == "y" and len(word) > 2 and _shape(word[:-1]).endswith(b"c"):
         word = word[:-1] + "i"
-    word = _without_ending(_replace(_single_suffix(word), _DERIVATIONS, above=0))
-    if word.endswith("e") and _measure(word[:-1]) and not _is_short(word[:-1]):
-        word = word[:-1]
-    return word[:-1] if word.endswith("ll") and _measure(word[:-1]) > 1 else word
+    if word.endswith("logi"):
+        word = word[:-1] if _measure(word[:-3]) else word
+    else:
+        if word.endswith("alli") and _measure(word[:-4]):
+            word = word[:-2]
+        word = _NLTK_DOUBLE.apply(word)
+    return _tidied(_without_ending(_DERIVATIONS.apply(word), _NLTK_SINGLE), True)
+
+
+def perl_porter_stem(word: str) -> str:
+    """Stem a lower-case word as ROUGE-1.5.5 does. It can remove up to three endings in a row."""
+    if len(word) <= 2:
+        return word
+    word = _without_tense(_singular(word, False), False)
+    if word[-1] == "y" and b"v" in _shape(word[:-1]):
+        word = word[:-1] + "i"
+    word = _DERIVATIONS.apply(_PERL_DOUBLE.apply(word))
+    return _tidied(_without_ending(_MENT.apply(_PERL_SINGLE.apply(word)), _ENT), False)
