@@ -53,6 +53,8 @@ class Metric:
     fidelity_note: str = ""
     licence: str = ""
     """The licence of the metric's weights or word lists, if it has any."""
+    fitted_on: tuple[str, ...] = ()
+    """The data sets whose rows, outside `--sample 200`, its weights were fitted on."""
     explains: bool = False
     """Whether its scores come with an `explanation`."""
     scores_empty: bool = False

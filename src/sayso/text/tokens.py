@@ -1,5 +1,6 @@
 """Words, in any script."""
 
+import math
 import re
 import string
 
@@ -10,6 +11,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*", regex.V1)
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
+_PIECE = regex.compile(rf"{_UNSPACED}|[\S--{_UNSPACED}]{{1,30}}", regex.V1)
 _WORD_OR_MARK = regex.compile(
     r"\p{N}+(?:[.,]\p{N}+)+|(?:(?<=\p{L})')?[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|\.{2,}|[^\s\p{M}\p{C}-]"
 )
@@ -48,3 +50,13 @@ def count_words(text: str) -> int:
 
 def ngrams(tokens: list[str], n: int) -> list[tuple[str, ...]]:
     return list(zip(*(tokens[start:] for start in range(n)), strict=False))
+
+
+def word_runs(text: str, start: int, end: int, *, most: int) -> list[tuple[int, int]]:
+    """Cut a stretch of text evenly into as few runs as have at most `most` words each."""
+    pieces = [match.span() for match in _PIECE.finditer(text, start, end)]
+    if len(pieces) <= most:
+        return [(start, end)]
+    size = math.ceil(len(pieces) / math.ceil(len(pieces) / most))
+    runs = (pieces[at : at + size] for at in range(0, len(pieces), size))
+    return [(run[0][0], run[-1][1]) for run in runs]
