@@ -1,10 +1,12 @@
 """`sayso.score`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from sayso.analysis.explained import explained_rows
 from sayso.analysis.measures import Measure, computed_measures
 from sayso.analysis.summary import summarise
 from sayso.api.options import FilePath, Metrics, Options, running
@@ -15,10 +17,11 @@ from sayso.io.columns import map_fields
 from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
+from sayso.metrics.catalogue import METRICS
 from sayso.notices import inform
 from sayso.report.pages.scores import score_report
 from sayso.scoring.column import possible_columns
-from sayso.scoring.selection import choose, default_metrics, listed
+from sayso.scoring.selection import Choice, choose, default_metrics, listed
 from sayso.scoring.workload import Workload
 
 if TYPE_CHECKING:
@@ -45,15 +48,20 @@ def score(
     *,
     output: FilePath | None = None,
     overwrite: bool = False,
+    explain: bool = False,
     **options: Unpack[Options],
 ) -> ScoreResult:
     """Score each row of a file, a list of dicts or a data frame.
 
     `metrics` are names such as "rougeL:stem=true", `Metric` objects or plain functions; by default
     they follow from the fields present. With `output`, rows stream to that file and are not held
-    in memory. `overwrite` lets scores replace input columns of the same name.
+    in memory. `overwrite` lets scores replace input columns of the same name. `explain` adds
+    each claim, with its score and its evidence, for the metrics that can give them.
     """
-    return run_score(data, metrics, output, overwrite, options, hold_rows=output is None)
+    hold_rows = output is None
+    return run_score(
+        data, metrics, output, overwrite, options, hold_rows=hold_rows, explain=explain
+    )
 
 
 def run_score(
@@ -64,6 +72,7 @@ def run_score(
     options: Options,
     *,
     hold_rows: bool,
+    explain: bool = False,
 ) -> ScoreResult:
     with running(options) as (settings, notices):
         choices = [choose(metric) for metric in listed(metrics)]
@@ -75,7 +84,9 @@ def run_score(
                 check_output(path, table.paths)
         mapping = map_fields(table, settings.map)
         choices = choices or [choose(name) for name in default_metrics(mapping.fields)]
-        workload = Workload(table, mapping, choices, settings).sampled()
+        if explain:
+            _check_explainable(choices)
+        workload = Workload(table, mapping, choices, replace(settings, explain=explain)).sampled()
         replaced = _replaced_columns(workload, overwrite)
         inherited = read_sidecar(table) if output is not None else {}
         workload.announce()
@@ -89,6 +100,7 @@ def run_score(
             write_sidecar(Path(output), rows=scored.size, metrics=kept | described)
             inform(f"Wrote {output} and {sidecar_path(Path(output))}.")
         results = summarise(measures, workload.layout, settings.resampling)
+        explained = explained_rows(workload, measures) if explain else []
         result = ScoreResult(
             "score",
             {
@@ -96,14 +108,21 @@ def run_score(
                 "metrics": described,
                 "mapping": mapping.to_dict(),
                 "rows": scored.size,
+                **({"explanations": explained} if explain else {}),
             },
-            report=partial(score_report, table.name, measures, results),
+            report=partial(score_report, table.name, measures, results, explained),
             inputs=table.paths,
             settings=settings,
             notices=notices,
         )
     result._scored = scored
     return result
+
+
+def _check_explainable(choices: Sequence[Choice]) -> None:
+    if not any(choice.metric.explains for choice in choices):
+        able = ", ".join(metric.name for metric in METRICS.all() if metric.explains)
+        raise InputError(f"--explain needs a metric that checks claims one by one: {able}.")
 
 
 def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:

@@ -25,6 +25,9 @@ def score(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Let scores replace input columns of the same name.")
     ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show each claim, with its score and its evidence.")
+    ] = False,
     responses: Annotated[
         str | None, Option(metavar="FILE", help="In place of FILE: one response a line.")
     ] = None,
@@ -41,5 +44,7 @@ def score(
     reporting.check([file, responses, *(references or ())], output)
     data = file if responses is None else AlignedFiles(responses, references or ())
     reporting.deliver(
-        run_score(data, metric, output, overwrite, reading.options(), hold_rows=False)
+        run_score(
+            data, metric, output, overwrite, reading.options(), hold_rows=False, explain=explain
+        )
     )

@@ -6,6 +6,7 @@ from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.report import plots
 from sayso.report.document import DASH, Grid, Report, Section, interval, is_undefined, number
+from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
 
 
@@ -31,7 +32,12 @@ def _verdict(measure: Measure, rows: Sequence[Result]) -> str:
     )
 
 
-def score_report(source: str, measures: Sequence[Measure], results: Sequence[Result]) -> Report:
+def score_report(
+    source: str,
+    measures: Sequence[Measure],
+    results: Sequence[Result],
+    explained: Sequence[Result] = (),
+) -> Report:
     alone = len(results) == len(measures)
     rows = [
         [
@@ -53,4 +59,5 @@ def score_report(source: str, measures: Sequence[Measure], results: Sequence[Res
         verdict.append(_verdict(measure, own))
         named = [(_system(row, alone=alone), row) for row in own]
         section.plots += plots.intervals(f"{measure.label} by system", named, axis=measure.label)
-    return Report(f"sayso score: {source}", verdict, [section], legend(measures))
+    sections = [section, *claim_sections(explained)]
+    return Report(f"sayso score: {source}", verdict, sections, legend(measures))
