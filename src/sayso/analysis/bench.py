@@ -45,6 +45,8 @@ class Run:
     inapplicable: list[Result]
     costs: dict[str, dict[str, float]]
     """Time per row for each metric, if no score can have come from the cache."""
+    fitted: list[str]
+    """The metrics that were fitted on some of these rows."""
 
 
 @dataclass
@@ -78,9 +80,10 @@ def run_benchmark(
             "None of the data sets could be had. `sayso data list` shows what is here."
         )
     for dataset, table in tables:
+        for human in humans or [dataset.human]:
+            table.require(human, "--human" if humans else "the main rating")
+    for dataset, table in tables:
         question = Question(humans=humans or [dataset.human], statistic=statistic)
-        for human in question.humans:
-            table.require(human, "--human")
         benchmark.runs.append(_run(dataset, table, requests, question, settings))
     groups = {name: SUITES[name] for name in SUITES if name in named}
     if not groups and len(datasets) > 1:
@@ -135,7 +138,7 @@ def _run(
     timed = replace(settings, progress=stopwatch)
     workload = Workload(table, mapping, choices_of(requests), timed).sampled()
     workload.announce()
-    _warn_of_fitted_rows(dataset, workload)
+    fitted = _fitted_here(dataset, workload)
     ratings = RatingReader(workload, None, ()).read(question.humans, (), None)
     measures = [_with_worst(one, dataset) for one in marking_baseline(gather(workload, requests))]
     thresholds = _thresholds(dataset, measures)
@@ -150,7 +153,7 @@ def _run(
             {"metric": label, "origin": "computed", "human": agreement.study.rating.name}
             | {"level": "row", "statistic": agreement.headline["row"]}
             | dict.fromkeys(("value", "low", "high", "p"))
-            | {"n": 0, "reason": f"does not apply: the data set has no {needed}"}
+            | {"n": 0, "reason": f"does not apply to a data set with no {needed}"}
             for label, needed in missing.items()
             if needed
         ]
@@ -159,10 +162,11 @@ def _run(
         for one in measures
         if not settings.cache and not one.per_system
     }
-    return Run(dataset, workload, measures, agreements, inapplicable, costs)
+    return Run(dataset, workload, measures, agreements, inapplicable, costs, fitted)
 
 
-def _warn_of_fitted_rows(dataset: Dataset, workload: Workload) -> None:
+def _fitted_here(dataset: Dataset, workload: Workload) -> list[str]:
+    fitted = []
     for choice in workload.choices:
         fitted_on = getattr(choice.metric, "fitted_on", ())
         if dataset.name in fitted_on and workload.size > _HELD_OUT_ROWS:
@@ -175,6 +179,10 @@ def _warn_of_fitted_rows(dataset: Dataset, workload: Workload) -> None:
                 f"{choice.label}: {dataset.name} shares rows with {other}, some of which were "
                 "used for fitting it. That flatters its figure."
             )
+        else:
+            continue
+        fitted.append(choice.label)
+    return fitted
 
 
 def _thresholds(dataset: Dataset, measures: Sequence[Measure]) -> dict[str, float]:
@@ -211,7 +219,7 @@ def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
     return replace(measure, values=np.where(unscored, worst, measure.values), filled=unscored)
 
 
-def _published_name(measure: Measure) -> str | None:
+def _published_name(measure: Measure, mapping: FieldMapping) -> str | None:
     """A paper's figure belongs to the built-in metric, with its default options."""
     if not measure.computed or measure.part:
         return None
@@ -219,7 +227,7 @@ def _published_name(measure: Measure) -> str | None:
     if not is_built_in(metric) or isinstance(metric, FunctionMetric):
         return None
     default = type(metric)()
-    default.configure(metric.needs)
+    default.configure(mapping.fields)
     same = all(getattr(metric, o) == getattr(default, o) for o in declared_options(metric))
     return metric.name if same else None
 
@@ -227,7 +235,7 @@ def _published_name(measure: Measure) -> str | None:
 def _add_published(agreement: Agreement, dataset: Dataset, workload: Workload) -> None:
     if dataset.excerpt or workload.table.find(agreement.study.rating.name) != dataset.human:
         return
-    names = {measure.label: _published_name(measure) for measure in agreement.measures}
+    names = {one.label: _published_name(one, workload.mapping) for one in agreement.measures}
     for row in agreement.results:
         name = names.get(row["metric"]) or ""
         figure = published_figure(dataset.name, name, row["level"], row["statistic"])

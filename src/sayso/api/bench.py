@@ -14,7 +14,7 @@ from sayso.errors import InputError
 from sayso.io import strict_json
 from sayso.io.atomic import check_output, write_text
 from sayso.report.export import file_name
-from sayso.report.pages.agreement import bench_report
+from sayso.report.pages.bench import bench_report
 from sayso.scoring.selection import listed
 
 
@@ -70,10 +70,13 @@ def bench(
 
 def _write_scores(folder: Path, run: Run) -> None:
     """Write the metrics' own scores, with null and not the worst score for an unscored row."""
+    files: dict[Path, dict[str, Any]] = {}  # Two names may come to the same folder.
     for measure in run.measures:
         if not measure.per_system:
             values = np.where(
                 False if measure.filled is None else measure.filled, np.nan, measure.values
             )
             path = folder / file_name(measure.label) / file_name(run.dataset.name) / "results.json"
-            write_text(path, strict_json.dumps({measure.label: values}) + "\n")
+            files.setdefault(path, {})[measure.label] = values
+    for path, scores in files.items():
+        write_text(path, strict_json.dumps(scores) + "\n")

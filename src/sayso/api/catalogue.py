@@ -6,7 +6,7 @@ from sayso.analysis.measures import describe_metric
 from sayso.api.result import Rows
 from sayso.datasets import store
 from sayso.datasets.base import Dataset
-from sayso.datasets.catalogue import DATASETS, SUITES
+from sayso.datasets.catalogue import DATASETS, SUITES, one_set
 from sayso.io import strict_json
 from sayso.metrics.base import Metric
 from sayso.metrics.catalogue import METRICS
@@ -30,6 +30,8 @@ def metric_entry(metric: Metric) -> dict[str, Any]:
     entry = describe_metric(metric) | {
         "description": metric.description,
         "needs": metric.needs,
+        "uses": metric.uses,
+        "explains": metric.explains,
         "options": options,
         "citation": metric.citation,
         "licence": metric.licence,
@@ -55,6 +57,7 @@ def list_datasets() -> Rows:
                 "suites": [suite for suite, names in SUITES.items() if dataset.name in names],
                 "on_disk": stored is not None,
                 "checked": (stored or dataset).checked,
+                "fallbacks_checked": all(one.checked for one in dataset.editions()[1:]),
                 "files": [vars(file).copy() for file in (stored or dataset).files],
             }
         )
@@ -63,4 +66,4 @@ def list_datasets() -> Rows:
 
 def load_dataset(name: str) -> Rows:
     """Return a public data set as a list of dicts, downloading it if it is not on disk."""
-    return Rows(dict(row.cells) for row in store.load(DATASETS.get(name)))
+    return Rows(dict(row.cells) for row in store.load(one_set(name)))

@@ -48,5 +48,5 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> Resul
         report=report,
         inputs=table.paths,
         settings=Settings(**options),
-        notices=[*both[0]["notices"], *both[1]["notices"]],
+        notices=list(dict.fromkeys([*both[0]["notices"], *both[1]["notices"]])),
     )

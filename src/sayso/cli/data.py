@@ -1,5 +1,6 @@
 """`sayso data`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +33,7 @@ def fetch(
     from sayso.datasets import store
     from sayso.datasets.catalogue import members
 
-    datasets = [dataset for name in names for dataset in members(name)]
+    datasets = list({one.name: one for name in names for one in members(name)}.values())
     fetched, failed = [], []
     for dataset in datasets:
         try:
@@ -44,7 +45,8 @@ def fetch(
             failed.append(dataset.name)
         else:
             fetched.append({"name": dataset.name, "files": paths})
-            inform(f"{dataset.name}: {counted(len(paths), 'file')}, such as {paths[0]}")
+            where = f" in {os.path.commonpath([path.parent for path in paths])}" if paths else ""
+            inform(f"{dataset.name}: {counted(len(paths), 'file')}{where}.")
     if failed:
         raise SaysoError(f"Could not get {', '.join(failed)}. The notes above say why.")
     if as_json:
@@ -59,12 +61,12 @@ def export(
 ) -> None:
     """Write a data set as records, in the format of the file's extension."""
     from sayso.datasets import store
-    from sayso.datasets.catalogue import DATASETS
+    from sayso.datasets.catalogue import one_set
     from sayso.io.atomic import check_output
     from sayso.io.writers import write_table, writer_for
 
     writer_for(output)
-    table = store.load(DATASETS.get(name))
+    table = store.load(one_set(name))
     check_output(output, table.paths)
     write_table(output, table)
     inform(f"Wrote {counted(table.size, 'row')} to {output}.")

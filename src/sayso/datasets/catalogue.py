@@ -45,6 +45,12 @@ DATASETS: Registry[Dataset] = Registry(
 )
 
 
+def one_set(name: str) -> Dataset:
+    if name.lower() in SUITES:
+        raise InputError(f"{name} is a suite. Name one of {', '.join(SUITES[name.lower()])}.")
+    return DATASETS.get(name)
+
+
 def members(name: str) -> list[Dataset]:
     """Return a suite's data sets, or the one named."""
     return [DATASETS.get(member) for member in SUITES.get(name.lower(), [name])]

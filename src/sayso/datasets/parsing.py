@@ -8,6 +8,8 @@ from typing import Any
 
 from sayso.io.table import normal_name
 
+_LARGEST_CELL = 2**31 - 1
+
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
@@ -23,7 +25,8 @@ def read_json_lines(path: Path) -> Iterator[Any]:
 
 def read_csv(path: Path, **dialect: Any) -> list[dict[str, str]]:
     """Read rows by header, without the unnamed index column that pandas writes."""
-    with path.open(encoding="utf-8", newline="") as stream:
+    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
+    with path.open(encoding="utf-8-sig", newline="") as stream:
         rows = csv.DictReader(stream, **dialect)
         return [{key: value for key, value in row.items() if key} for row in rows]
 

@@ -78,6 +78,10 @@ def fetch(dataset: Dataset) -> tuple[Dataset, list[Path]]:
     raise UnavailableError(f"{dataset.name}: {failures[0]} {by_hand and 'Or ' + by_hand}".strip())
 
 
+def _some(paths: list[Path]) -> str:
+    return ", ".join(map(str, paths[:3])) or "its data"
+
+
 def load(dataset: Dataset) -> Table:
     edition, paths = fetch(dataset)
     if not edition.checked:
@@ -88,7 +92,9 @@ def load(dataset: Dataset) -> Table:
         table = Table.of(dataset.name, edition.load(paths))
     except Exception as error:  # A loader assumes a layout, and any error means it is another.
         raise InputError(
-            f"{dataset.name}: {', '.join(map(str, paths[:3]))} is not laid out as expected "
+            f"{dataset.name}: {_some(paths)} is not laid out as expected "
             f"({type(error).__name__}: {error})."
         ) from error
+    if not table.size:
+        raise InputError(f"{dataset.name}: no rows were found in {_some(paths)}.")
     return replace(table, paths=tuple(paths))

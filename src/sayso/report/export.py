@@ -1,6 +1,7 @@
 """A report's tables and plots as files of their own."""
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from sayso.report.document import DASH, Grid, Report
 from sayso.report.plots import render
 
 IMAGE_FORMATS = ("png", "svg")
+_LONGEST_FILE_NAME = 80
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -104,7 +106,12 @@ def save_table(path: Path, report: Report, results: Sequence[Mapping[str, Any]])
 
 
 def file_name(text: str) -> str:
-    return re.sub(r"[^\w=+-]+", "-", text).strip("-")[:60] or "unnamed"
+    """Make a name that is safe on any file system. Long ones that start alike stay apart."""
+    name = re.sub(r"[^\w=+-]+", "-", text).strip("-") or "unnamed"
+    whole = name.encode()
+    if len(whole) <= _LONGEST_FILE_NAME:
+        return name
+    return f"{whole[:_LONGEST_FILE_NAME].decode(errors='ignore')}-{zlib.crc32(whole):08x}"
 
 
 def save_plots(

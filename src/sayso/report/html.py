@@ -40,7 +40,11 @@ def _templates() -> jinja2.Environment:
 
 
 def report_page(report: Report) -> str:
-    page = _templates().get_template("page.html").render(report=report, version=__version__)
+    page = (
+        _templates()
+        .get_template("page.html")
+        .render(report=report, version=__version__, closer_look=CLOSER_LOOK)
+    )
     return printable(page)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from sayso.datasets.base import DataFile, Dataset, Rows
@@ -30,11 +30,15 @@ def _reply(line: str) -> tuple[list[float], str]:
     return json.loads(match[1]), match[2]
 
 
+def _is_turn(line: str) -> bool:
+    return line.startswith("U:") or (line.startswith("S:") and not _REPLY.fullmatch(line))
+
+
 def _load_dstc6(paths: Sequence[Path]) -> Rows:
     runs = groupby(read_lines(paths[0]), key=lambda line: bool(line.strip()))
     for number, block in enumerate(list(lines) for filled, lines in runs if filled):
         *lines, last = block
-        turns = [line for line in lines if line[:2] in _SPEAKERS and not _REPLY.fullmatch(line)]
+        turns = list(takewhile(_is_turn, lines))
         reference = _reply(last)[1] if _REPLY.fullmatch(last) else last.partition(" ")[2]
         for position, (ratings, text) in enumerate(map(_reply, lines[len(turns) :]), 1):
             yield {

@@ -24,9 +24,12 @@ def interval_plots(agreement: Agreement, title: str) -> list[Plot]:
     return found
 
 
-def detail_plots(agreement: Agreement) -> list[Plot]:
+def detail_plots(agreement: Agreement, title: str) -> list[Plot]:
     study = agreement.study
     scatters, by_threshold, sweeps = [], [], {}
+    thresholds = {
+        row["metric"]: row["threshold"] for row in agreement.results if "threshold" in row
+    }
     for measure in agreement.measures:
         rows = study.rows(measure)
         if measure.per_system or not len(rows):
@@ -34,7 +37,7 @@ def detail_plots(agreement: Agreement) -> list[Plot]:
         ratings = study.rating.values[rows]
         scatters.append(
             plots.scatter(
-                f"{measure.label} against {study.rating.name}",
+                f"{title}: ratings against {measure.label}",
                 measure.values[rows],
                 ratings,
                 x_axis=measure.label,
@@ -46,16 +49,19 @@ def detail_plots(agreement: Agreement) -> list[Plot]:
             sweeps[measure.label] = swept = sweep(measure.oriented[rows], ratings == 1)
             if not measure.is_baseline:
                 sign = -1 if measure.higher_is_better is False else 1
-                by_threshold.append(_against_threshold(measure.label, swept, sign))
-    return [*(_curves(sweeps) if sweeps else []), *by_threshold, *scatters]
+                caption = f"{title}: thresholds for {measure.label}"
+                by_threshold.append(
+                    _against_threshold(caption, swept, sign, thresholds.get(measure.label))
+                )
+    return [*(_curves(sweeps, title) if sweeps else []), *by_threshold, *scatters]
 
 
-def _curves(sweeps: dict[str, Sweep]) -> list[Plot]:
+def _curves(sweeps: dict[str, Sweep], title: str) -> list[Plot]:
     figures = {label: swept.figures for label, swept in sweeps.items()}
     roc = {label: (1 - one["negative_recall"], one["recall"]) for label, one in figures.items()}
     return [
         plots.curves(
-            "ROC curves",
+            f"{title}: ROC curves",
             roc,
             x_axis="false positive rate",
             y_axis="true positive rate",
@@ -63,7 +69,7 @@ def _curves(sweeps: dict[str, Sweep]) -> list[Plot]:
         ),
         *(
             plots.curves(
-                f"Precision and recall, {name} class",
+                f"{title}: precision and recall, {name} class",
                 {
                     label: (f[prefix + "recall"], f[prefix + "precision"])
                     for label, f in figures.items()
@@ -80,11 +86,18 @@ def _curves(sweeps: dict[str, Sweep]) -> list[Plot]:
     ]
 
 
-def _against_threshold(label: str, swept: Sweep, sign: int) -> Plot:
+def _against_threshold(caption: str, swept: Sweep, sign: int, threshold: float | None) -> Plot:
     lines = {
         f"{name} {figure}": (sign * swept.thresholds[1:], swept.figures[prefix + figure][1:])
         for name, prefix in (("positive", ""), ("negative", "negative_"))
         for figure in ("precision", "recall")
     }
-    caption = f"{label}: precision and recall by threshold"
-    return plots.curves(caption, lines, x_axis="threshold", y_axis="", steps="steps-post")
+    return plots.curves(
+        caption,
+        lines,
+        x_axis="threshold",
+        y_axis="",
+        steps="steps-post",
+        paired=True,
+        mark=threshold,
+    )

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 from sayso.analysis.agreement import Agreement
 from sayso.analysis.summary import Result
-from sayso.report.document import DASH, Grid, number, p_value, shortened, with_interval
+from sayso.notices import counted
+from sayso.report.document import (
+    DASH,
+    Grid,
+    is_undefined,
+    joined,
+    number,
+    p_value,
+    shortened,
+    with_interval,
+)
 from sayso.stats.correlation import CORRELATIONS
 
 STATISTIC_NAMES = {
@@ -44,10 +54,12 @@ def _by_metric(rows: Sequence[Result], order: Sequence[Result]) -> list[dict[str
 
 
 def _cell(row: Result | None) -> str:
-    if row is None:
-        return DASH
-    published = f" (published {number(row['published'])})" if "published" in row else ""
-    return with_interval(row) + published
+    return DASH if row is None else with_interval(row)
+
+
+def _count(row: Result) -> str:
+    dropped = row.get("dropped", 0)
+    return f"{row['n']:,} of {row['n'] + dropped:,}" if dropped else f"{row['n']:,}"
 
 
 def _reasons(rows: Sequence[Result]) -> list[str]:
@@ -56,41 +68,63 @@ def _reasons(rows: Sequence[Result]) -> list[str]:
     )
 
 
+def _caveats(agreement: Agreement, rows: Sequence[Result]) -> list[str]:
+    published = {row["metric"] for row in rows if "published" in row}
+    notes = []
+    for one in agreement.measures:
+        if one.filled is not None:
+            unscored = counted(int(one.filled.sum()), "unscored row")
+            notes.append(f"{one.label}: {unscored}, counted at its worst score.")
+        if one.label in published and one.computed and one.computed.metric.fidelity != "exact":
+            fidelity = one.computed.metric.fidelity
+            notes.append(f"{one.label} is {fidelity}, so it need not match the published figures.")
+    return notes
+
+
 def _level_grid(agreement: Agreement, level: str, title: str, extra: Sequence[Result]) -> Grid:
     rows = [
         r for r in (*agreement.results, *extra) if r["level"] == level and r["statistic"] in _RANKED
     ]
-    statistics, headline = (
-        list(dict.fromkeys(r["statistic"] for r in rows)),
-        agreement.headline[level],
-    )
+    headline = agreement.headline[level]
+    statistics = list(dict.fromkeys([headline, *(row["statistic"] for row in rows)]))
     body = []
     for cells in _by_metric(rows, agreement.ranking(level)):
         main = cells[headline]
         figures = [_cell(cells.get(statistic)) for statistic in statistics]
-        counts = [f"{main['n']:,}", f"{main.get('dropped', 0):,}"]
-        body.append(
-            [str(main.get("rank", DASH)), metric_name(main), *figures, p_value(main["p"]), *counts]
-        )
+        names = [str(main.get("rank", DASH)), metric_name(main)]
+        body.append([*names, *figures, p_value(main["p"]), _count(main)])
+        published = [cells.get(statistic, {}).get("published") for statistic in statistics]
+        if any(figure is not None for figure in published):
+            shown = ["" if figure is None else number(figure) for figure in published]
+            body.append(["", "(published)", *shown, "", ""])
     notes = [
-        f"Rank, p and n are for {statistic_name(headline)}. No paired test separates metrics that "
-        "share a rank.",
+        f"Rank and p are for {statistic_name(headline)}. No paired test separates equal ranks.",
         *dict.fromkeys(f"Warning: {row['warning']}." for row in rows if "warning" in row),
         *_reasons(rows),
+        *(_caveats(agreement, rows) if level == "row" else []),
     ]
-    headers = ["rank", "metric", *map(statistic_name, statistics), "p", f"n {level}s", "dropped"]
-    return Grid(f"{title}: {LEVEL_NAMES[level]}", headers, body, notes)
+    first, *others = map(statistic_name, statistics)
+    return Grid(
+        f"{title}: {LEVEL_NAMES[level]}",
+        ["rank", "metric", first, *others, "p", f"{level}s"],
+        body,
+        notes,
+        optional=[*others[:1], "p", *others[1:]],
+    )
 
 
 def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
     rows = [row for row in agreement.results if "threshold" in row]
     overall, by_class = [], []
+    origins: dict[str, list[str]] = {}
     for cells in _by_metric(rows, agreement.ranking("row")):
         main = cells["accuracy"]
         sign = "<" if main.get("negated") else ">"
-        rule = f"{sign} {number(main['threshold'])} ({main['threshold_origin']})"
+        # In full, since users copy it, and 0.9996 is no threshold once it is rounded.
+        rule = DASH if is_undefined(main["threshold"]) else f"{sign} {main['threshold']:.6g}"
+        origins.setdefault(main["threshold_origin"], []).append(main["metric"])
         figures = map(_cell, (main, cells["balanced_accuracy"]))
-        overall.append([metric_name(main), rule, *figures, f"{main['n']:,}"])
+        overall.append([metric_name(main), rule, *figures, _count(main)])
         by_class += [
             [
                 metric_name(main),
@@ -100,15 +134,17 @@ def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
             for name, prefix in (("positive", ""), ("negative", "negative_"))
         ]
     notes = _reasons(rows)
-    if any(row["threshold_origin"] == "tuned" for row in rows):
+    if "tuned" in origins:
+        whose = f" for {joined(origins['tuned'])}" if len(origins) > 1 else ""
         notes.append(
-            "A tuned threshold is the one to use next. The figures judge each row at a threshold "
-            "tuned on other items."
+            f"The threshold{whose} is tuned on all rows, and is the one to use next. The figures "
+            "judge each row at one tuned on other items."
         )
-    headers = ["metric", "positive if", "accuracy", "balanced accuracy", "n rows"]
+    headers = ["metric", "positive if", "accuracy", "balanced accuracy", "rows"]
+    class_headers = ["metric", "class", "precision", "recall", "F1"]
     grids = [
-        Grid(f"{title}: at a threshold", headers, overall, notes),
-        Grid(f"{title}: each class", ["metric", "class", "precision", "recall", "F1"], by_class),
+        Grid(f"{title}: at a threshold", headers, overall, notes, optional=headers[3:4]),
+        Grid(f"{title}: each class", class_headers, by_class, optional=["F1"]),
     ]
     return grids if rows else []
 
@@ -122,7 +158,7 @@ def agreement_grids(agreement: Agreement, title: str, inapplicable: Sequence[Res
             for row in agreement.ceiling
         ]
         grids.append(
-            Grid(f"{title}: the ceiling, rater against rater", ["", "value", "n rows"], rows)
+            Grid(f"{title}: the ceiling, rater against rater", ["statistic", "value", "rows"], rows)
         )
     return grids
 
@@ -139,20 +175,16 @@ def detail_grids(agreement: Agreement) -> list[Grid]:
     ]
     texts = [
         [
-            *(
-                row["metric"],
-                row["id"] or row["place"],
-                number(row["score"]),
-                f"{row['rating']:.3g}",
-            ),
-            *(shortened(row["last_turn"]), shortened(row["response"])),
+            *(row["metric"], row["id"] or row["place"], number(row["score"])),
+            f"{row['rating']:.3g}",
+            *(shortened(row.get(text), 300) for text in ("last_turn", "source", "response")),
         ]
         for row in agreement.disagreements
     ]
     gap_headers = ["level", "metric", "against", "on", "gap", "p", "Holm p", "Williams p", "n"]
-    text_headers = ["metric", "row", "score", "rating", "last turn", "response"]
+    text_headers = ["metric", "row", "score", "rating", "last turn", "source", "response"]
     grids = [
-        Grid("Where metric and raters disagree most", text_headers, texts, page_only=True),
+        Grid("Where metric and ratings disagree most", text_headers, texts, page_only=True),
         Grid("Paired tests between metrics", gap_headers, gaps, page_only=True),
     ]
-    return [grid for grid in grids if grid.rows]
+    return [grid.without_empty_columns() for grid in grids if grid.rows]

@@ -24,40 +24,42 @@ def metrics_grid(entries: Sequence[Entry]) -> Grid:
 
 def metric_grid(entry: Entry) -> Grid:
     facts = {
+        "measures": entry["description"],
         "also needs": _needs(entry),
+        "reads if present": ", ".join(entry["uses"]),
         "level": entry["level"],
         "scale": scale(entry),
         "typical": entry["typical"],
         "parts": ", ".join(entry["parts"]),
+        "explains": "each claim's score, with `sayso score --explain`" if entry["explains"] else "",
         "fidelity": f"{entry['fidelity']}. {entry['fidelity_note']}",
         "citation": entry["citation"],
-        "licence": entry["licence"] or "no weights",
+        "licence": entry["licence"] or ("not stated" if entry["needs_models"] else "no weights"),
     }
     for name, option in entry["options"].items():
         default = cell_text(option["default"]) or "unset"
         facts[f"option {name}"] = f"{option['help']} Takes {option['accepts']}; default {default}."
     rows = [[fact, text.strip()] for fact, text in facts.items() if text]
-    return Grid(f"{entry['name']}, version {entry['version']}", ["", entry["description"]], rows)
+    return Grid(f"{entry['name']}, version {entry['version']}", ["", ""], rows)
+
+
+def _dataset_row(entry: Entry) -> list[str]:
+    remarks = {
+        "Excerpt.": entry["excerpt"],
+        "Not yet checked on the real file.": not entry["checked"],
+        "Its rebuilding from raw sources is unchecked.": entry["checked"]
+        and not entry["fallbacks_checked"],
+        "No checksum.": not all(file["sha256"] for file in entry["files"]),
+        f"Licence: {entry['licence']}.": True,
+    }
+    about = " ".join([entry["description"], *(text for text in remarks if remarks[text])])
+    state = "on disk" if entry["on_disk"] else "not here"
+    return [entry["name"], ", ".join(entry["suites"]) or DASH, entry["human"], state, about.strip()]
 
 
 def datasets_grid(entries: Sequence[Entry]) -> Grid:
-    rows = []
-    for entry in entries:
-        remarks = {
-            "Excerpt.": entry["excerpt"],
-            "Not yet checked on the real file.": not entry["checked"],
-            "No checksum.": not all(file["sha256"] for file in entry["files"]),
-        }
-        about = " ".join([entry["description"], *(text for text in remarks if remarks[text])])
-        state = "on disk" if entry["on_disk"] else DASH
-        rows.append(
-            [
-                entry["name"],
-                ", ".join(entry["suites"]),
-                entry["human"],
-                state,
-                entry["licence"],
-                about,
-            ]
-        )
-    return Grid("Data sets", ["name", "suite", "main rating", "here", "licence", "about"], rows)
+    headers = ["name", "suite", "main rating", "files", "about"]
+    note = (
+        "`sayso data fetch NAME` downloads a set or a suite. --json adds citations and addresses."
+    )
+    return Grid("Data sets", headers, list(map(_dataset_row, entries)), [note])

@@ -9,6 +9,7 @@ from sayso.report.document import (
     Grid,
     Report,
     Section,
+    is_undefined,
     joined,
     number,
     p_value,
@@ -32,27 +33,42 @@ def _verdict(old: str, new: str, rows: Sequence[Result]) -> str:
     return f"{new} is {', but '.join(claims)}." + (f" Unclear: {unclear}." if unclear else "")
 
 
+def _detectable(rows: Sequence[Result]) -> list[str]:
+    sizes = [
+        f"{number(row['detectable'])} in {row['metric']}"
+        for row in rows
+        if not is_undefined(row["detectable"])
+    ]
+    sentence = f"The smallest difference detectable 4 times in 5 here: {joined(sizes)}."
+    return [sentence] if sizes else []
+
+
 def _grid(pairing: Result, rows: Sequence[Result]) -> Grid:
+    unscored = any(row["old_unscored"] or row["new_unscored"] for row in rows)
     body = [
         [
             row["metric"] + (" (corpus)" if row["aggregate"] == "corpus" else ""),
             *(number(row["old_value"]), number(row["new_value"]), with_interval(row, "difference")),
             *(p_value(row["p"]), p_value(row["p_adjusted"]), row["verdict"]),
-            *(number(row["detectable"]), f"{row['n']:,}"),
-            f"{row['old_unscored']:,} / {row['new_unscored']:,}",
+            f"{row['n']:,}",
+            f"{row['old_unscored']:,} / {row['new_unscored']:,}" if unscored else "",
         ]
         for row in rows
     ]
     notes = [
         f"Paired by {pairing['by']}. Unpaired rows: {pairing['old_unpaired']:,} old, "
         f"{pairing['new_unpaired']:,} new.",
-        "Detectable: the smallest true difference that this sample would show 4 times in 5.",
+        *_detectable(rows),
         *(f"{row['metric']}: lower is better." for row in rows if row["higher_is_better"] is False),
         *(f"{row['metric']}: {row['reason']}." for row in rows if "reason" in row),
     ]
-    headers = ["metric", "old", "new", "difference", "p", "Holm p", "verdict", "detectable", "n"]
+    headers = ["metric", "old", "new", "difference", "p", "Holm p", "verdict", "pairs", "unscored"]
     caption = f"{pairing['new']} (new) against {pairing['old']} (old)"
-    return Grid(caption, [*headers, "unscored"], body, notes)
+    notes += ["Unscored rows are given as old / new."] if unscored else []
+    if any(row["verdict"] == "unclear" and row["low"] * row["high"] > 0 for row in rows):
+        notes.append("Verdicts follow Holm p, which allows for the other tests. Intervals do not.")
+    optional = ["old", "new", "p"]
+    return Grid(caption, headers, body, notes, optional=optional).without_empty_columns()
 
 
 def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
@@ -76,7 +92,7 @@ def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
             page_only=True,
         ),
     ]
-    return grids if rows else []
+    return [grid.without_empty_columns() for grid in grids if rows]
 
 
 def compare_report(comparison: Comparison) -> Report:
@@ -98,14 +114,19 @@ def compare_report(comparison: Comparison) -> Report:
         failed = "; ".join(comparison.failures)
         verdicts.insert(0, f"The gate failed: {failed}." if failed else "The gate passed.")
     differences = Section("Differences")
+    first, *others = dict.fromkeys(pairing["old"] for pairing in comparison.pairings)
     for measure in comparison.measures[0]:
         named = [
-            (f"{row['new']} − {row['old']}", row)
+            (f"{row['new']} − {row['old']}" if others else row["new"], row)
             for row in comparison.results
             if row["metric"] == measure.label
         ]
         differences.plots += plots.intervals(
-            measure.label, named, axis=f"difference in {measure.label}", key="difference", line=0
+            measure.label if others else f"{measure.label}: change from {first}",
+            named,
+            axis=f"difference in {measure.label}",
+            key="difference",
+            line=0,
         )
     inputs = [workload.table.name for workload in comparison.workloads]
     described = combined_legend(dict(zip(inputs, comparison.measures, strict=True)))

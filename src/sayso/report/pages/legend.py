@@ -1,15 +1,19 @@
 """What a reader needs to know about a metric before trusting its number."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sayso.analysis.measures import Measure
+from sayso.report.document import joined
 
+Described = Mapping[str, Any]
+_COUNTS = ("scored", "unscored", "cut")
 _DIRECTIONS = {True: "higher is better", False: "lower is better", None: "neither end is better"}
 
 
-def scale(described: Mapping[str, Any]) -> str:
+def scale(described: Described) -> str:
     direction = _DIRECTIONS[described["higher_is_better"]]
     low, high = (
         bound if bound is not None and math.isfinite(bound) else None
@@ -22,31 +26,39 @@ def scale(described: Mapping[str, Any]) -> str:
     )
 
 
-def _lines(described: Mapping[str, Any]) -> list[str]:
-    lines = [f"Scale: {scale(described)}. {described.get('typical', '')}".strip()]
-    if "fidelity" in described:
-        lines.append(f"Fidelity: {described['fidelity']}. {described['fidelity_note']}".strip())
-    reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in described["reasons"].items())
-    lines.append(
-        f"Rows: {described['scored']:,} scored, {described['unscored']:,} unscored"
-        f"{reasons and f' ({reasons})'}, {described['cut']:,} cut."
-    )
-    return [*lines, f"Signature: {described['signature'] or 'none; read from a column'}"]
+def _coverage(described: Sequence[Described]) -> str:
+    scored, unscored, cut = (sum(one[key] for one in described) for key in _COUNTS)
+    why = sum((Counter(one["reasons"]) for one in described), Counter[str]())
+    reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in why.items())
+    return f"{scored:,} scored, {unscored:,} unscored{reasons and f' ({reasons})'}, {cut:,} cut."
+
+
+def _lines(by_input: Mapping[str, Described]) -> list[str]:
+    first = next(iter(by_input.values()))
+    lines = [f"Scale: {scale(first)}. {first.get('typical', '')}".strip()]
+    if "fidelity" in first:
+        lines.append(f"Fidelity: {first['fidelity']}. {first['fidelity_note']}".strip())
+    several = len(by_input) > 1
+    lines.append(f"Rows{' in all' * several}: {_coverage(list(by_input.values()))}")
+    signatures: dict[str, list[str]] = {}
+    for name, one in by_input.items():
+        signatures.setdefault(one["signature"] or "none; read from a column", []).append(name)
+        if several and (one["unscored"] or one["cut"]):
+            lines.append(f"Rows of {name}: {_coverage([one])}")
+    for signature, names in signatures.items():
+        whose = f" for {joined(names)}" if len(signatures) > 1 else ""
+        lines.append(f"Signature{whose}: {signature}")
+    return lines
 
 
 def legend(measures: Iterable[Measure]) -> dict[str, list[str]]:
-    return {measure.label: _lines(measure.describe()) for measure in measures}
+    return combined_legend({"": measures})
 
 
 def combined_legend(groups: Mapping[str, Iterable[Measure]]) -> dict[str, list[str]]:
-    """Describe each metric once, and name the input wherever a line differs between them."""
-    by_label: dict[str, dict[str, list[str]]] = {}
+    """Describe each metric once, and name the input wherever that makes a difference."""
+    by_label: dict[str, dict[str, Described]] = {}
     for name, measures in groups.items():
-        for label, lines in legend(measures).items():
-            by_label.setdefault(label, {})[name] = lines
-    combined = {}
-    for label, own in by_label.items():
-        shared = [line for line in next(iter(own.values())) if all(line in o for o in own.values())]
-        rest = [f"{line} ({name})" for name in own for line in own[name] if line not in shared]
-        combined[label] = shared + rest
-    return combined
+        for measure in measures:
+            by_label.setdefault(measure.label, {})[name] = measure.describe()
+    return {label: _lines(by_input) for label, by_input in by_label.items()}
