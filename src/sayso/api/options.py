@@ -1,6 +1,6 @@
 """The keyword options that `score`, `meta`, `compare` and `bench` share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any, Literal, TypedDict
@@ -27,9 +27,9 @@ class RunOptions(TypedDict, total=False):
 
 
 class Options(RunOptions, total=False):
-    map: Mapping[str, str | None]
+    map: Mapping[str, str | Sequence[str] | None]
     unit: Literal["last", "turns", "dialogue"]
-    sheet: str | None
+    sheet: str | int | None
     encoding: str | None
 
 

@@ -9,8 +9,11 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import date, time, timedelta
+from numbers import Number
 from typing import Any
+from uuid import UUID
 
 from sayso.errors import excerpt
 from sayso.records import Turn, speaker_of
@@ -21,7 +24,8 @@ _SPEAKER_PREFIX = re.compile(
     r"(user|human|customer|system|assistant|bot|agent|ai|speaker ?\w|[ab]):(?:\s+|$)", re.IGNORECASE
 )
 _STRING_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*'" r'|"(?:[^"\\]|\\.)*"')
-_LIST_START = re.compile(r"""\[\s*(["']|\{\s*["']|\]$)""")
+_LIST_START = re.compile(r"""\[([\s\[,]|null|None)*(["']|\{\s*["']|\]+$)""")
+_SCALARS = (Number, date, time, timedelta, UUID)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -75,28 +79,37 @@ def as_list(value: Any) -> list[Any] | None:
     return None
 
 
+def _first_of(keys: Iterable[str], message: Mapping[str, Any]) -> Any:
+    # Parquet gives each object every key of its column, with None for those it lacked.
+    return next((message[key] for key in keys if message.get(key) is not None), None)
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return tidy(value)
     if is_blank(value):
         return ""
     if isinstance(value, Mapping):
-        for key in _TEXT_KEYS:
-            if key in value:
-                return as_text(value[key])
+        if any(key in value for key in _TEXT_KEYS):
+            return as_text(_first_of(_TEXT_KEYS, value))
         raise ValueError(
             f"expected text, found an object with the keys {excerpt(', '.join(map(str, value)))}. "
             "Name the key with a dotted path in --map"
         )
     if isinstance(value, list | tuple):
         if all(isinstance(block, Mapping) and "type" in block for block in value):
-            return "\n".join(as_text(block["text"]) for block in value if "text" in block)
+            return "\n".join(filter(None, (as_text(block.get("text")) for block in value)))
         if len(value) == 1:
             return as_text(value[0])
         raise ValueError(f"expected one text, found a list of {len(value)}. Give each its own row")
     if isinstance(value, bytes):
         return tidy(value.decode())
-    return str(value)
+    if isinstance(value, _SCALARS):
+        return str(value)
+    # Such as a retriever's document, whose str() would add its metadata to the text.
+    if attribute := next((key for key in _TEXT_KEYS if hasattr(value, key)), None):
+        return as_text(getattr(value, attribute))
+    raise ValueError(f"expected text, found a {type(value).__name__}. Convert it to a string")
 
 
 def as_texts(value: Any) -> list[str]:
@@ -115,7 +128,7 @@ def as_references(value: Any) -> list[str]:
 
 
 def speaker_in(message: Mapping[str, Any]) -> str | None:
-    return next((as_text(message[key]).lower() for key in _SPEAKER_KEYS if key in message), None)
+    return as_text(_first_of(_SPEAKER_KEYS, message)).lower() or None
 
 
 def _turn(value: Any) -> Turn:

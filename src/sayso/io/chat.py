@@ -69,9 +69,13 @@ def _add(conversation: Conversation, role: str, message: Mapping[str, Any]) -> N
         conversation.turns.append(Turn(text, role))
 
 
-def ends_with_reply(value: Any) -> bool:
+def is_conversation(value: Any) -> bool:
+    """Whether a cell holds a list of messages, whatever its column is called."""
     try:
-        turns = read_conversation(value).turns
+        return bool(read_conversation(value).turns)
     except ValueError:
         return False
-    return bool(turns) and turns[-1].speaker in _ASSISTANT_ROLES
+
+
+def ends_with_reply(value: Any) -> bool:
+    return is_conversation(value) and read_conversation(value).turns[-1].speaker in _ASSISTANT_ROLES

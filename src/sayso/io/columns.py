@@ -1,12 +1,13 @@
 """Deciding which columns hold which fields of a record."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sayso.errors import InputError, did_you_mean, quoted
-from sayso.io.chat import ends_with_reply
-from sayso.io.table import Table, normal_name
+from sayso.io.chat import ends_with_reply, is_conversation
+from sayso.io.table import Table, cell_at, normal_name
 from sayso.records import FIELDS
 
 ALIASES = {
@@ -33,7 +34,7 @@ _LIST_FIELDS = ("context", "source", "references")
 KNOWN_NAMES = frozenset({*_FIELD_OF, "contexts", "messages", "reference_1"})
 
 Columns = tuple[str, ...]
-ColumnMap = Mapping[str, str | None]
+ColumnMap = Mapping[str, str | Sequence[str] | None]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class FieldMapping:
     """For each field found, the groups of columns that could hold it. One group settles it."""
     unclear_contexts: str | None = None
     """A `contexts` column that could be turns or passages."""
+    mapped_log: str | None = None
+    """A column of chat logs, under another name than `messages`, that --map made the response."""
 
     def columns(self, field: str) -> Columns:
         groups = self.candidates.get(field, [])
@@ -51,11 +54,11 @@ class FieldMapping:
 
     @property
     def chat_column(self) -> str | None:
-        """The `messages` column, if the responses or their context come from one."""
+        """The column of chat logs, if the responses or their context come from one."""
         for column in self.columns("response") + self.columns("context"):
             if normal_name(column.rpartition(".")[2]) == "messages":
                 return column
-        return None
+        return self.mapped_log
 
     @property
     def fields(self) -> set[str]:
@@ -68,8 +71,15 @@ class FieldMapping:
             if field not in self.fields:
                 raise InputError(
                     f"{self.table_name}: {user} needs a {field} column, and none was found among "
-                    f"{quoted(self.table_columns)}. Name it with --map {field}=COLUMN."
+                    f"{quoted(self.table_columns)}. {self._remedy(field)}"
                 )
+
+    def _remedy(self, field: str) -> str:
+        if field == "source" and (context := _named(self.table_columns, "context")):
+            return f"If {context!r} holds passages, not earlier turns, add --map source={context}."
+        if field == "response" and self.table_name.lower().endswith(".txt"):
+            return "For plain text with one response a line, use --responses FILE."
+        return f"Name it with --map {field}=COLUMN."
 
     def check_unambiguous(self, fields: Collection[str]) -> None:
         for field in fields:
@@ -109,7 +119,12 @@ def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = (
         found[field] = [columns] if columns else []
     _place_messages(table, found, free, chosen)
     candidates = {field: groups for field, groups in found.items() if groups}
-    return FieldMapping(table.name, table.columns, candidates, unclear)
+    logs = (one for one in chosen.get("response", ()) if is_conversation(_first_cell(table, one)))
+    return FieldMapping(table.name, table.columns, candidates, unclear, next(logs, None))
+
+
+def _first_cell(table: Table, column: str) -> Any:
+    return next(filter(None, (cell_at(row.cells, column) for row in table)), None)
 
 
 def _chosen_columns(table: Table, overrides: ColumnMap) -> dict[str, Columns]:
@@ -121,9 +136,11 @@ def _chosen_columns(table: Table, overrides: ColumnMap) -> dict[str, Columns]:
                 f"--map {typed}={value}: {typed!r} is not a field.{did_you_mean(typed, FIELDS)} "
                 f"Write --map FIELD=COLUMN, where FIELD is one of {', '.join(FIELDS)}."
             )
-        names = [value] if value else []
-        if value and field in _LIST_FIELDS and table.find(value) is None:
-            names = value.split(",")
+        names = [value] if value and isinstance(value, str) else list(value or ())
+        if field not in _LIST_FIELDS and len(names) > 1:
+            raise InputError(f"--map {typed}: the {field} is one column, not {quoted(names)}.")
+        if field in _LIST_FIELDS and len(names) == 1 and table.find(names[0]) is None:
+            names = names[0].split(",")
         chosen[field] = tuple(table.require(name.strip(), f"--map {typed}") for name in names)
     return chosen
 
@@ -180,7 +197,7 @@ def _place_messages(
     if column is None:
         return
     if "response" not in chosen and (
-        not found.get("response") or ends_with_reply(next(iter(table)).cells.get(column))
+        not found.get("response") or ends_with_reply(_first_cell(table, column))
     ):
         found.setdefault("response", []).append((column,))
     elif "context" not in chosen:

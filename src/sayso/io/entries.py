@@ -3,13 +3,16 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from sayso.errors import InputError
+from sayso.errors import InputError, excerpt
 from sayso.io import cells
 from sayso.io.chat import Conversation, read_conversation
 from sayso.io.columns import FieldMapping
+from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at, normal_name
+from sayso.notices import notice
 from sayso.records import Record
 
 Unit = Literal["last", "turns", "dialogue"]
@@ -54,7 +57,14 @@ class RecordReader:
                 f"{self.table.name}: --unit {self.unit} is for chat logs whose responses are in a "
                 "`messages` list."
             )
-        if self.unit == "turns" and set(TURN_COLUMNS) & set(self.table.columns):
+        if self._is_split:
+            if self.unit == "dialogue":
+                raise InputError(
+                    f"{self.table.name} has a row for each turn, from --unit turns. For --unit "
+                    "dialogue, use the original log."
+                )
+            notice(f"{self.table.name}: each row is the reply that its `turn` column numbers.")
+        elif self.unit == "turns" and set(TURN_COLUMNS) & set(self.table.columns):
             raise InputError(
                 f"{self.table.name}: --unit turns adds the columns {' and '.join(TURN_COLUMNS)}, "
                 "and the file has one of them. Rename it."
@@ -64,9 +74,15 @@ class RecordReader:
     def _replies_are_in_log(self) -> bool:
         return self.mapping.chat_column in self.mapping.columns("response")
 
+    @cached_property
+    def _is_split(self) -> bool:
+        """Whether the table is the output of `--unit turns`: each row holds its whole log."""
+        return self._replies_are_in_log and set(TURN_COLUMNS) <= set(self.table.columns)
+
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.table.columns + (TURN_COLUMNS if self.unit == "turns" else ())
+        adds_turns = self.unit == "turns" and not self._is_split
+        return self.table.columns + (TURN_COLUMNS if adds_turns else ())
 
     def __iter__(self) -> Iterator[Entry]:
         chat_column = self.mapping.chat_column
@@ -136,7 +152,7 @@ class RecordReader:
             )
             for reply in replies
         ]
-        if self.unit == "last":
+        if self.unit == "last" and not self._is_split:
             yield self._entry(row, records[-1])
             return
         # Systems' conversations part ways after the opening, so that is their shared input.
@@ -144,15 +160,31 @@ class RecordReader:
         if self.unit == "dialogue":
             yield opening._replace(record=records[-1], replies=records)
             return
-        for number, record in enumerate(records, 1):
-            added = dict(zip(TURN_COLUMNS, (number, record.response), strict=True))
+        for number, turn_row in self._turn_rows(row, records):
+            record = records[number - 1]
             numbered = replace(
                 record,
                 id=record.id and f"{record.id}#{number}",
                 item=record.item and f"{record.item}#{number}",
             )
-            turn_row = Row(f"{row.place}, turn {number}", {**row.cells, **added})
-            yield self._entry(turn_row, numbered)._replace(cluster=opening.cluster)
+            # A split log has no one row to stand for it.
+            cluster = opening.item or _digest([*records[-1].context, records[-1].response])
+            yield self._entry(turn_row, numbered)._replace(cluster=cluster)
+
+    def _turn_rows(self, row: Row, replies: Sequence[Record]) -> Iterator[tuple[int, Row]]:
+        if self._is_split:
+            yield self._parse(row, TURN_COLUMNS[0], partial(_turn_number, count=len(replies))), row
+            return
+        for number, reply in enumerate(replies, 1):
+            added = dict(zip(TURN_COLUMNS, (number, reply.response), strict=True))
+            yield number, Row(f"{row.place}, turn {number}", {**row.cells, **added})
+
+
+def _turn_number(value: Any, count: int) -> int:
+    number = parse_number(value)
+    if number not in range(1, count + 1):
+        raise ValueError(f"expected a reply's number from 1 to {count}, found {excerpt(value)}")
+    return int(number)
 
 
 def _parser(field: str, column: str) -> Callable[[Any], Sequence[str]]:

@@ -4,17 +4,21 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from sayso.errors import excerpt
 from sayso.io.cells import is_blank
+from sayso.io.table import Table
+from sayso.notices import notice
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_LONGEST_NUMBER = 40
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -64,21 +68,38 @@ def parse_number(value: Any, *, decimal_comma: bool | None = False) -> float:
     return number
 
 
-def uses_decimal_comma(values: Iterable[Any], *, likely: bool) -> bool | None:
-    """Tell a column's decimal mark from its unambiguous values. None if they do not tell."""
-    comma = point = open_comma = False
+def _marks(values: Iterable[Any]) -> tuple[set[str], set[str]]:
+    """Return the marks that are surely decimal, and those that could also group thousands."""
+    sure, open_marks = set(), set()
     for value in values:
-        if not isinstance(value, str) or ("," not in value and "." not in value):
+        if not isinstance(value, str) or len(value) > _LONGEST_NUMBER:
+            continue
+        if "," not in value and "." not in value:
             continue
         text = _normalised(value).removesuffix("%").rstrip()
         if _EITHER.fullmatch(text):
-            open_comma |= "," in text
+            open_marks.add(text[-4])
         elif _read(text, False) is not None:
-            point = True
+            sure.add(".")
         elif _read(text, True) is not None:
-            comma = True
-    if comma != point:
-        return comma
-    if comma:
-        return None
-    return (True if likely else None) if open_comma else False
+            sure.add(",")
+    return sure, open_marks
+
+
+def with_decimal_mark(table: Table, *, semicolons: bool = False) -> Table:
+    """Note whether the numbers in all columns, or else the separator, suggest a decimal comma."""
+    sure, open_marks = _marks(cell for row in table for cell in row.cells.values())
+    evidence = sure or (open_marks if semicolons else None)
+    return replace(table, decimal_comma=evidence == {","})
+
+
+def uses_decimal_comma(values: Iterable[Any], *, likely: bool) -> bool | None:
+    """Tell a column's decimal mark from its unambiguous values. None if they do not tell."""
+    sure, open_marks = _marks(values)
+    if sure:
+        return "," in sure if len(sure) == 1 else None
+    if likely:
+        if "." in open_marks:
+            notice("The file has decimal commas, so a number such as 1.250 is read as 1250.")
+        return True
+    return None if "," in open_marks else False

@@ -16,6 +16,15 @@ from sayso.io.formats.spreadsheet import read_spreadsheet
 from sayso.io.source import Source
 from sayso.io.table import Table, normal_name
 
+_PACKED = "compressed, but not with gzip. Unpack it first"
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook. Save it as xlsx or CSV",
+    b"BZh91AY&SY": _PACKED,
+    b"\xfd7zXZ": _PACKED,
+    b"\x28\xb5\x2f\xfd": _PACKED,
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+}
+
 
 def open_table(
     data: Any,
@@ -48,10 +57,9 @@ def _read_file(source: Source, expected: frozenset[str], sheet: str | None) -> T
     magic = source.head(4)
     if not magic:
         raise InputError(f"{source.name}: the file is empty.")
-    if magic == b"\xd0\xcf\x11\xe0":
-        raise InputError(
-            f"{source.name}: an old (.xls) or password-protected workbook. Save it as xlsx or CSV."
-        )
+    for start_bytes, what in _UNREADABLE.items():
+        if source.head(len(start_bytes)) == start_bytes:
+            raise InputError(f"{source.name}: {what}.")
     if magic == b"PK\x03\x04":
         return read_spreadsheet(source, expected, sheet)
     if sheet:

@@ -34,6 +34,8 @@ class Source:
         self.name = "standard input" if str(path) == "-" else str(path)
         self.path = Path(path).expanduser()
         if str(path) == "-":
+            # Under this name, a file that the shell redirected is known as an input.
+            self.path = Path("/dev/stdin")
             self._stored = self._spool(sys.stdin.buffer)
         else:
             with self._explaining(), self.path.open("rb") as stream:
@@ -89,7 +91,8 @@ class Source:
         encoding = self.encoding
         with self.binary() as stream:
             try:
-                yield io.TextIOWrapper(stream, encoding=encoding, newline=newline)
+                with io.TextIOWrapper(stream, encoding=encoding, newline=newline) as text:
+                    yield text
             except UnicodeError:
                 raise self._undecodable(encoding) from None
 
@@ -100,7 +103,11 @@ class Source:
             "".encode(name)
         except LookupError:
             raise InputError(f"Unknown encoding {name!r}. Try utf-8, utf-16 or cp1252.") from None
-        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+        name = codecs.lookup(name).name
+        # These codecs would keep a byte-order mark as text.
+        if name.endswith(("-le", "-be")) and self.head(4).startswith("\ufeff".encode(name)):
+            return name[:-3]
+        return "utf-8-sig" if name == "utf-8" else name
 
     def _detect_encoding(self) -> str:
         head = self.head(64)

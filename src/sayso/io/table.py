@@ -47,7 +47,7 @@ class Table:
     paths: tuple[Path, ...] = ()
     """The files behind the table, which no output may replace."""
     decimal_comma: bool = False
-    """Whether the layout suggests that 1,234 is a little over one."""
+    """Whether the file as a whole suggests that 1,234 is a little over one."""
 
     @classmethod
     def scan(cls, name: str, read: Callable[[], Iterator[Row]]) -> "Table":

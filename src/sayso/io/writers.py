@@ -92,6 +92,9 @@ def _parquet(stream: IO[bytes], table: Table) -> None:
             try:
                 found = arrow.array(batch[column], from_pandas=True).type
                 pair = [arrow.schema([("cell", kind)]) for kind in (types[column], found)]
+                # Arrow would turn true into 1.0 beside a float.
+                if arrow.types.is_floating(found) and bool in map(type, batch[column]):
+                    mixed.add(column)
                 types[column] = arrow.unify_schemas(pair, promote_options="permissive").types[0]
             except (arrow.ArrowException, OverflowError, UnicodeError):
                 mixed.add(column)

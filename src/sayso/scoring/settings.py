@@ -1,6 +1,6 @@
 """The options that mean the same in every command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from sayso.io.readers import open_table
 from sayso.io.table import Table
 from sayso.models.hardware import Hardware
 from sayso.scoring.runner import Progress
+from sayso.scoring.selection import as_sequence
 from sayso.stats.arrays import Codes
 from sayso.stats.resampling import Resampling
 
@@ -21,11 +22,17 @@ def no_progress(label: str, done: float, total: int) -> None:
     """Show nothing."""
 
 
+def _is_columns(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(isinstance(name, str) for name in value)
+    return isinstance(value, str | None)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     map: ColumnMap = field(default_factory=dict)
     unit: Unit = "last"
-    sheet: str | None = None
+    sheet: str | int | None = None
     encoding: str | None = None
     sample: int | None = None
     device: str = "auto"
@@ -41,6 +48,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int | np.integer) and value >= least):
                 raise InputError(f"--{name} must be a whole number from {least} up, not {value!r}.")
+        if not isinstance(self.map, Mapping) or not all(map(_is_columns, self.map.values())):
+            raise InputError(f'map must be like {{"response": "reply"}}, not {self.map!r}.')
         Hardware(self.device, self.batch_tokens)
 
     @property
@@ -52,9 +61,11 @@ class Settings:
         return Resampling(self.seed, self.resamples)
 
     def open(self, data: Any, expected: Iterable[object] = ()) -> Table:
-        wanted = (*expected, *self.map.values())
-        names = [part for name in wanted if isinstance(name, str) for part in name.split(",")]
-        return open_table(data, expected=names, sheet=self.sheet, encoding=self.encoding)
+        mapped = [name for value in self.map.values() for name in as_sequence(value)]
+        wanted = [name for name in (*expected, *mapped) if isinstance(name, str)]
+        names = [part for name in wanted for part in (name, *name.split(","))]
+        sheet = None if self.sheet is None else str(self.sheet)
+        return open_table(data, expected=names, sheet=sheet, encoding=self.encoding)
 
     def sampled(self, size: int) -> Codes:
         """Return the rows that `sample` picks. The seed is fixed, so that figures compare."""

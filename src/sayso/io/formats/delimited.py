@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from sayso.errors import InputError
 from sayso.io.formats.grid import Line, find_header, first_lines, grid_table, known_names
+from sayso.io.numbers import with_decimal_mark
 from sayso.io.source import Source
 from sayso.io.table import Table
 
@@ -61,7 +62,9 @@ def read_delimited(source: Source, expected: Collection[str]) -> Table:
     if dialect.separator == "\t" and _quotes_are_text(dialect):
         dialect = replace(dialect, quoted=False)
     table = grid_table(source.name, dialect.lines, expected, unit="line")
-    return replace(table, decimal_comma=dialect.separator == ";")
+    if dialect.separator == ",":
+        return table
+    return with_decimal_mark(table, semicolons=dialect.separator == ";")
 
 
 def _head(dialect: _Dialect) -> list[Line]:

@@ -5,17 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError, excerpt
 from sayso.io.cells import is_blank
+from sayso.io.columns import KNOWN_NAMES
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, normal_name
 from sayso.notices import counted, notice
 
 HEADER_SEARCH_ROWS = 30
 _TOTAL_LABEL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(r"\s*:?-{3,}:?\s*")
+_BARE_UNIT = re.compile(r"[-–—%$€£]|\d+ ?(-|–|to) ?\d+|m?s|sec|pts|points|stars|words|tokens")
 _UNIT = re.compile(r"\(.{1,20}\)|\[[^\"'{]{1,20}\]")
 
 
@@ -45,11 +48,23 @@ def known_names(line: Line, expected: Collection[str]) -> int:
     return len(names.intersection(expected))
 
 
+def _width(line: Line) -> int:
+    """Count the distinct names that a line would give, with pandas' unnamed first column."""
+    return len({str(cell) for cell in line.filled}) + is_blank(line.cells[0])
+
+
 def find_header(lines: Sequence[Line], expected: Collection[str]) -> Line:
     """Pick the header among the first lines, which may begin with titles or export details."""
-    best = max(lines, key=lambda line: (known_names(line, expected), len(line.filled)))
+    best = max(lines, key=lambda line: (known_names(line, expected), _width(line)))
     known = known_names(best, expected)
     above = lines[: lines.index(best)]
+    # A data row can hold words such as "question" and "answer", too. A header then stands above
+    # it, as wide as it is, and with no gap as there is below export details.
+    for line in above:
+        if known_names(line, expected) and _width(line) >= _width(best):
+            below = lines[lines.index(line) + 1]
+            if _width(line) > 2 or below.number == line.number + 1:
+                return line
     if known >= 2 or (known and all(len(line.filled) < len(best.filled) for line in above)):
         return best
     widest = max(len(line.filled) for line in lines)
@@ -82,19 +97,30 @@ class _Body:
         self._name, self._unit, self._grid, self._header = name, unit, grid, header
         self._used = {at for at, cell in enumerate(header.cells) if not is_blank(cell)}
         self._first, self._last = header.number + 1, header.number
+        self._repeats: set[int] = set()
         self._inspect()
 
     def _filled_lines(self) -> Iterator[Line]:
-        return (line for line in self._grid() if line.number >= self._first and not line.is_empty)
+        # In a single column, "" is how a program writes an empty value.
+        return (
+            line
+            for line in self._grid()
+            if line.number >= self._first
+            and (not line.is_empty or (line.cells == [""] and len(self._header.cells) == 1))
+        )
 
     def _inspect(self) -> None:
         width = len(self._header.cells)
         unnamed = set(range(width)) - self._used
         short, first_short, last = 0, 0, None
         for line in self._filled_lines():
-            if last is None and self._is_units_row(line):
-                notice(f"{self._place(line)}: skipped a row of units.")
+            if last is None and self._belongs_to_header(line):
+                notice(f"{self._place(line)}: skipped a row of units or dashes.")
                 self._first = line.number + 1
+                continue
+            if self._repeats_header(line):
+                notice(f"{self._place(line)}: skipped a repeat of the header.")
+                self._repeats.add(line.number)
                 continue
             if len(line.cells) > width and not all(map(is_blank, line.cells[width:])):
                 raise InputError(
@@ -119,13 +145,27 @@ class _Body:
     def _place(self, line: Line) -> str:
         return f"{self._name}, {self._unit} {line.number}"
 
-    def _is_units_row(self, line: Line) -> bool:
+    def _belongs_to_header(self, line: Line) -> bool:
+        texts = [str(cell) for cell in line.filled]
+        if len(texts) > 1 and all(map(_MARKDOWN_RULE.fullmatch, texts)):
+            return True
         # In a narrow file, "(laughs)" is more likely a reply than a unit.
-        return len(self._used) > 2 and all(_UNIT.fullmatch(str(cell)) for cell in line.filled)
+        return len(self._used) > 2 and all(
+            _is_unit(str(cell).strip(), str(name))
+            for name, cell in zip_longest(self._header.cells, line.cells)
+            if not is_blank(cell)
+        )
+
+    def _repeats_header(self, line: Line) -> bool:
+        """Files joined with `cat` keep their headers, and their byte-order marks."""
+        names = self._header.cells
+        if len(names) < 2 or line.cells[1:] != names[1:]:
+            return False
+        return str(line.cells[0]).lstrip("\ufeff").strip('"') == str(names[0])
 
     def _is_totals_row(self, last: Line) -> bool:
         """A label such as "Total", beside a figure that does sum or average its column."""
-        label, *figures = last.filled
+        label, *figures = last.filled or [""]
         if not _TOTAL_LABEL.fullmatch(str(label).strip()):
             return False
         if not figures or any(math.isnan(_number(figure)) for figure in figures):
@@ -164,8 +204,14 @@ class _Body:
         # With a single column, an empty line is an empty value.
         keep_empty = len(self._used) == 1
         for line in self._grid():
-            if self._first <= line.number <= self._last and (keep_empty or not line.is_empty):
+            is_data = self._first <= line.number <= self._last and line.number not in self._repeats
+            if is_data and (keep_empty or not line.is_empty):
                 yield line
+
+
+def _is_unit(text: str, column: str) -> bool:
+    holds_text = normal_name(column) in KNOWN_NAMES
+    return bool(_UNIT.fullmatch(text) or (not holds_text and _BARE_UNIT.fullmatch(text)))
 
 
 def _number(cell: Any) -> float:

@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import IO, Any
 
-from sayso.errors import InputError, excerpt, quoted
+from sayso.errors import InputError, excerpt
+from sayso.io.formats.lone_object import object_table
 from sayso.io.source import Source
-from sayso.io.table import Row, Table, normal_name
-from sayso.notices import notice
+from sayso.io.table import Row, Table
 
 _BLOCK = 1 << 18
 _SPACE = re.compile(r"\s*")
@@ -126,36 +125,6 @@ def _row(name: str, place: str, value: Any) -> Row:
 def read_json(source: Source) -> Table:
     first = list(islice(_values(source), 2))
     if len(first) == 1 and isinstance(first[0][1], dict) and first[0][0].startswith("line"):
-        return object_table(source.name, first[0][1], wrapped=source.suffix != ".jsonl")
+        is_lines = source.suffix in (".jsonl", ".ndjson")
+        return object_table(source.name, first[0][1], likely_row=is_lines)
     return Table.scan(source.name, lambda: (_row(source.name, *pair) for pair in _values(source)))
-
-
-def object_table(name: str, value: Mapping[str, Any], *, wrapped: bool = True) -> Table:
-    """Read a lone object: parallel lists, a wrapper around a list of rows, or a single row."""
-    lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
-    names = set(map(normal_name, lists))
-    if "responses" in names or (
-        wrapped and len(lists) == len(value) > 1 and "messages" not in names
-    ):
-        return _parallel_table(name, value, lists)
-    nested = [
-        key for key, items in lists.items() if items and all(isinstance(x, Mapping) for x in items)
-    ]
-    if wrapped and len(lists) == len(nested) == 1 and "messages" not in names:
-        notice(f"{name}: read the rows under {quoted(nested)}.")
-        return Table.of(name, lists[nested[0]])
-    if len(lists) == len(value) == 1 and "messages" not in names:
-        return _parallel_table(name, value, lists)
-    return Table.of(name, [value])
-
-
-def _parallel_table(name: str, value: Mapping[str, Any], lists: Mapping[str, Any]) -> Table:
-    if len({len(items) for items in lists.values()}) > 1:
-        counts = ", ".join(f"{key!r} has {len(items)}" for key, items in lists.items())
-        raise InputError(f"{name}: the lists differ in length: {counts}.")
-    shared = [(key, cell) for key, cell in value.items() if key not in lists]
-    rows = (
-        dict(chain(zip(lists, cells, strict=True), shared))
-        for cells in zip(*lists.values(), strict=True)
-    )
-    return replace(Table.of(name, rows), columns=tuple(value))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sayso.errors import InputError, excerpt
-from sayso.io.formats.json_rows import object_table
+from sayso.io.formats.lone_object import object_table
 from sayso.io.table import Table
 from sayso.records import FIELDS, Record
 
@@ -35,17 +35,22 @@ def _cells(number: int, row: Any) -> Mapping[str, Any]:
             name: getattr(row, name) for name in FIELDS if name == "response" or getattr(row, name)
         }
     if not isinstance(row, Mapping):
-        raise InputError(f"{_NAME}, row {number}: expected a dict, found {excerpt(row)}.")
-    return _plain(row)
+        raise InputError(
+            f'{_NAME}, row {number}: expected a dict such as {{"response": "..."}}, '
+            f"found {excerpt(row)}."
+        )
+    return dict(_plain(row))
 
 
-def _plain(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """Replace NumPy's and pandas' own types with Python's."""
+def _plain(value: Any) -> Any:
+    """Replace NumPy's and pandas' own types with Python's, at any depth."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     pandas = sys.modules.get("pandas")
-    missing = (pandas.NA, pandas.NaT) if pandas else ()
-    return {
-        str(key): None
-        if any(value is marker for marker in missing)
-        else (value.tolist() if hasattr(value, "tolist") else value)
-        for key, value in row.items()
-    }
+    return None if pandas and (value is pandas.NA or value is pandas.NaT) else value

@@ -7,6 +7,7 @@ from typing import Any
 
 from sayso.errors import InputError, quoted, require
 from sayso.io.formats.grid import Line, first_lines, grid_table, known_names
+from sayso.io.numbers import with_decimal_mark
 from sayso.io.source import Source
 from sayso.io.table import Table
 from sayso.notices import notice
@@ -19,7 +20,7 @@ def read_spreadsheet(source: Source, expected: Collection[str], sheet: str | Non
     sheets = _load(source)
     title = _named(source, list(sheets), sheet) if sheet else _likeliest(source, sheets, expected)
     name = f"{source.name} [{title}]" if len(sheets) > 1 else source.name
-    return grid_table(name, sheets[title].__iter__, expected, unit="row")
+    return with_decimal_mark(grid_table(name, sheets[title].__iter__, expected, unit="row"))
 
 
 def _load(source: Source) -> dict[str, list[Line]]:
@@ -29,7 +30,8 @@ def _load(source: Source) -> dict[str, list[Line]]:
         warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
         try:
             computed = openpyxl.load_workbook(first, read_only=True, data_only=True)
-            typed = openpyxl.load_workbook(second, read_only=True)
+            # Only a workbook that is loaded whole knows its merged cells.
+            typed = openpyxl.load_workbook(second, keep_links=False)
             return {sheet.title: _lines(sheet, typed[sheet.title]) for sheet in computed.worksheets}
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
             raise InputError(
@@ -40,20 +42,23 @@ def _load(source: Source) -> dict[str, list[Line]]:
 def _lines(computed: Any, typed: Any) -> list[Line]:
     # Some exporters declare a wrong size, which would hide rows.
     computed.reset_dimensions()
-    typed.reset_dimensions()
-    rows = [
-        [_value(*pair) for pair in zip(*both, strict=True)]
-        for both in zip(computed.iter_rows(), typed.iter_rows(values_only=True), strict=True)
-    ]
+    rows = [[_value(cell, typed) for cell in row] for row in computed.iter_rows()]
     width = max(map(len, rows), default=0)
-    return [Line(number, row + [None] * (width - len(row))) for number, row in enumerate(rows, 1)]
+    rows = [row + [None] * (width - len(row)) for row in rows]
+    # A question merged down over its answers belongs to each of them.
+    for merged in typed.merged_cells.ranges:
+        at, covered = merged.min_col - 1, rows[merged.min_row - 1 : merged.max_row]
+        if at < width and merged.min_col == merged.max_col:
+            for row in covered:
+                row[at] = covered[0][at]
+    return [Line(number, row) for number, row in enumerate(rows, 1)]
 
 
 def _value(computed: Any, typed: Any) -> Any:
     value = computed.value
     # Exporters store a reply that starts with "=" as a formula that was never computed.
-    if value is None and computed.data_type != "str":
-        value = typed
+    if value is None and computed.data_type != "str" and hasattr(computed, "coordinate"):
+        value = typed[computed.coordinate].value
     if isinstance(value, str):
         return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
     return value

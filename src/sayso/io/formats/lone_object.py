@@ -1,0 +1,61 @@
+"""One JSON object or dict: parallel lists, a wrapper around a list of rows, or a single row."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from sayso.errors import InputError
+from sayso.io.columns import ALIASES, KNOWN_NAMES
+from sayso.io.table import Table, normal_name
+from sayso.notices import notice
+
+_RESPONSE_NAMES = frozenset({"response", "messages", *ALIASES["response"].split()})
+
+
+def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = False) -> Table:
+    value = _without_pandas_index(value)
+    lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
+    wrappers = [key for key, items in lists.items() if _holds_rows(key, items)]
+    responses = [key for key in value if normal_name(key) in _RESPONSE_NAMES]
+    if responses:
+        parallel = any(_holds_responses(key, lists.get(key), likely_row) for key in responses)
+    elif len(wrappers) == len(lists) == 1 and not likely_row:
+        notice(f"{name}: read the rows under {wrappers[0]!r}.")
+        return Table.of(name, lists[wrappers[0]])
+    else:
+        parallel = not likely_row and 0 < len(lists) == len(value)
+    return _parallel_table(name, value, lists) if parallel else Table.of(name, [value])
+
+
+def _without_pandas_index(value: Mapping[str, Any]) -> Mapping[str, Any]:
+    """By default, pandas writes each column as an object from row numbers to cells."""
+    indexes = {tuple(cells) if isinstance(cells, Mapping) else () for cells in value.values()}
+    index = indexes.pop() if len(indexes) == 1 else ()
+    if index and all(str(label).isdecimal() for label in index):
+        return {column: list(cells.values()) for column, cells in value.items()}
+    return value
+
+
+def _holds_rows(key: str, items: Any) -> bool:
+    is_field = normal_name(key) in KNOWN_NAMES
+    return bool(items) and not is_field and all(isinstance(item, Mapping) for item in items)
+
+
+def _holds_responses(key: str, items: Any, likely_row: bool) -> bool:
+    """Whether a list has a response or a log for each row, not one row's blocks or messages."""
+    if items is None or normal_name(key) == "responses":
+        return items is not None
+    return not likely_row and not any(isinstance(item, Mapping) for item in items)
+
+
+def _parallel_table(name: str, value: Mapping[str, Any], lists: Mapping[str, Any]) -> Table:
+    if len({len(items) for items in lists.values()}) > 1:
+        counts = ", ".join(f"{key!r} has {len(items)}" for key, items in lists.items())
+        raise InputError(f"{name}: the lists differ in length: {counts}.")
+    shared = [(key, cell) for key, cell in value.items() if key not in lists]
+    rows = (
+        dict(chain(zip(lists, cells, strict=True), shared))
+        for cells in zip(*lists.values(), strict=True)
+    )
+    return replace(Table.of(name, rows), columns=tuple(value))
