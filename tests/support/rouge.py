@@ -161,3 +161,63 @@ class Perl:
         done = subprocess.run([*script, *map(str, arguments)], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+
+def write_evaluations(folder, generator, *, count, file_format="SPL", systems=("1", "12", "b")):
+    """Write random summaries and references, and return the path of their configuration."""
+    line = {
+        "SPL": "{text}\n",
+        "SEE": '<a name="{at}">[{at}]</a> <a href="#{at}" id={at}>{text}{end}\n',
+        "ISI": '<S SNTNO="{at}">{text}</S>\n',
+    }[file_format]
+
+    def element(tag, name, number, fewest):
+        lines = enumerate(random_text(generator, fewest=fewest), 1)
+        content = "".join(
+            line.format(at=at, text=text, end=generator.choice(["</a>", "</a>", "", "<b>x</a>"]))
+            for at, text in lines
+        )
+        newline = generator.choice(["\n", "\n", "\r\n"])
+        (folder / f"{number}.{name}").write_text(content, "utf-8", newline=newline)
+        return f'<{tag} ID="{name}"> {number}.{name} </{tag}>'
+
+    folder.mkdir(exist_ok=True)
+    entries = []
+    for number in range(1, count + 1):
+        peers = "".join(element("P", name, number, 0) for name in systems)
+        # A reference always has a word, since Perl's ROUGE-W dies on one that has none.
+        models = "".join(
+            element("M", name, number, 1) for name in "WXYZ"[: generator.randint(1, 4)]
+        )
+        entries.append(
+            f'<EVAL ID="{number}"><PEER-ROOT>\n{folder}\n</PEER-ROOT><MODEL-ROOT>{folder}'
+            f'</MODEL-ROOT><INPUT-FORMAT TYPE="{file_format}"/><PEERS>{peers}</PEERS>'
+            f"<MODELS>{models}</MODELS></EVAL>\n"
+        )
+    (folder / "config.xml").write_text(f"<ROUGE-EVAL>\n{''.join(entries)}</ROUGE-EVAL>\n")
+    return folder / "config.xml"
+
+
+def random_flags(generator):
+    groups = [
+        ["-n 2", "-n 4"],
+        ["", "", "-x"],
+        ["-w 1.2", "-w 1.2", "-w 2", "-w 1.50", "-w 0.8"],
+        ["-2 4", "-2 0", "-2 -1"],
+        ["", "-u", "-U", "-U", "-u -U"],
+        ["", "-m"],
+        ["", "-s"],
+        ["", "", "-l 7", "-l 30", "-b 25", "-b 75", "-l 0"],
+        ["", "-f A", "-f B", "-f B"],
+        ["", "", "-p 0", "-p 0.3", "-p 1"],
+        ["", "", "", "-t 0", "-t 1", "-t 2"],
+        ["-r 1", "-r 37", "-r 100"],
+        ["", "-c 90", "-c 99.5", "-c 100", "-c 0"],
+    ]
+    return " ".join(map(generator.choice, groups)).split()
+
+
+def installed_perl(folder, missing):
+    if reason := Perl.lacks():
+        missing(reason)
+    return Perl(folder)

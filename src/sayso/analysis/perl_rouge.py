@@ -1,0 +1,121 @@
+"""Scoring files of summaries and averaging the scores, as ROUGE-1.5.5 does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sayso.errors import InputError, quoted
+from sayso.io.formats.rouge_config import Evaluation
+from sayso.io.formats.summary_files import read_summary
+from sayso.metrics.overlap.rouge_counts import Counts, ReferenceSet, Variant, pooled
+from sayso.notices import counted, notice
+from sayso.stats.arrays import Floats, ratio
+from sayso.stats.perl_bootstrap import Average, average_of, resampled_sums
+from sayso.text.perl_tokens import Text, Tokeniser, loses_letters
+
+
+@dataclass(frozen=True, kw_only=True)
+class Averaging:
+    alpha: float = 0.5
+    resamples: int = 1000
+    confidence: float = 95
+    pool_counts: bool = False
+    """Whether to add up counts over summaries (-t 1), in place of averaging their scores."""
+
+
+class VariantScores(NamedTuple):
+    variant: Variant
+    items: dict[str, Sequence[float]]
+    """Each summary's recall, precision and F or, if pooled, its reference size, size and hits."""
+    averages: list[Average]
+    """Of recall, precision and F."""
+
+
+class SummaryReader:
+    """Reads files, and keeps track of those whose scores may mislead."""
+
+    def __init__(self) -> None:
+        self._empty: dict[Path, None] = {}
+        self._lossy: dict[Path, None] = {}
+
+    def read(self, path: Path, tokeniser: Tokeniser, file_format: str | None = None) -> Text:
+        sentences = read_summary(path, file_format)
+        text = tokeniser.read(sentences)
+        if not text.tokens:
+            self._empty[path] = None
+        if loses_letters(b" ".join(sentences).decode("utf-8", "replace").replace("\ufffd", "é")):
+            self._lossy[path] = None
+        return text
+
+    def warn(self) -> None:
+        for paths, problem in (
+            (self._empty, "no words that count, which may mean the wrong format"),
+            (self._lossy, "letters outside ASCII, which ROUGE-1.5.5 drops"),
+        ):
+            if paths:
+                notice(f"{counted(len(paths), 'file')} with {problem} (first {next(iter(paths))}).")
+
+
+def _ratios(sums: Floats, alpha: float) -> Floats:
+    recall, precision = (np.nan_to_num(ratio(sums[..., 2], sums[..., at])) for at in (0, 1))
+    f = np.nan_to_num(ratio(recall * precision, (1 - alpha) * precision + alpha * recall))
+    return np.stack([recall, precision, f], axis=-1)
+
+
+def averaged(
+    variants: Sequence[Variant], counts: Mapping[str, Sequence[Counts]], averaging: Averaging
+) -> list[VariantScores]:
+    """Average one system. `counts` has, under "EVALUATION.SYSTEM", the counts of each variant."""
+
+    def item(variant: Variant, one: Counts) -> Sequence[float]:
+        if averaging.pool_counts:
+            return one.reference, one.summary, one.hits
+        return variant.figures(one, averaging.alpha)
+
+    keys = sorted(counts)
+    items = [list(map(item, variants, counts[key])) for key in keys]
+    sums = resampled_sums(np.array(items), averaging.resamples)
+    replicates = _ratios(sums, averaging.alpha) if averaging.pool_counts else sums / len(keys)
+    return [
+        VariantScores(
+            variant,
+            {key: row[at] for key, row in zip(keys, items, strict=True)},
+            [average_of(column, averaging.confidence) for column in replicates[:, at].T],
+        )
+        for at, variant in enumerate(variants)
+    ]
+
+
+def count_files(
+    evaluations: Sequence[Evaluation],
+    system: str | None,
+    variants: Sequence[Variant],
+    tokeniser: Tokeniser,
+    *,
+    best: bool,
+) -> dict[str, dict[str, list[Counts]]]:
+    """Count for one system, or for all. Each file is read once for all the variants."""
+    present = sorted({name for one in evaluations for name in one.summaries})
+    if system is not None and system not in present:
+        raise InputError(f"There is no system {system!r}. The systems are {quoted(present)}.")
+    counts: dict[str, dict[str, list[Counts]]] = {
+        name: {} for name in present if system in (None, name)
+    }
+    reader = SummaryReader()
+    for one in evaluations:
+        if names := [name for name in one.summaries if name in counts]:
+            texts = [reader.read(path, tokeniser, one.file_format) for path in one.references]
+            references = ReferenceSet(texts)
+            for name in names:
+                summary = reader.read(one.summaries[name], tokeniser, one.file_format)
+                counts[name][f"{one.id}.{name}"] = [
+                    pooled(references.counts(variant, summary), best=best) for variant in variants
+                ]
+    reader.warn()
+    for name, own in counts.items():
+        if len(own) < len(evaluations):
+            notice(f"System {name} is in only {len(own)} of the {len(evaluations)} evaluations.")
+    return counts
