@@ -24,6 +24,7 @@ from sayso.stats.resampling import SIGNIFICANCE
 from sayso.stats.significance import holm, rank_groups
 
 _DISAGREEMENTS_SHOWN = 5
+_SOURCE_SHOWN = 400
 
 
 @dataclass
@@ -51,13 +52,13 @@ def _levels(study: Study, measures: Sequence[Measure]) -> list[Level]:
     if ItemLevel.applies(study):
         levels.append(ItemLevel(study, measures))
     systems = SystemLevel(study)
-    if systems.count() >= FEWEST_SYSTEMS:
+    if systems.size >= FEWEST_SYSTEMS:
         levels.append(systems)
-        if systems.count() < ENOUGH_SYSTEMS:
+        if systems.size < ENOUGH_SYSTEMS:
             notice(
                 f"With fewer than {ENOUGH_SYSTEMS} systems, system-level intervals are unreliable."
             )
-    elif systems.count() > 1 or any(measure.per_system for measure in measures):
+    elif systems.size > 1 or any(measure.per_system for measure in measures):
         notice(f"The system level is left out: it needs {FEWEST_SYSTEMS} systems or more.")
     return levels
 
@@ -71,7 +72,17 @@ def assess(
     thresholds: Mapping[str, float] | None = None,
 ) -> Agreement:
     study = Study(rating, workload.layout, workload.settings.resampling)
-    warn_if_few_items(study.clusters(study.rows()).count)
+    found = agreement_in(study, measures, statistic, thresholds or {})
+    found.disagreements = _disagreements(workload, study, measures)
+    return found
+
+
+def agreement_in(
+    study: Study, measures: Sequence[Measure], statistic: str, thresholds: Mapping[str, float]
+) -> Agreement:
+    """Compute every figure and test. This part needs no texts."""
+    rating = study.rating
+    warn_if_few_items(study.clusters(study.rows()))
     found = Agreement(study, measures, ceiling=rater_agreement(study))
     for level in _levels(study, measures):
         found.headline[level.name] = statistic if statistic in level.statistics else "roc_auc"
@@ -80,10 +91,9 @@ def assess(
                 continue
             rows = level.results(measure)
             if rating.is_binary and level.name == "row":
-                rows += label_results(study, measure, (thresholds or {}).get(measure.label))
+                rows += label_results(study, measure, thresholds.get(measure.label))
             found.results += [_labelled(row, measure, rating, level) for row in rows]
         _rank(found, level)
-    found.disagreements = _disagreements(workload, study, measures)
     for measure in measures:
         if measure.higher_is_better is False:
             notice(f"{measure.label}: lower is better, so it is negated. Positive means agreement.")
@@ -107,7 +117,7 @@ def _rank(found: Agreement, level: Level) -> None:
     }
     adjusted = holm([gap["p"] for gap in gaps.values()])
     for ((first, second), gap), p in zip(gaps.items(), adjusted, strict=True):
-        gap |= {"p_adjusted": p, "significant": p < SIGNIFICANCE}
+        gap |= {"dropped": level.size - gap["n"], "p_adjusted": p, "significant": p < SIGNIFICANCE}
         names = {"metric": first, "other": second, "human": found.study.rating.name}
         found.comparisons.append({**names, "level": level.name, "statistic": statistic, **gap})
     ranks = rank_groups(
@@ -119,11 +129,13 @@ def _rank(found: Agreement, level: Level) -> None:
 
 def texts_of(entry: Entry) -> Result:
     record = entry.record
+    source = " ".join(record.source)
     return {
         "place": entry.row.place,
         "id": record.id,
         "system": record.system,
         "last_turn": str(record.context[-1]) if record.context else None,
+        "source": source[:_SOURCE_SHOWN] + "…" * (len(source) > _SOURCE_SHOWN) or None,
         "response": record.response,
     }
 

@@ -1,4 +1,4 @@
-"""How well the raters agree with each other: about the most a metric can be asked for."""
+"""How well the raters agree with each other: the mark that a metric is held against."""
 
 import numpy as np
 
@@ -32,6 +32,6 @@ def rater_agreement(study: Study) -> list[Result]:
     return [
         {"human": study.rating.name}
         | result(statistic, figure, np.nan, constant if np.isnan(figure.value) else None)
-        | {"n": len(rows)}
+        | {"n": len(rows), "dropped": len(singles) - len(rows)}
         for statistic, figure in found.items()
     ]

@@ -10,7 +10,15 @@ import numpy as np
 
 from sayso.analysis.agreement import texts_of
 from sayso.analysis.difference import Paired, paired_difference
-from sayso.analysis.measures import Measure, Request, choices_of, columns_of, gather, requests_for
+from sayso.analysis.measures import (
+    Measure,
+    Request,
+    choices_of,
+    columns_of,
+    corpus_metric_behind,
+    gather,
+    requests_for,
+)
 from sayso.analysis.meta import requests_or_defaults
 from sayso.analysis.pairing import PairBy, Pairs, Side, pair, row_keys
 from sayso.analysis.summary import Result
@@ -22,7 +30,8 @@ from sayso.notices import counted, notice
 from sayso.scoring.selection import MetricLike, listed
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
-from sayso.stats.resampling import SIGNIFICANCE
+from sayso.stats.arrays import real_change
+from sayso.stats.resampling import SIGNIFICANCE, can_be_significant
 from sayso.stats.significance import holm
 
 _WORST_SHOWN = 5
@@ -188,9 +197,14 @@ def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) ->
         names = {"metric": before.label, "old": old.name, "new": new.name}
         figures = paired_difference(*sides, clusters, workloads[0].settings.resampling)
         comparison.results.append(names | figures | {"higher_is_better": direction})
+        if figures["aggregate"] == "mean" and (name := corpus_metric_behind(before.label)):
+            notice(
+                f"{before.label} comes from a column, so the means of its rows are compared. For "
+                f"corpus scores, ask for {name}:as=NEW_NAME."
+            )
         if direction is not None and not before.per_system:
             was, now = sides[0].values, sides[1].values
-            loss = np.nan_to_num(was - now if direction else now - was)
+            loss = np.nan_to_num(real_change(was, now)) * (-1 if direction else 1)
             worst += [
                 (names | {"old_value": was[at], "new_value": now[at]}, pairs.old[at], pairs.new[at])
                 for at in np.argsort(-loss, kind="stable")[:_WORST_SHOWN]
@@ -205,6 +219,12 @@ def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) ->
 
 
 def _judge(results: Sequence[Result]) -> None:
+    tested = [row for row in results if not math.isnan(row["p"])]
+    if tested and not can_be_significant(most := max(row["items"] for row in tested), len(tested)):
+        notice(
+            f"With only {counted(most, 'independent item')}, no difference can be significant: "
+            "every verdict is unclear, and a gate cannot fail on the scores."
+        )
     for row, p in zip(results, holm([row["p"] for row in results]), strict=True):
         row["p_adjusted"], row["verdict"] = p, "unclear"
         if row["higher_is_better"] is None:
@@ -232,4 +252,7 @@ def _gate(results: Sequence[Result], margin: float) -> list[str]:
             f"The gate has nothing to test ({results[0]['metric']}: {results[0]['reason']}). "
             "Name a metric that scores rows and has a direction."
         )
+    for row in results:
+        if "reason" in row:
+            notice(f"The gate does not judge the scores of {row['metric']}: {row['reason']}.")
     return failures

@@ -7,7 +7,7 @@ import numpy as np
 
 from sayso.analysis.measures import Measure, corpus_scores
 from sayso.analysis.summary import Result, warn_if_few_items
-from sayso.stats.arrays import Codes, Floats
+from sayso.stats.arrays import Codes, Floats, real_change
 from sayso.stats.resampling import Clusters, Estimate, Resampling, detectable_difference
 
 
@@ -28,6 +28,7 @@ def paired_difference(old: Paired, new: Paired, clusters: Codes, resampling: Res
     both = ~missing[0] & ~missing[1]
     coverage = {
         "n": int(both.sum()),
+        "items": len(np.unique(clusters[both])),
         "old_unscored": int(missing[0].sum()),
         "new_unscored": int(missing[1].sum()),
         "unscored_p": Clusters(clusters, resampling).mean_is_zero_p(missing[1] - 1.0 * missing[0]),
@@ -41,7 +42,7 @@ def paired_difference(old: Paired, new: Paired, clusters: Codes, resampling: Res
         untested = _figures(before, after, Estimate(after - before), math.nan, 0, "system")
         return untested | coverage | {"reason": "a system-level metric has no rows to test"}
     units = Clusters(clusters[both], resampling)
-    warn_if_few_items(units.count)
+    warn_if_few_items(units)
     return (_of_corpora(old, new, units) or _of_means(old.values, new.values, units)) | coverage
 
 
@@ -61,7 +62,8 @@ def _figures(
 
 
 def _of_means(old: Floats, new: Floats, units: Clusters) -> Result:
-    found, p = units.mean(new - old), units.mean_is_zero_p(new - old)
+    change = real_change(old, new)
+    found, p = units.mean(change), units.mean_is_zero_p(change)
     return _figures(old.mean(), new.mean(), found, p, units.count, "mean")
 
 

@@ -34,13 +34,19 @@ def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[l
     """For each row of the workload, find its rows in `labels`. Several are several raters."""
     table, purpose = workload.table, "--on, which joins the two files"
     ours = [] if on else list(workload.mapping.columns("id"))
-    ours = ours or [table.require(name, purpose) for name in on or ["id"]]
+    # With --unit turns, the reader adds the turn's number as a column.
+    ours = ours or [
+        name if name in workload.reader.columns else table.require(name, purpose)
+        for name in on or ["id"]
+    ]
     theirs = [labels.require(name, purpose) for name in on or ["id"]]
     by_key: dict[Key, list[Row]] = {}
     for row in labels:
         by_key.setdefault(_key(row, theirs), []).append(row)
     joined: list[list[Row]] = []
     seen: dict[Key, str] = {}
+    system = next(filter(None, map(labels.find, workload.mapping.columns("system"))), None)
+    further = "turn" if workload.settings.unit == "turns" else system or "system"
     for entry in workload:
         key = _key(entry.row, ours)
         joined.append(by_key.get(key, []) if any(key) else [])
@@ -48,7 +54,12 @@ def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[l
             raise InputError(
                 f"{table.name}: {seen[key]} and {entry.row.place} share the key "
                 f"{excerpt(','.join(key))}, so its rating fits both. Add a column, as in "
-                "--on id,system."
+                f"--on {','.join(ours)},{further}."
+            )
+        if system and len({join_key(cell_at(row.cells, system)) for row in joined[-1]} - {""}) > 1:
+            raise InputError(
+                f"{labels.name}: the key {excerpt(','.join(key))} (first on {joined[-1][0].place}) "
+                f"is rated for several systems. Join with --on {','.join(ours)},{system}."
             )
     if not seen:
         example = excerpt(",".join(next(iter(by_key))))
@@ -86,7 +97,7 @@ class RatingReader:
             return self._labels
         return table
 
-    def _cells(self, name: str, columns: Sequence[str], flag: str) -> RatingCells:
+    def _cells(self, name: str, columns: Sequence[str], flag: str, positive: object) -> RatingCells:
         table = self._table_with(columns[0])
         found = [table.require(column, flag) for column in columns]
         groups = self._joined if table is self._labels else ([one.row] for one in self._workload)
@@ -98,7 +109,7 @@ class RatingReader:
             ]
             for group in groups
         ]
-        return RatingCells(name, rows, decimal_comma=table.decimal_comma)
+        return RatingCells(name, rows, positive, decimal_comma=table.decimal_comma)
 
     def read(self, humans: Sequence[str], raters: Sequence[str], positive: object) -> list[Rating]:
         """Read each named rating. With only `raters`, their mean is the rating."""
@@ -106,22 +117,21 @@ class RatingReader:
             raise InputError(
                 "--raters are the people behind one rating. Give one --human, or none."
             )
-        main = [self._cells(name, [name], "--human") for name in humans]
-        main = main or [self._cells("raters", raters, "--raters")]
-        if positive is not None and not any(cells.accepts(positive) for cells in main):
+        main = [self._cells(name, [name], "--human", positive) for name in humans]
+        main = main or [self._cells("raters", raters, "--raters", positive)]
+        if positive is not None and not any(cells.has_positive for cells in main):
             raise InputError(
                 f"--positive {positive} must be one of two labels, or one of several in words, but "
                 f"{main[0].name!r} holds {main[0].classes()}."
             )
         ratings = []
         for cells in main:
-            good = positive if positive is not None and cells.accepts(positive) else None
-            rating = cells.read(good)
+            rating = cells.read(as_labels=cells.has_positive)
             if np.isnan(rating.values).all():
                 raise InputError(f"No row has a rating in {cells.name!r}.")
             if humans and (singles := raters or self._beside(cells.name)):
-                single = self._cells(cells.name, singles, "--raters").read(good)
-                rating = replace(rating, singles=single.singles)
+                single = self._cells(cells.name, singles, "--raters", positive)
+                rating = replace(rating, singles=single.read(as_labels=single.has_positive).singles)
             ratings.append(rating)
         return ratings
 

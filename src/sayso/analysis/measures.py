@@ -118,6 +118,12 @@ def _metric_behind(name: str) -> Metric | None:
     )
 
 
+def corpus_metric_behind(column: str) -> str | None:
+    """Name the metric that a column is called after, if its systems get a corpus score."""
+    metric = _metric_behind(column)
+    return metric.name if metric and has_corpus_score(metric) else None
+
+
 def requests_for(table: Table, names: MetricLike | Iterable[MetricLike] | None) -> list[Request]:
     requests = []
     for name in listed(names, whole=table.columns):

@@ -1,18 +1,21 @@
 """Checking metrics against the ratings in a user's table."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
 from sayso.analysis.labels import RatingReader
 from sayso.analysis.measures import Measure, Request, choices_of, columns_of, gather, requests_for
+from sayso.analysis.ratings import Rating
 from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping, map_fields
 from sayso.io.sidecar import read_sidecar
 from sayso.io.table import Table
-from sayso.notices import notice
+from sayso.notices import counted, notice
 from sayso.scoring.selection import MetricLike, choose, default_metrics
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
@@ -81,7 +84,9 @@ def _thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, 
     if given is None:
         return {}
     if not isinstance(given, Mapping):
-        values = list(given) if isinstance(given, Iterable) else [given]
+        values = (
+            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
         if len(values) not in (1, len(labels)):
             raise InputError(
                 f"--thresholds has {len(values)} values for {len(labels)} metrics. Give one for "
@@ -90,9 +95,36 @@ def _thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, 
         given = dict(zip(labels, values * (len(labels) // len(values)), strict=True))
     if unknown := given.keys() - set(labels):
         raise InputError(f"There are thresholds for {quoted(unknown)}, but no such metrics.")
-    if not np.isfinite(list(given.values())).all():
+    if not all(isinstance(one, Real) and math.isfinite(one) for one in given.values()):
         raise InputError("--thresholds must be finite numbers.")
     return dict(given)
+
+
+def _explain_if_nearly_binary(rating: Rating) -> None:
+    if rating.is_binary:
+        return
+    values, singles = (one[~np.isnan(one)] for one in (rating.values, rating.singles))
+    if np.isin(singles, (0, 1)).all() and (rating.singles.shape[1] > 1):
+        split = counted(int((values % 1 > 0).sum()), "row")
+        notice(
+            f"{rating.name}: the raters' labels differ in {split}, so the rating is the share of "
+            "positive labels. ROC AUC needs a column of agreed labels."
+        )
+    elif len(np.unique(values)) == 2:
+        notice(f"{rating.name} has just two values. If they are labels, give --positive.")
+
+
+def _warn_if_items_merge(workload: Workload) -> None:
+    """A system that answers a derived item twice suggests that it is really two items."""
+    layout = workload.layout
+    if workload.mapping.columns("item") or len(layout.system_names) < 2:
+        return
+    answers = layout.items * len(layout.system_names) + layout.systems
+    if repeats := len(answers) - len(np.unique(answers)):
+        notice(
+            f"Items were derived from the texts, and in {counted(repeats, 'row')} a system answers "
+            "one a second time. If those are different items, name them with --map item=COLUMN."
+        )
 
 
 def check_metrics(
@@ -106,17 +138,17 @@ def check_metrics(
     workload.announce()
     reader = RatingReader(workload, question.labels, question.on)
     ratings = reader.read(question.humans, question.raters, question.positive)
+    for rating in ratings:
+        _explain_if_nearly_binary(rating)
     if thresholds and not any(rating.is_binary for rating in ratings):
         raise InputError("--thresholds are for two-valued labels, and these ratings are graded.")
-    for rating in ratings:
-        if not rating.is_binary and len(np.unique(rating.values[~np.isnan(rating.values)])) == 2:
-            notice(f"{rating.name} has just two values. If they are labels, give --positive.")
 
     sampled = settings.sampled(workload.size)
     rated = sampled[~np.isnan([rating.values[sampled] for rating in ratings]).all(axis=0)]
     if not len(rated):
         raise InputError(f"{table.name}: none of the sampled rows is rated. Raise --sample.")
     workload = workload.select(rated)
+    _warn_if_items_merge(workload)
     measures = marking_baseline(gather(workload, requests, question.lower_is_better))
     agreements = [
         assess(

@@ -21,6 +21,8 @@ class RowKeys(NamedTuple):
     item: str | None
     id: str | None
     derived: str | None
+    inputs: tuple[int | None, ...]
+    """Hashes of the context, source and references, to catch a key that pairs unlike rows."""
 
 
 class Side(NamedTuple):
@@ -37,6 +39,18 @@ class Pairs(NamedTuple):
     """Positions in the two inputs."""
 
 
+def _inputs(entry: Entry) -> tuple[int | None, ...]:
+    opening = entry.replies[0] if entry.replies else entry.record
+    fields = (opening.context, opening.source, opening.references)
+    return tuple(hash(texts) if texts else None for texts in fields)
+
+
+def _answer_different_inputs(old: RowKeys, new: RowKeys) -> bool:
+    """Go by the first field that both have: one question may well retrieve other passages."""
+    both = zip(old.inputs, new.inputs, strict=True)
+    return next((one != other for one, other in both if None not in (one, other)), False)
+
+
 def row_keys(entries: Iterable[Entry]) -> list[RowKeys]:
     return [
         RowKeys(
@@ -46,6 +60,7 @@ def row_keys(entries: Iterable[Entry]) -> list[RowKeys]:
             join_key(entry.record.item) or None,
             join_key(entry.record.id) or None,
             None if entry.record.item else entry.item,
+            _inputs(entry),
         )
         for position, entry in enumerate(entries)
     ]
@@ -64,17 +79,24 @@ def _matches(old: Side, new: Side, key: str) -> list[tuple[RowKeys, RowKeys]]:
     return [(row, theirs[getattr(row, key)]) for row in old.rows if getattr(row, key) in theirs]
 
 
+def _ids_pair(old: Side, new: Side) -> bool:
+    return (
+        not _duplicate(old, "id") and not _duplicate(new, "id") and bool(_matches(old, new, "id"))
+    )
+
+
 def _key_for(old: Side, new: Side, by: PairBy) -> str:
     if by == "id":
         return "id"
     if all(any(row.item for row in side.rows) for side in (old, new)):
         return "item"
-    unique_ids = not _duplicate(old, "id") and not _duplicate(new, "id")
-    return "id" if by == "auto" and unique_ids and _matches(old, new, "id") else "derived"
+    return "id" if by == "auto" and _ids_pair(old, new) else "derived"
 
 
 def _by_key(old: Side, new: Side, key: str) -> Sequence[tuple[RowKeys, RowKeys]]:
     remedy = "Name a unique key with --map item=COLUMN, or pair by position with --by row."
+    if key != "id" and _ids_pair(old, new):
+        remedy = "The ids are unique: pair by them with --by id."
     for side in (old, new):
         if twins := _duplicate(side, key):
             shared = "input" if key == "derived" else f"{key} {excerpt(getattr(twins[0], key))}"
@@ -99,7 +121,7 @@ def pair(old: Side, new: Side, by: PairBy) -> Pairs:
         )
     key = "row" if by == "row" else _key_for(old, new, by)
     matches = list(zip(old.rows, new.rows, strict=True)) if by == "row" else _by_key(old, new, key)
-    if differing := [a for a, b in matches if a.derived and b.derived and a.derived != b.derived]:
+    if differing := [a for a, b in matches if _answer_different_inputs(a, b)]:
         notice(
             f"{old.name} and {new.name}: the inputs differ in {counted(len(differing), 'pair')} "
             f"(first on {differing[0].place}). Check that pairing by {key} is right."

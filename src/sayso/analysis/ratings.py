@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sayso.errors import InputError, excerpt, quoted
+from sayso.errors import InputError, quoted
 from sayso.io.cells import decode_structure, is_blank
 from sayso.io.numbers import is_missing, parse_number, uses_decimal_comma
 from sayso.notices import counted, notice
@@ -52,38 +52,47 @@ def _spread(answers: Sequence[Answer]) -> list[Answer]:
 
 
 def _class_of(value: Any) -> float | str:
+    text = str(value).strip().casefold()
     with suppress(ValueError):
-        return parse_number(value)
-    return str(value).strip().casefold()
+        return text if is_missing(text) else parse_number(text)
+    return text
 
 
 class RatingCells:
     """The cells of one rating: for each row, any number of answers."""
 
-    def __init__(self, name: str, rows: Sequence[Sequence[Answer]], *, decimal_comma: bool) -> None:
+    def __init__(
+        self, name: str, rows: Sequence[Sequence[Answer]], positive: object, *, decimal_comma: bool
+    ) -> None:
         self.name = name
+        self._positive = None if positive is None else _class_of(positive)
         self._rows = [_spread(answers) for answers in rows]
         values = [answer.value for answers in self._rows for answer in answers]
         self._decimal_comma = uses_decimal_comma(values, likely=decimal_comma)
-        self._classes = {_class_of(value): value for value in values if not is_missing(value)}
+        self._classes = {_class_of(value): value for value in values if not self._is_unrated(value)}
         self._in_words = all(isinstance(name, str) for name in self._classes)
-        if spelled := [value for value in values if is_missing(value) and not is_blank(value)]:
+        if spelled := [one for one in values if self._is_unrated(one) and not is_blank(one)]:
             notice(
                 f"{name}: {counted(len(spelled), 'cell')} such as {spelled[0]!r}, read as unrated."
             )
 
-    def accepts(self, positive: object) -> bool:
+    def _is_unrated(self, value: Any) -> bool:
+        """In a column of error types, "none" is the good label, if `--positive` says so."""
+        return is_blank(value) or (is_missing(value) and _class_of(value) != self._positive)
+
+    @property
+    def has_positive(self) -> bool:
         """Whether `--positive` is about this column, and not about another beside a graded one."""
         has_words = any(isinstance(name, str) for name in self._classes)
-        return _class_of(positive) in self._classes and (has_words or len(self._classes) <= 2)
+        return self._positive in self._classes and (has_words or len(self._classes) <= 2)
 
     def classes(self) -> str:
         return quoted(self._classes.values(), _MOST_CLASSES)
 
-    def _number(self, answer: Answer, positive: object) -> float:
-        if positive is not None:
-            is_positive = _class_of(answer.value) == _class_of(positive)
-            return math.nan if is_missing(answer.value) else float(is_positive)
+    def _number(self, answer: Answer, as_labels: bool) -> float:
+        if as_labels:
+            is_positive = _class_of(answer.value) == self._positive
+            return math.nan if self._is_unrated(answer.value) else float(is_positive)
         try:
             return parse_number(answer.value, decimal_comma=self._decimal_comma)
         except ValueError as error:
@@ -94,14 +103,14 @@ class RatingCells:
                 ) from None
             raise InputError(f"{answer.place}, column {self.name!r}: {error}.") from None
 
-    def read(self, positive: object = None) -> Rating:
+    def read(self, *, as_labels: bool) -> Rating:
         singles = np.full((len(self._rows), max(map(len, self._rows), default=0)), np.nan)
         for row, answers in enumerate(self._rows):
-            singles[row, : len(answers)] = [self._number(answer, positive) for answer in answers]
-        if positive is not None and len(self._classes) > 2:
+            singles[row, : len(answers)] = [self._number(answer, as_labels) for answer in answers]
+        if as_labels and len(self._classes) > 2:
             notice(
-                f"{self.name}: of the labels {self.classes()}, all but {excerpt(positive)} count "
-                "as negative."
+                f"{self.name}: of the labels {self.classes()}, all but the one named by "
+                "--positive count as negative."
             )
         # An exact sum, so that the same ratings in another order tie.
         totals = np.array([math.fsum(row[~np.isnan(row)]) for row in singles])

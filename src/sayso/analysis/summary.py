@@ -21,11 +21,16 @@ def figures(found: Estimate) -> Result:
     return {"value": found.value, "low": found.low, "high": found.high}
 
 
-def warn_if_few_items(count: int) -> None:
-    if 1 < count < FEW_ITEMS:
+def warn_if_few_items(clusters: Clusters) -> None:
+    remedy = "If the rows are independent, name a column that tells them apart: --map item=COLUMN."
+    if clusters.count == 1 and len(clusters.of_row) > 1:
+        notice(f"All the rows answer one item, so there is nothing to resample. {remedy}")
+    elif 1 < clusters.count < FEW_ITEMS:
         notice(
             f"With fewer than {FEW_ITEMS} independent items, intervals are too narrow to rely on."
         )
+    elif clusters.count > 1 and clusters.effective_count < FEW_ITEMS / 2:
+        notice(f"A few items hold most of the rows, so intervals are unreliable. {remedy}")
 
 
 def summarise(measures: Sequence[Measure], layout: Layout, resampling: Resampling) -> list[Result]:
@@ -66,7 +71,7 @@ def _aggregate(
             "reason": reason,
         }
     clusters = Clusters(layout.clusters[rows], resampling)
-    warn_if_few_items(clusters.count)
+    warn_if_few_items(clusters)
     few = {"reason": "one item gives no interval"} if clusters.count < 2 else {}
     if corpus is None:
         return {**figures(clusters.mean(measure.values[rows])), "aggregate": "mean", **few}

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from sayso.analysis.levels.base import Study, result, why_undefined
+from sayso.analysis.levels.base import Study, rare_class_warning, result, why_undefined
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats import classification
@@ -22,7 +22,7 @@ def label_results(study: Study, measure: Measure, threshold: float | None) -> li
     """Without a threshold, each row is judged at one that was tuned on other items."""
     rows = study.rows(measure)
     scores, labels = measure.oriented[rows], study.rating.values[rows]
-    counts = {"n": len(rows), "dropped": len(study.rows()) - len(rows)}
+    counts = {"n": len(rows), "dropped": len(study.rows()) - len(rows)} | rare_class_warning(labels)
     clusters, positive = study.clusters(rows), labels == 1
     undefined, sign = Estimate(math.nan), -1 if measure.higher_is_better is False else 1
 

@@ -1,16 +1,18 @@
 """`sayso.meta`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from os import PathLike
 from typing import Any, Unpack
 
 from sayso.analysis.agreement import Agreement
 from sayso.analysis.meta import Question, Thresholds, check_metrics, requests_or_defaults
 from sayso.api.options import Metrics, Names, Options, names_in, running
 from sayso.api.result import Result
-from sayso.io.readers import open_table
 from sayso.report.pages.agreement import meta_report
 from sayso.scoring.selection import as_sequence, listed
+from sayso.scoring.settings import Settings
 
 
 def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[dict[str, Any]]]:
@@ -20,6 +22,18 @@ def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[d
         for key in ("results", "comparisons", "ceiling", "disagreements"):
             found.setdefault(key, []).extend(labels | row for row in getattr(agreement, key))
     return found
+
+
+def _is_workbook(data: Any) -> bool:
+    return isinstance(data, str | PathLike) and str(data).lower().endswith((".xlsx", ".xlsm"))
+
+
+def _share_sheet(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
+    """`sheet` is about the data, unless only the labels are a workbook."""
+    without = replace(settings, sheet=None)
+    if _is_workbook(labels) and not _is_workbook(data):
+        return without, settings
+    return settings, without
 
 
 def meta(
@@ -46,8 +60,9 @@ def meta(
     with running(options) as (settings, notices):
         metrics = as_sequence(metrics)
         rating_names = [*names_in(human), *names_in(raters), *names_in(on)]
-        table = settings.open(data, [*rating_names, *listed(metrics)])
-        second = None if labels is None else open_table(labels, expected=rating_names)
+        for_data, for_labels = _share_sheet(settings, data, labels)
+        table = for_data.open(data, [*rating_names, *listed(metrics)])
+        second = None if labels is None else for_labels.open(labels, rating_names)
         columns = [*table.columns, *(second.columns if second else ())]
         question = Question(
             humans=names_in(human, whole=columns),

@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+ROUNDING_NOISE = 1e-12
+
 
 def dense_codes(values: NDArray[Any]) -> tuple[Codes, int]:
     """Number the distinct values from 0 in ascending order, and count them."""
@@ -23,6 +25,17 @@ def ratio(above: Any, below: Any) -> Floats:
 
 def is_constant(values: Floats) -> bool:
     return bool(len(values) == 0 or (values == values[0]).all())
+
+
+def unit_scale(values: Floats) -> Floats:
+    """Rescale each row by a power of two, which is exact, so that its squares stay in range."""
+    _, exponent = np.frexp(np.abs(values).max(axis=-1, keepdims=True, initial=0))
+    return np.asarray(np.ldexp(values, -exponent))
+
+
+def real_change(old: Floats, new: Floats) -> Floats:
+    """Subtract, giving 0 for rounding noise, which a test would take for a small steady change."""
+    return np.where(np.abs(new - old) <= ROUNDING_NOISE * np.abs(old), 0.0, new - old)
 
 
 class GroupSums:

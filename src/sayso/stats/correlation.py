@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
+from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio, unit_scale
 
 CORRELATIONS = ("pearson", "spearman", "kendall", "pairwise_accuracy")
 
@@ -24,7 +24,7 @@ def _column_dot(first: Floats, second: Floats) -> Floats:
 
 class _Variable:
     def __init__(self, values: Floats) -> None:
-        self.values = values
+        self.values = unit_scale(values)
         self.codes, self.levels = dense_codes(values)
         self.totals = GroupSums(self.codes, self.levels)
 
@@ -110,10 +110,13 @@ def correlate_rows(statistic: str, scores: Floats, ratings: Floats) -> Floats:
     scores, ratings = np.broadcast_arrays(scores, ratings)
     if statistic in ("pearson", "spearman"):
         varies = (np.ptp(scores, axis=-1) > 0) & (np.ptp(ratings, axis=-1) > 0)
-        x, y = (mid_ranks(side) if statistic == "spearman" else side for side in (scores, ratings))
+        x, y = map(mid_ranks if statistic == "spearman" else unit_scale, (scores, ratings))
         x, y = (side - side.mean(axis=-1, keepdims=True) for side in (x, y))
         spread = np.linalg.norm(x, axis=-1) * np.linalg.norm(y, axis=-1)
         return ratio((x * y).sum(axis=-1), spread * varies).clip(-1, 1)
+    if scores.shape[1] > min(8 * len(scores) + 256, 1000) and not np.isnan(scores + ratings).any():
+        # Comparing every pair would be slower than sorting.
+        return np.array([correlate(statistic, *row) for row in zip(scores, ratings, strict=True)])
     surplus, x_pairs, y_pairs = np.zeros((3, len(scores)))
     for gap in range(1, scores.shape[1]):
         x, y = (np.sign(side[:, gap:] - side[:, :-gap]) for side in (scores, ratings))
@@ -137,8 +140,5 @@ def correlate_groups(
     for size in np.unique(sizes[sizes > 1]):
         alike = np.flatnonzero(sizes == size)
         members = rows[starts[alike, None] + np.arange(size)]
-        if size > 8 * len(alike) + 256:  # Comparing every pair would be slower than sorting.
-            results[alike] = [correlate(statistic, scores[one], ratings[one]) for one in members]
-        else:
-            results[alike] = correlate_rows(statistic, scores[members], ratings[members])
+        results[alike] = correlate_rows(statistic, scores[members], ratings[members])
     return results

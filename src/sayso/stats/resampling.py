@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes
+from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, GroupSums, dense_codes, unit_scale
 
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
@@ -52,6 +52,12 @@ class Clusters:
         if self.count > _MOST_CLUSTERS:
             merged = resampling.generator(1).permutation(self.count) % _MOST_CLUSTERS
             self.of_row, self.count = merged[self.of_row], _MOST_CLUSTERS
+
+    @property
+    def effective_count(self) -> float:
+        """How many clusters of one size these are worth (Kish). One that dominates lowers it."""
+        sizes = np.bincount(self.of_row)
+        return float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
 
     def sums(self, values: Floats) -> Floats:
         return GroupSums(self.of_row, self.count)(values)
@@ -95,8 +101,8 @@ class Clusters:
     def swap_test(self, difference: OfWeights, *, height: int = 0) -> float:
         """Test, two-sided, whether two sides are exchangeable within each cluster.
 
-        `difference` gets 1 where a cluster's sides are swapped and 0 where not. With few clusters
-        every pattern is tried, so p is exact.
+        `difference` gets 1 where a cluster's sides are swapped and 0 where not. It returns values
+        on a scale of about 1. With few clusters every pattern is tried, so p is exact.
         """
         observed = abs(difference(np.zeros((self.count, 1)))[0])
         if math.isnan(observed):
@@ -111,7 +117,7 @@ class Clusters:
             results.append(difference(swaps.astype(float)))
         null = np.abs(np.concatenate(results))
         null = null[~np.isnan(null)]
-        as_large = int((null >= observed * (1 - 1e-9) - 1e-15).sum())
+        as_large = int((null >= observed * (1 - 1e-9) - ROUNDING_NOISE).sum())
         if exact:
             return as_large / len(null)
         p = (as_large + 1) / (len(null) + 1)
@@ -124,7 +130,7 @@ class Clusters:
     def mean_is_zero_p(self, differences: Floats) -> float:
         """Test paired differences by flipping their signs, a cluster at a time."""
         sums = self.sums(differences)
-        sums = sums[sums != 0]
+        sums = unit_scale(sums[sums != 0])
         if not len(sums):
             return 1.0
         flipped = Clusters(np.arange(len(sums)), self.resampling)
@@ -141,14 +147,20 @@ def estimate(value: float, replicates: Floats, units: int) -> Estimate:
     widening = math.sqrt(units / (units - 1))
     tail = ndtr(widening * stdtrit(units - 1, (1 - CONFIDENCE) / 2))
     low, high = np.quantile(defined, [tail, 1 - tail])
-    error = widening * defined.std(ddof=1)
+    largest = np.abs(defined).max() or 1.0
+    error = widening * largest * (defined / largest).std(ddof=1)
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), float(error))
+
+
+def can_be_significant(units: int, tests: int = 1) -> bool:
+    """Whether a swap test could pass Holm's correction even if every unit leaned the same way."""
+    return tests * 2.0 ** (1 - units) < SIGNIFICANCE
 
 
 def detectable_difference(error: float, units: int) -> float:
     """Return the true difference that a test at the 5% level would find four times in five."""
     from scipy.special import stdtrit
 
-    if units < 2 or not error > 0:
+    if not can_be_significant(units) or not error > 0:
         return math.nan
     return float(error * stdtrit(units - 1, [1 - SIGNIFICANCE / 2, _POWER]).sum())

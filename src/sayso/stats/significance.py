@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from sayso.stats.arrays import Codes, Floats
+from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant
 from sayso.stats.correlation import chance_level, correlate_rows
 from sayso.stats.resampling import Estimate
 
@@ -28,6 +28,8 @@ def independent_p(statistic: str, scores: Floats, ratings: Floats) -> float:
     """
     from scipy import stats
 
+    if is_constant(scores) and chance_level(statistic):
+        return 1.0
     if len(scores) <= _MOST_ROWS_ENUMERATED:
         null = correlate_rows(statistic, scores[_orderings(len(scores))], ratings)
         distance = np.abs(null - chance_level(statistic))
@@ -38,8 +40,12 @@ def independent_p(statistic: str, scores: Floats, ratings: Floats) -> float:
         warnings.simplefilter("ignore")  # A constant input gives NaN, which the caller explains.
         if statistic == "roc_auc":
             return float(stats.mannwhitneyu(scores[ratings == 1], scores[ratings == 0]).pvalue)
-        test = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}.get(statistic)
-        return float((test or stats.kendalltau)(scores, ratings).pvalue)
+        if statistic == "spearman":
+            # SciPy gives a perfect ranking p = 0, but chance finds it or its mirror this often.
+            least = 2 * math.exp(-math.lgamma(len(scores) + 1))
+            return float(np.maximum(stats.spearmanr(scores, ratings).pvalue, least))
+        test = stats.pearsonr if statistic == "pearson" else stats.kendalltau
+        return float(test(scores, ratings).pvalue)
 
 
 def t_test_p(found: Estimate, null: float, units: int) -> float:
@@ -56,7 +62,7 @@ def williams_p(first: float, second: float, between: float, size: int) -> float:
 
     if size <= 3:
         return math.nan
-    if first == second:
+    if abs(first - second) < ROUNDING_NOISE:
         return 1.0
     determinant = 1 - first**2 - second**2 - between**2 + 2 * first * second * between
     variance = 2 * determinant * (size - 1) / (size - 3)

@@ -9,15 +9,10 @@ import numpy as np
 
 from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
-from sayso.analysis.summary import Result, figures
+from sayso.analysis.summary import FEW_ITEMS, Result, figures
 from sayso.scoring.runner import Layout
-from sayso.stats.arrays import Codes, Floats, is_constant, ratio
-from sayso.stats.correlation import (
-    CORRELATIONS,
-    chance_level,
-    correlate,
-    mid_ranks,
-)
+from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant, ratio, unit_scale
+from sayso.stats.correlation import CORRELATIONS, chance_level, correlate, mid_ranks
 from sayso.stats.resampling import Clusters, Estimate, Resampling
 from sayso.stats.significance import williams_p
 
@@ -47,6 +42,8 @@ class Study:
 class Level(Protocol):
     name: str
     statistics: Sequence[str]
+    size: int
+    """How many rows, items or systems are rated."""
 
     def results(self, measure: Measure) -> list[Result]: ...
 
@@ -66,19 +63,29 @@ def why_undefined(scores: Floats, ratings: Floats, statistic: str) -> str | None
 def result(statistic: str, found: Estimate, p: float, reason: str | None) -> Result:
     if reason:
         return {"statistic": statistic, **figures(Estimate(math.nan)), "p": None, "reason": reason}
-    flat = {"warning": _NO_WIDTH} if found.low == found.high else {}
-    return {"statistic": statistic, **figures(found), "p": p, **flat}
+    row = {"statistic": statistic, **figures(found), "p": p}
+    if math.isnan(found.low):
+        return row | {"warning": "there are too few items for an interval"}
+    return row | ({"warning": _NO_WIDTH} if found.high - found.low < ROUNDING_NOISE else {})
+
+
+def rare_class_warning(labels: Floats) -> Result:
+    rarer = int(min(labels.sum(), len(labels) - labels.sum()))
+    warning = f"with under {FEW_ITEMS} rows in one class, intervals are too narrow to rely on"
+    return {"warning": warning} if 0 < rarer < FEW_ITEMS else {}
 
 
 def gap_result(found: Estimate, p: float, n: int, williams: float = math.nan) -> Result:
     bounds = {"difference": found.value, "low": found.low, "high": found.high}
-    return {**bounds, "p": p, "williams_p": williams, "n": n}
+    why = {"reason": "undefined on what both scored"} if math.isnan(found.value) else {}
+    return {**bounds, "p": p, "williams_p": williams, "n": n, **why}
 
 
 def on_one_scale(values: Floats, statistic: str) -> Floats:
     """Standardise, so that two measures' values can be swapped."""
     if statistic != "pearson":
         return mid_ranks(values)
+    values = unit_scale(values)
     return ratio(values - values.mean(), values.std())
 
 

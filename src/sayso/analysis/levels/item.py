@@ -5,18 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sayso.analysis.levels.base import (
-    Study,
-    gap_result,
-    result,
-)
+from sayso.analysis.levels.base import Study, gap_result, result
 from sayso.analysis.measures import Measure
-from sayso.analysis.summary import Result
+from sayso.analysis.summary import FEW_ITEMS, Result
 from sayso.stats.arrays import Codes, Floats, dense_codes
-from sayso.stats.correlation import (
-    chance_level,
-    correlate_groups,
-)
+from sayso.stats.correlation import chance_level, correlate_groups
 from sayso.stats.resampling import Clusters, Estimate
 
 
@@ -30,7 +23,8 @@ class ItemLevel:
         self._items, self._count = dense_codes(study.layout.items)
         self._clusters = np.zeros(self._count, np.intp)
         self._clusters[self._items] = study.layout.clusters
-        self._rated = int((np.bincount(self._items[study.rows()]) > 0).sum())
+        self.size = int((np.bincount(self._items[study.rows()]) > 0).sum())
+        ratings_vary = ~np.isnan(self._by_item(study.rating.values, "pairwise_accuracy"))
         self._shared = {}
         for statistic in self.statistics:
             defined = [
@@ -40,7 +34,7 @@ class ItemLevel:
             ]
             # A measure that is undefined everywhere is reported so, and costs the others nothing.
             usable = [flags for flags in defined if flags.any()]
-            self._shared[statistic] = np.all(usable or [np.zeros(self._count, bool)], axis=0)
+            self._shared[statistic] = np.all([ratings_vary, *usable], axis=0)
 
     @staticmethod
     def applies(study: Study) -> bool:
@@ -67,7 +61,8 @@ class ItemLevel:
             self._clusters[self._shared[statistic]][defined], self._study.resampling
         )
         values = values[defined]
-        return clusters.mean(values), clusters.mean_is_zero_p(values), len(values)
+        p = clusters.mean_is_zero_p(values.round(12))  # Rounding noise is no evidence.
+        return clusters.mean(values), p, len(values)
 
     def results(self, measure: Measure) -> list[Result]:
         results = []
@@ -77,9 +72,10 @@ class ItemLevel:
             above, p, n = self._mean(values - chance, statistic)
             found = Estimate(*(figure + chance for figure in above[:3]))
             reason = None if n else "in no item do the ratings and every metric's scores vary"
-            results.append(
-                result(statistic, found, p, reason) | {"n": n, "dropped": self._rated - n}
-            )
+            notes: Result = {"n": n, "dropped": self.size - n}
+            if 1 < n < FEW_ITEMS:
+                notes["warning"] = f"with under {FEW_ITEMS} items the interval is unreliable"
+            results.append(result(statistic, found, p, reason) | notes)
         return results
 
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result:

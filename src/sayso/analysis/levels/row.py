@@ -10,6 +10,7 @@ from sayso.analysis.levels.base import (
     Study,
     gap_result,
     on_one_scale,
+    rare_class_warning,
     result,
     why_undefined,
     williams_test,
@@ -17,10 +18,7 @@ from sayso.analysis.levels.base import (
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats.arrays import Codes, Floats
-from sayso.stats.correlation import (
-    WeightedSample,
-    chance_level,
-)
+from sayso.stats.correlation import WeightedSample, chance_level
 from sayso.stats.resampling import Clusters, Estimate, estimate
 from sayso.stats.significance import independent_p, t_test_p
 
@@ -34,6 +32,7 @@ class RowLevel:
 
     def __init__(self, study: Study) -> None:
         self._study, self.statistics = study, study.statistics
+        self.size = len(study.rows())
         self._replicates: dict[tuple[str, str, int], tuple[float, Floats]] = {}
 
     def _bootstrap(
@@ -54,7 +53,8 @@ class RowLevel:
         scores, ratings = measure.oriented[rows], self._study.rating.values[rows]
         items = self._study.clusters(rows).count
         has_shared_items = len(np.unique(self._study.layout.clusters[rows])) < len(rows)
-        counts = {"n": len(rows), "dropped": len(self._study.rows()) - len(rows)}
+        counts: Result = {"n": len(rows), "dropped": self.size - len(rows)}
+        counts |= rare_class_warning(ratings) if self._study.rating.is_binary else {}
         results = []
         for at, statistic in enumerate(self.statistics):
             if reason := why_undefined(scores, ratings, statistic):

@@ -16,11 +16,7 @@ from sayso.analysis.levels.base import (
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
-from sayso.stats.correlation import (
-    CORRELATIONS,
-    correlate,
-    correlate_rows,
-)
+from sayso.stats.correlation import CORRELATIONS, correlate, correlate_rows
 from sayso.stats.resampling import Clusters, Estimate, estimate
 from sayso.stats.significance import independent_p
 
@@ -37,12 +33,13 @@ class SystemLevel:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._is_named = np.array([name is not None for name in study.layout.system_names])
+        self.size = self._count()
 
     def _rows(self, *measures: Measure) -> Codes:
         rows = self._study.rows(*measures)
         return rows.compress(self._is_named[self._study.layout.systems[rows]])
 
-    def count(self, *measures: Measure) -> int:
+    def _count(self, *measures: Measure) -> int:
         return len(np.unique(self._study.layout.systems[self._rows(*measures)]))
 
     def _means(self, *measures: Measure) -> tuple[Floats, Floats]:
@@ -58,13 +55,15 @@ class SystemLevel:
             )
 
         observed, by_items = self._study.clusters(rows).bootstrap_rows(means)
+        # A system with few rows is often missed by a draw. It keeps its mean, and the draw counts.
+        by_items = np.where(np.isnan(by_items), observed[..., None], by_items)
         resamples = by_items.shape[-1]
         drawn = self._study.resampling.generator(4).integers(count, size=(resamples, count))
         return observed, by_items[:, drawn, np.arange(resamples)[:, None]]
 
     def results(self, measure: Measure) -> list[Result]:
-        n = self.count(measure)
-        notes: Result = {"n": n, "dropped": self.count() - n}
+        n = self._count(measure)
+        notes: Result = {"n": n, "dropped": self.size - n}
         if n < FEWEST_SYSTEMS:
             reason = f"fewer than {FEWEST_SYSTEMS} systems were scored"
             return [
@@ -84,7 +83,7 @@ class SystemLevel:
         return results
 
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result:
-        n = self.count(first, second)
+        n = self._count(first, second)
         if n < FEWEST_SYSTEMS:
             return gap_result(Estimate(math.nan), math.nan, n)
         (*sides, ratings), resampled = self._means(first, second)
