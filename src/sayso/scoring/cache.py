@@ -47,6 +47,7 @@ class ScoreCache:
 
     def __init__(self, folder: Path | None) -> None:
         self._connection: sqlite3.Connection | None = None
+        self._read_only = False
         self._path = folder / "scores.sqlite" if folder else None
         if self._path:
             with self._or_go_without():
@@ -65,7 +66,11 @@ class ScoreCache:
     def _or_go_without(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, sqlite3.Error) as error:
+        except (OSError, TypeError, ValueError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+                self._read_only = True
+                notice(f"The score cache {self._path} is read-only, so new scores are not kept.")
+                return
             self.close()
             notice(
                 f"Going on without the score cache {self._path} ({error}). Delete it, or set "
@@ -89,7 +94,7 @@ class ScoreCache:
 
     def put(self, signature: str, scores: Mapping[bytes, Score]) -> None:
         """Store and commit."""
-        if self._connection:
+        if self._connection and not self._read_only:
             with self._or_go_without(), self._connection as connection:
                 connection.execute(
                     "INSERT OR IGNORE INTO signatures (text) VALUES (?)", [signature]

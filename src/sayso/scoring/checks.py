@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from sayso.errors import SaysoError, excerpt
-from sayso.metrics.base import Metric, Score, worst_score
+from sayso.metrics.base import Metric, Score, has_corpus_score, worst_score
 from sayso.records import Record
 
 _ROUNDING = 1e-6
@@ -20,7 +22,8 @@ def settled_score(metric: Metric, record: Record) -> Score | None:
     if record.response or metric.scores_empty or "response" not in metric.needs:
         return None
     worst = worst_score(metric)
-    if worst is None:
+    # A corpus score needs each scored row's counts, which only the metric can give.
+    if worst is None or has_corpus_score(metric):
         return Score(None, reason="empty response")
     return Score(worst, dict.fromkeys(metric.parts, worst))
 
@@ -28,7 +31,7 @@ def settled_score(metric: Metric, record: Record) -> Score | None:
 def _finite(metric: Metric, value: Any) -> float | None:
     if value is None:
         return None
-    if not hasattr(value, "__float__"):
+    if not isinstance(value, float) and (not hasattr(value, "__float__") or np.ndim(value)):
         raise SaysoError(f"The metric {metric.name} returned {excerpt(value)}, not a number.")
     return float(value) if math.isfinite(value) else None
 

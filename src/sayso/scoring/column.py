@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
 from sayso.scoring.explanation import Explanation
 
@@ -38,6 +39,7 @@ class ScoreColumn:
         self._values = array("d")
         self._parts = {part: array("d") for part in metric.parts}
         self._statistics = array("d")
+        self._widths: set[int] = set()
         self.reasons: dict[int, str] = {}
         self.cut: set[int] = set()
         self.warnings: Counter[str] = Counter()
@@ -55,6 +57,7 @@ class ScoreColumn:
             self.reasons[position] = score.reason or ""
         else:
             self._statistics.extend(score.statistics)
+            self._widths.add(len(score.statistics))
         if score.cut:
             self.cut.add(position)
         if score.warning:
@@ -68,6 +71,10 @@ class ScoreColumn:
         """Return the counts behind a corpus score, a row each, with zeros for unscored rows."""
         if not self._statistics:
             return None
+        if len(self._widths) > 1:
+            raise SaysoError(
+                f"The metric {self.metric.name} must give each score as many `statistics`."
+            )
         scored = ~np.isnan(self.values())
         counts = np.zeros((len(scored), len(self._statistics) // scored.sum()))
         counts[scored] = np.frombuffer(self._statistics).reshape(scored.sum(), -1)

@@ -1,0 +1,35 @@
+"""Files that a release has written. Never regenerate them: add a folder for a new format."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import sayso
+from sayso import Record, Score
+from sayso.records import Turn
+from sayso.scoring.cache import ScoreCache, record_key
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
+
+
+def test_a_cache_of_format_1_still_answers():
+    with closing(sqlite3.connect("scores.sqlite")) as connection:
+        connection.executescript((FORMAT_1 / "scores.sql").read_text("utf-8"))
+    keys = [
+        record_key(
+            Record("Oui, le café", [Turn("Is it open?", "user"), "Hello?"], "Open at 9.", "Yes")
+        ),
+        record_key(Record("No", system="a", item="q1", id="007")),
+    ]
+    with closing(ScoreCache(Path.cwd())) as cache:
+        found = cache.get("example|version=1", keys)
+    claim = {"start": 0, "end": 3, "score": 0.25, "evidence": None}
+    assert found[keys[0]] == Score(0.25, {"recall": 0.5}, None, True, "a doubt", [1, 4], [claim])
+    assert (found[keys[1]].value, found[keys[1]].reason) == (None, "no question")
+
+
+def test_a_sidecar_of_format_1_still_gives_direction_and_signature():
+    scored = FORMAT_1 / "scored.csv"
+    [described] = sayso.compare(scored, scored, "edits").to_dict()["inputs"][0]["metrics"].values()
+    assert described["higher_is_better"] is False
+    assert described["signature"].startswith("ter|version=1|")
