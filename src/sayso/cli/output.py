@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from sayso.cli.shared import AsJson
+from sayso.cli.shared import AsJson, json_stream
 from sayso.errors import InputError
 from sayso.notices import counted, inform
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def print_json(content: Any) -> None:
     from sayso.io import strict_json
 
-    print(strict_json.dumps(content, indent=2, ascii_only=True))
+    print(strict_json.dumps(content, indent=2, ascii_only=True), file=json_stream.get())
 
 
 @dataclass
@@ -34,10 +34,12 @@ class Reporting:
     def check(self, inputs: Iterable[str | Path | None], output: Path | None = None) -> None:
         """Refuse a bad destination before the work, not after it."""
         from sayso.io.atomic import check_output
+        from sayso.io.sidecar import sidecar_path
         from sayso.report.export import check_image_format, check_table_format
 
         given = [Path(path) for path in inputs if path]
-        files = [path for path in (output, self.html, self.table) if path]
+        sidecar = sidecar_path(output) if output and output.name else None
+        files = [path for path in (output, sidecar, self.html, self.table) if path]
         if len({path.resolve() for path in files}) < len(files):
             raise InputError("Two outputs have the same name. Give each its own file.")
         for path in [*files, *([self.plots / "plot"] if self.plots else [])]:

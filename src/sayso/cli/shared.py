@@ -1,12 +1,15 @@
 """The options that several commands share, in groups that a command takes as one argument."""
 
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Option
 
@@ -34,6 +37,8 @@ Statistic = Annotated[
     Option(metavar="NAME", help="Rank metrics by pearson, spearman, kendall or pairwise_accuracy."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+
+json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
 
 
 class Unit(StrEnum):
@@ -106,6 +111,17 @@ class Reading(Running):
         }
 
 
+@contextmanager
+def _reserving_standard_output() -> Iterator[None]:
+    """Keep standard output for the JSON. What a plugin or a library prints goes to the log."""
+    token = json_stream.set(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        json_stream.reset(token)
+
+
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show the parser a dataclass parameter as its fields, and the command as one object."""
     own = inspect.signature(command).parameters.values()
@@ -118,9 +134,10 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def grouped(**arguments: Any) -> None:
-        for name, group in groups.items():
-            arguments[name] = group(**{field: arguments.pop(field) for field in members[name]})
-        command(**arguments)
+        with _reserving_standard_output() if arguments.get("as_json") else nullcontext():
+            for name, group in groups.items():
+                arguments[name] = group(**{field: arguments.pop(field) for field in members[name]})
+            command(**arguments)
 
     parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]
     vars(grouped)["__signature__"] = inspect.Signature(parameters)
