@@ -8,7 +8,7 @@ import pytest
 from rouge_score import rouge_scorer
 
 from sayso.text.lcs import lcs_length, weighted_lcs_positions
-from sayso.text.matching import References
+from sayso.text.matching import References, flattened
 from sayso.text.skip_bigrams import skip_bigram_count, skip_bigram_hits
 
 
@@ -46,14 +46,15 @@ def test_references_in_one_index_do_not_disturb_each_other():
             round(rouge_scorer._summary_level_lcs(one, response).recall * sum(map(len, one)))
             for one in references
         ]
-        assert References(references).union_lcs_hits(response) == expected
+        assert References(references).union_lcs_hits(response, flattened(response)) == expected
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 6])
-def test_ngrams_are_clipped_and_stop_at_the_end_of_a_reference(n):
+def test_ngrams_are_clipped_and_cross_sentences_but_not_references(n):
     for reference, response in random_pairs():
         theirs, ours = (rouge_scorer._create_ngrams(side, n) for side in (reference, response))
-        hits = References([[reference], [], [reference]]).ngram_hits(response, n)
+        in_sentences = [reference[:2], [], reference[2:3], reference[3:]]
+        hits = References([[reference], [], in_sentences]).ngram_hits(response, n)
         assert hits == [(theirs & ours).total(), 0, (theirs & ours).total()]
 
 
@@ -67,3 +68,11 @@ def test_skip_bigrams_equal_a_list_of_all_pairs(gap):
         theirs, ours = pairs(reference), pairs(response)
         assert skip_bigram_count(len(reference), gap) == theirs.total()
         assert skip_bigram_hits(reference, response, gap) == (theirs & ours).total()
+
+
+def test_a_reference_that_is_indexed_in_blocks():
+    generator = random.Random(3)
+    reference, response = (generator.choices("abcdefghij", k=size) for size in (5000, 40))
+    theirs, ours = (rouge_scorer._create_ngrams(side, 4) for side in (reference, response))
+    assert References([[reference]]).ngram_hits(response, 4) == [(theirs & ours).total()]
+    assert lcs_length(["z", *reference, "y"], ["y", "z", *response, "x", "y"]) == 42

@@ -10,7 +10,7 @@ import numpy as np
 from sayso.errors import InputError, quoted
 from sayso.io.formats.rouge_config import Evaluation
 from sayso.io.formats.summary_files import read_summary
-from sayso.metrics.overlap.rouge_counts import Counts, ReferenceSet, Variant, pooled
+from sayso.metrics.overlap.rouge_counts import Counts, ReferenceSet, Variant
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Floats, ratio
 from sayso.stats.perl_bootstrap import Average, average_of, resampled_sums
@@ -112,7 +112,7 @@ def count_files(
             for name in names:
                 summary = reader.read(one.summaries[name], tokeniser, one.file_format)
                 counts[name][f"{one.id}.{name}"] = [
-                    pooled(references.counts(variant, summary), best=best) for variant in variants
+                    references.counts(variant, summary, best=best) for variant in variants
                 ]
     reader.warn()
     for name, own in counts.items():

@@ -1,8 +1,8 @@
 """Text as ROUGE-1.5.5 sees it: bytes, cut to a limit, and then ASCII words."""
 
 import gzip
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from sayso.text.matching import Sentences, Tokens, flattened
 from sayso.text.porter import perl_porter_stem
 
 _LONGEST_UNSTEMMED = 3
+_OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _LOWER_CASE_OR_BLANK = bytes(
     byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)
 ).lower()
@@ -44,8 +45,13 @@ def stem_with_exceptions(token: str) -> str:
     return exception_table().get(token) or perl_porter_stem(token)
 
 
+def ascii_words(text: bytes) -> list[str]:
+    """Return the lower-case runs of ASCII letters and digits."""
+    return text.translate(_LOWER_CASE_OR_BLANK).decode().split()
+
+
 def loses_letters(text: str) -> bool:
-    return not text.isascii() and any(one.isalnum() for one in set(text) if not one.isascii())
+    return not text.isascii() and _OTHER_LETTER.search(text) is not None
 
 
 def _first_words(sentences: Sequence[bytes], limit: int) -> Iterator[bytes]:
@@ -68,8 +74,7 @@ def _first_bytes(sentences: Sequence[bytes], limit: int, *, running: bool) -> It
         limit -= len(sentence) if running else 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tokeniser:
+class Tokeniser(NamedTuple):
     stem: bool = False
     exceptions: bool = True
     stop_words: frozenset[str] = frozenset()
@@ -77,7 +82,7 @@ class Tokeniser:
     byte_limit: int = 0
 
     def _tokens(self, sentence: bytes) -> list[str]:
-        tokens = sentence.translate(_LOWER_CASE_OR_BLANK).decode().split()
+        tokens = ascii_words(sentence)
         if self.stop_words:
             tokens = [token for token in tokens if token not in self.stop_words]
         if not self.stem:

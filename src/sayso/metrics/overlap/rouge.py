@@ -1,13 +1,14 @@
 """ROUGE-1, -2, -L and -Lsum: rouge-score's numbers on ASCII text, and words in any script."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
 from sayso.metrics.base import Score
 from sayso.metrics.reference import ReferenceMetric, f_score_of_counts
-from sayso.text.matching import References, Sentences, flattened
+from sayso.text.matching import References, flattened
+from sayso.text.perl_tokens import Text, ascii_words
 from sayso.text.porter import porter_stem
 from sayso.text.sentences import sentences, splitter_name
 from sayso.text.tokens import words
@@ -20,8 +21,13 @@ Split = Annotated[
 
 _SHORTEST_STEMMED = 4
 # Metrics take turns on a few thousand rows, and those that share references come together.
-_REMEMBERED_TEXTS, _REMEMBERED_INDEXES = 4096, 256
+_REMEMBERED_TEXTS, REMEMBERED_INDEXES = 4096, 256
 _LONGEST_REMEMBERED = 4000
+
+
+def remembering_short_texts(read: Callable[..., Text]) -> Callable[..., Text]:
+    remembered = lru_cache(maxsize=_REMEMBERED_TEXTS)(read)
+    return lambda text, *how: (remembered if len(text) <= _LONGEST_REMEMBERED else read)(text, *how)
 
 
 def needs_splitter(text: str, split: str | None) -> bool:
@@ -34,26 +40,22 @@ def _stem(word: str) -> str:
 
 
 def _tokenise(text: str, stem: bool) -> list[str]:
-    return list(map(_stem, words(text))) if stem else words(text)
+    found = ascii_words(text.encode()) if text.isascii() else words(text)
+    return list(map(_stem, found)) if stem else found
 
 
-@lru_cache(maxsize=_REMEMBERED_TEXTS)
-def _remembered_lines(text: str, stem: bool) -> Sentences:
-    return [_tokenise(line, stem) for line in text.split("\n")]
+@remembering_short_texts
+def _read(text: str, stem: bool, by_splitter: bool) -> Text:
+    pieces = sentences(text) if by_splitter else text.split("\n")
+    tokens = [_tokenise(piece, stem) for piece in pieces]
+    return Text(flattened(tokens), tokens, cut=False)
 
 
-def _tokens(text: str, stem: bool, split: str | None) -> Sentences:
-    """Tokenise sentence by sentence. With no `split`, the text is one sentence."""
-    if needs_splitter(text, split):
-        return [_tokenise(sentence, stem) for sentence in sentences(text)]
-    read = _remembered_lines if len(text) <= _LONGEST_REMEMBERED else _remembered_lines.__wrapped__
-    lines = read(text, stem)
-    return lines if split or len(lines) == 1 else [flattened(lines)]
-
-
-@lru_cache(maxsize=_REMEMBERED_INDEXES)
+@lru_cache(maxsize=REMEMBERED_INDEXES)
 def _index(references: tuple[str, ...], stem: bool, split: str | None) -> References:
-    return References(_tokens(text, stem, split) for text in references)
+    """With no `split`, each reference is one sentence."""
+    texts = (_read(text, stem, needs_splitter(text, split)) for text in references)
+    return References(text.sentences if split else [text.tokens] for text in texts)
 
 
 class _Rouge(ReferenceMetric):
@@ -69,20 +71,21 @@ class _Rouge(ReferenceMetric):
     stem: Annotated[bool, "Reduce English words to their Porter stems."] = False
 
     def _splitting(self) -> str | None:
-        return None
+        return "newline"
 
-    def _hits(self, index: References, response: Sentences) -> list[int]:
-        return index.ngram_hits(response[0], self.n)
+    def _hits(self, index: References, response: Text) -> list[int]:
+        return index.ngram_hits(response.tokens, self.n)
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
-        index = _index(tuple(references), self.stem, self._splitting())
-        tokens = _tokens(response, self.stem, self._splitting())
-        ours = sum(map(len, tokens)) - self.n + 1
+        split, shortfall = self._splitting(), self.n - 1
+        index = _index(tuple(references), self.stem, split)
+        text = _read(response, self.stem, needs_splitter(response, split))
+        ours = len(text.tokens) - shortfall
         highest, counts = 0.0, (0, 0, 0)
-        for hits, length in zip(self._hits(index, tokens), index.sizes, strict=True):
+        for hits, length in zip(self._hits(index, text), index.sizes, strict=True):
             if hits:
                 # Rounding decides between equally good references, so this is rouge-score's sum.
-                theirs = length - self.n + 1
+                theirs = length - shortfall
                 precision, recall = hits / ours, hits / theirs
                 if (value := 2 * precision * recall / (precision + recall)) > highest:
                     highest, counts = value, (hits, ours, theirs)
@@ -112,8 +115,11 @@ class RougeL(_Rouge):
     description = "F-score of the longest word sequence shared, in order, with the best reference."
     typical = "0.2 to 0.4 for news summaries; 0.1 to 0.2 for open chat."
 
-    def _hits(self, index: References, response: Sentences) -> list[int]:
-        return index.lcs_lengths(response[0])
+    def _splitting(self) -> str | None:
+        return None
+
+    def _hits(self, index: References, response: Text) -> list[int]:
+        return index.lcs_lengths(response.tokens)
 
 
 class RougeLsum(_Rouge):
@@ -129,5 +135,5 @@ class RougeLsum(_Rouge):
     def _splitting(self) -> str | None:
         return self.split
 
-    def _hits(self, index: References, response: Sentences) -> list[int]:
-        return index.union_lcs_hits(response)
+    def _hits(self, index: References, response: Text) -> list[int]:
+        return index.union_lcs_hits(response.sentences, response.tokens)

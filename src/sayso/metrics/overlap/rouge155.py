@@ -6,7 +6,12 @@ from typing import Annotated, Literal
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
-from sayso.metrics.overlap.rouge import Split, needs_splitter
+from sayso.metrics.overlap.rouge import (
+    REMEMBERED_INDEXES,
+    Split,
+    needs_splitter,
+    remembering_short_texts,
+)
 from sayso.metrics.overlap.rouge_counts import Counts, Figures, ReferenceSet, Variant, pooled
 from sayso.metrics.overlap.rouge_stop_list import stop_words
 from sayso.metrics.reference import ReferenceMetric
@@ -20,12 +25,13 @@ _LOST_LETTERS = (
 )
 
 
+@remembering_short_texts
 def _read(text: str, tokeniser: Tokeniser, split: str) -> Text:
     pieces = sentences(text) if needs_splitter(text, split) else text.split("\n")
     return tokeniser.read([piece.encode("utf-8", "surrogatepass") for piece in pieces])
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=REMEMBERED_INDEXES)
 def _reference_set(
     texts: tuple[str, ...], tokeniser: Tokeniser, split: str
 ) -> tuple[ReferenceSet, bool]:
@@ -101,14 +107,14 @@ class Rouge155(ReferenceMetric):
         for record in records:
             references, lossy = _reference_set(tuple(self.targets(record)), tokeniser, split)
             summary = _read(record.response, tokeniser, split)
-            total = pooled(references.counts(variant, summary), best=self.scoring == "best")
+            total = references.counts(variant, summary, best=self.scoring == "best")
             recall, precision, f = variant.figures(total, self.alpha)
             warning = None
             if lossy or loses_letters(record.response):
                 warning = _LOST_LETTERS
             elif not any(text.tokens for text in references.texts):
                 warning = "the reference has no words that count, so the score is 0"
-            cut = summary.cut or any(text.cut for text in references.texts)
+            cut = summary.cut or references.cut
             parts = {"precision": precision, "recall": recall}
             scores.append(Score(f, parts, cut=cut, warning=warning, statistics=total))
         return scores

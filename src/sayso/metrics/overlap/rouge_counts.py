@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -40,7 +39,7 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-def f_measure(recall: float, precision: float, alpha: float) -> float:
+def _f_measure(recall: float, precision: float, alpha: float) -> float:
     return _share(precision * recall, (1 - alpha) * precision + alpha * recall)
 
 
@@ -87,19 +86,21 @@ class Variant:
         """F comes from the rounded recall and precision."""
         recall = round(_share(counts.hits, counts.reference) ** (1 / self.weight), DECIMALS)
         precision = round(_share(counts.hits, counts.summary) ** (1 / self.weight), DECIMALS)
-        return Figures(recall, precision, round(f_measure(recall, precision, alpha), DECIMALS))
+        return Figures(recall, precision, round(_f_measure(recall, precision, alpha), DECIMALS))
 
 
-def _unit_counts(hits: int, reference: int, summary: int) -> Counts:
-    reference, summary = max(reference, 0), max(summary, 0)
-    return Counts(hits, reference, summary, round(_share(hits, reference), DECIMALS))
+def _with_merit(variant: Variant, hits: int, reference: int, summary: int) -> Counts:
+    recall = _share(hits, reference)
+    merit = recall if variant.aligns_sentences else round(recall, DECIMALS)
+    return Counts(hits, reference, summary, merit)
 
 
 def _shared(first: Tokens, second: Tokens) -> Counter[str]:
     return Counter(first) & Counter(second)
 
 
-def _skip_counts(variant: Variant, summary: Tokens, reference: Tokens) -> Counts:
+def _skip_counts(variant: Variant, our_text: Text, their_text: Text) -> Counts:
+    summary, reference = our_text.tokens, their_text.tokens
     hits = skip_bigram_hits(reference, summary, variant.gap)
     theirs, ours = (skip_bigram_count(len(side), variant.gap) for side in (reference, summary))
     if variant.name.startswith("SU"):
@@ -107,11 +108,11 @@ def _skip_counts(variant: Variant, summary: Tokens, reference: Tokens) -> Counts
         reference, summary = reference[:-1], summary[:-1]
         hits += _shared(reference, summary).total()
         theirs, ours = theirs + len(reference), ours + len(summary)
-    return _unit_counts(hits, theirs, ours)
+    return _with_merit(variant, hits, theirs, ours)
 
 
-def _weighted_counts(weight: float, summary: Text, reference: Text) -> Counts:
-    budget = _shared(summary.tokens, reference.tokens)
+def _weighted_counts(variant: Variant, summary: Text, reference: Text) -> Counts:
+    weight, budget = variant.weight, _shared(summary.tokens, reference.tokens)
     hits = base = 0.0
     for sentence in reference.sentences:
         base += len(sentence) ** weight
@@ -138,43 +139,38 @@ class ReferenceSet:
 
     def __init__(self, texts: Sequence[Text]) -> None:
         self.texts = texts
-        self._views_differ = any(flattened(text.sentences) != text.tokens for text in texts)
+        self.cut = any(text.cut for text in texts)
+        self._sizes = [len(text.tokens) for text in texts]
+        self._by_sentence = References(text.sentences for text in texts)
+        # Only a byte limit can make the sentences hold other tokens than the flat view.
+        self._views_agree = all(flattened(text.sentences) == text.tokens for text in texts)
+        self._flat = (
+            self._by_sentence if self._views_agree else References([one.tokens] for one in texts)
+        )
 
-    @cached_property
-    def _flat(self) -> References:
-        return References([text.tokens] for text in self.texts)
-
-    @cached_property
-    def _by_sentence(self) -> References:
-        return References(text.sentences for text in self.texts)
-
-    def _union_lcs(self, summary: Text) -> list[Counts]:
-        sizes = self._by_sentence.sizes
-        if self._views_differ:
-            # Under a byte limit, a hit must also be among the tokens that the limit really allows.
-            hits = [
-                References([text.sentences]).union_lcs_hits(
-                    summary.sentences, list(_shared(summary.tokens, text.tokens).elements())
-                )[0]
-                for text in self.texts
-            ]
-        else:
-            hits = self._by_sentence.union_lcs_hits(summary.sentences, summary.tokens)
+    def _union_lcs_hits(self, summary: Text) -> list[int]:
+        if self._views_agree:
+            return self._by_sentence.union_lcs_hits(summary.sentences, summary.tokens)
         return [
-            Counts(found, size, len(summary.tokens), _share(found, size))
-            for found, size in zip(hits, sizes, strict=True)
+            References([text.sentences]).union_lcs_hits(
+                summary.sentences, list(_shared(summary.tokens, text.tokens).elements())
+            )[0]
+            for text in self.texts
         ]
 
-    def counts(self, variant: Variant, summary: Text) -> list[Counts]:
-        """Return the counts against each reference."""
-        if n := variant.n:
-            hits = self._flat.ngram_hits(summary.tokens, n)
-            return [
-                _unit_counts(found, length - n + 1, len(summary.tokens) - n + 1)
-                for found, length in zip(hits, self._flat.sizes, strict=True)
-            ]
-        if variant.name == "L":
-            return self._union_lcs(summary)
-        if variant.aligns_sentences:
-            return [_weighted_counts(variant.weight, summary, text) for text in self.texts]
-        return [_skip_counts(variant, summary.tokens, text.tokens) for text in self.texts]
+    def counts(self, variant: Variant, summary: Text, *, best: bool = False) -> Counts:
+        """Add up the references' counts, or take those of the one with the highest recall."""
+        ours = len(summary.tokens)
+        if variant.n:
+            hits, shortfall = self._flat.ngram_hits(summary.tokens, variant.n), variant.n - 1
+            sizes = [size - shortfall if size > shortfall else 0 for size in self._sizes]
+            ours = max(ours - shortfall, 0)
+        elif variant.name == "L":
+            hits, sizes = self._union_lcs_hits(summary), self._by_sentence.sizes
+        else:
+            count = _weighted_counts if variant.aligns_sentences else _skip_counts
+            return pooled([count(variant, summary, text) for text in self.texts], best=best)
+        if not best:
+            return Counts(sum(hits), sum(sizes), ours * len(sizes))
+        each = [_with_merit(variant, *pair, ours) for pair in zip(hits, sizes, strict=True)]
+        return pooled(each, best=True)
