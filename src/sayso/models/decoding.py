@@ -29,6 +29,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Limits:
+    start_token: int
     end_token: int
     most_tokens: int
 
@@ -78,7 +79,7 @@ class Beam(Search):
     def advance(self, log_probabilities: torch.Tensor) -> None:
         totals = log_probabilities + log_probabilities.new_tensor(self._totals)[:, None]
         for row, step in enumerate(self.live):
-            totals[row, _would_repeat(step.tokens)] = -torch.inf
+            totals[row, _would_repeat((self.limits.start_token, *step.tokens))] = -torch.inf
         # Twice the width, since every beam may want to end here.
         best, places = totals.flatten().topk(2 * self.width)
         parents, self.live, self._totals = self.live, [], []
@@ -130,7 +131,7 @@ def decode(model: Any, inputs: dict[str, torch.Tensor], searches: Sequence[Searc
     cache_name = "cache" if "cache" in takes else "past_key_values"
     states, mask = model.get_encoder()(**inputs).last_hidden_state, inputs["attention_mask"]
     owners = list(range(len(searches)))
-    last_tokens = [model.config.decoder_start_token_id] * len(searches)
+    last_tokens = [search.limits.start_token for search in searches]
     cache = None
     while True:
         output = model(

@@ -11,11 +11,13 @@ from sayso.models.checkpoint import load
 from sayso.models.decoding import Beam, Greedy, Limits, Sampling, Search, Tokens, decode
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
+from sayso.models.packed_weights import pack_weights
 
 Method = Literal["greedy", "beam", "sampling"]
 
 _OUTPUTS_PER_PROMPT = 5
 _MOST_NEW_TOKENS = 64
+_READABLE_SHARE = 0.8
 
 
 class Generated(NamedTuple):
@@ -45,6 +47,7 @@ class TextToTextModel:
         self._budget = hardware.token_budget(self._checkpoint.device)
         self._model, self._tokenizer = self._checkpoint.model, self._checkpoint.tokenizer
         self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
+        self._start = self._model.config.decoder_start_token_id
         self.max_tokens = self._checkpoint.max_tokens
 
     def as_text(self, text: str) -> str:
@@ -66,7 +69,7 @@ class TextToTextModel:
     def can_read(self, text: str) -> bool:
         """Whether most of a text's letters are in the vocabulary. T5's has few scripts."""
         known = self._tokenizer.decode(self._plain_ids(text), skip_special_tokens=True)
-        return 2 * sum(map(str.isalnum, known)) >= sum(map(str.isalnum, text))
+        return sum(map(str.isalnum, known)) >= _READABLE_SHARE * sum(map(str.isalnum, text))
 
     def _encode(self, text: str) -> _Encoded:
         ids = self._tokenizer(text, verbose=False).input_ids
@@ -79,7 +82,8 @@ class TextToTextModel:
 
     def generate(self, prompts: Sequence[str], method: Method, *, seed: int = 0) -> list[Generated]:
         """Samples depend on the seed and the prompt alone, and so not on the batch."""
-        limits = Limits(self._tokenizer.eos_token_id, _MOST_NEW_TOKENS)
+        pack_weights(self._model.get_decoder(), self._model.get_output_embeddings())
+        limits = Limits(self._start, self._tokenizer.eos_token_id, _MOST_NEW_TOKENS)
 
         def search_for(prompt: _Encoded) -> Search:
             if method == "sampling":
@@ -105,11 +109,10 @@ class TextToTextModel:
         self, prompts: Sequence[Tokens], written: Sequence[Tokens]
     ) -> torch.Tensor:
         """Return the next token's distribution at the start, and after each written token."""
-        start = self._model.config.decoder_start_token_id
         with torch.inference_mode():
             logits: torch.Tensor = self._model(
                 **self._checkpoint.inputs(prompts),
-                decoder_input_ids=self._checkpoint.padded([(start, *one) for one in written]),
+                decoder_input_ids=self._checkpoint.padded([(self._start, *one) for one in written]),
                 use_cache=False,
             ).logits
         return logits.log_softmax(-1)
