@@ -1,26 +1,19 @@
 """Q²'s baseline and fallback: one NLI label for the whole response."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sayso.metrics.base import Score
 from sayso.metrics.consistency.excerpts import excerpt, pieces
-from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.consistency.nli_metric import NliMetric
 from sayso.records import Record
 from sayso.text.english import detokenised
-from sayso.text.sentences import splitter_name
 from sayso.text.tokens import count_words
 
 if TYPE_CHECKING:
     from sayso.models.nli import Judgement, NliModel
 
 CITATION = "Honovich et al., Q², EMNLP 2021"
-NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-NliLabels = Annotated[
-    str | None,
-    "The NLI model's labels in order, if it does not name them: entailment/neutral/contradiction.",
-]
 LABEL_SCORES = {"entailment": 1.0, "neutral": 0.5, "contradiction": 0.0}
 _RESPONSE_WORDS, _SOURCE_WORDS = 80, 240
 
@@ -50,28 +43,14 @@ def end_to_end(nli: "NliModel", records: Sequence[Record]) -> list[Score]:
     ]
 
 
-class EndToEndNli(NeuralMetric):
+class EndToEndNli(NliMetric):
     name = "e2e-nli"
     description = "The NLI label of the whole response, with the source as premise."
-    needs = ("response", "source")
     range = (0.0, 1.0)
     typical = "1: entailed. 0.5: neutral. 0: contradicted. A row gets no other value."
     citation = CITATION
     fidelity = "adapted"
     fidelity_note = "Q²'s rule with another NLI model than its RoBERTa trained on SNLI."
-    licence = "Default model: MIT; ANLI, in its training data, is CC BY-NC 4.0"
-
-    model: Annotated[str, "A three-way NLI classifier: hub id or folder."] = NLI_MODEL
-    labels: NliLabels = None
-
-    def signature_details(self) -> Mapping[str, object]:
-        return {**super().signature_details(), "splitter": splitter_name()}
-
-    @cached_property
-    def _nli(self) -> "NliModel":
-        from sayso.models.nli import NliModel
-
-        return NliModel(self.files, self.hardware, labels=self.labels)
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        return end_to_end(self._nli, records)
+        return end_to_end(self.nli, records)

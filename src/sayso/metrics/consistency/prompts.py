@@ -1,4 +1,4 @@
-"""The `prompt` option of the metrics that use a text-to-text model."""
+"""What the metrics that prompt a text-to-text model have in common."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sayso.errors import InputError, excerpt
 
+UNREADABLE = "the model's vocabulary lacks the letters of this text"
 _SLOT = re.compile(r"\{(\w+)\}")
 
 

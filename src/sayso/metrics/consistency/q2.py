@@ -9,10 +9,11 @@ from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.consistency import e2e_nli
 from sayso.metrics.consistency.excerpts import pieces
+from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
 from sayso.metrics.consistency.questions import Candidate, QuestionMetric, answer_f1, answer_words
 from sayso.models.locate import locate
 from sayso.records import Record
-from sayso.text.sentences import Span
+from sayso.text.sentences import Span, splitter_name
 from sayso.text.tokens import count_words
 
 if TYPE_CHECKING:
@@ -50,8 +51,8 @@ class Q2(QuestionMetric):
     paper_generator = "t5-base-finetuned-question-generation-ap"
     paper_prompt = "answer: {answer}  context: {response} </s>"
 
-    nli_model: Annotated[str, "A three-way NLI classifier."] = e2e_nli.NLI_MODEL
-    labels: e2e_nli.NliLabels = None
+    nli_model: Annotated[str, "A three-way NLI classifier."] = BASE_NLI_MODEL
+    labels: Annotated[str | None, "nli_model's labels in order, if it does not name them."] = None
     gen_method: Annotated[
         Literal["greedy", "beam", "sampling"], "greedy writes one question a phrase, the rest five."
     ] = "beam"
@@ -74,6 +75,18 @@ class Q2(QuestionMetric):
             "seed": self.seed if self.gen_method == "sampling" else None,
         }
 
+    def rescoring_signature(self) -> str:
+        """Name what changes the second stage's scores, when the questions come from a file."""
+        settings = {
+            "version": self.version,
+            "questions": "file",
+            "nli_model": locate(self.nli_model).identity,
+            "labels": self.labels,
+            "splitter": splitter_name(),
+            "precision": "float32",
+        }
+        return "|".join([self.name, *(f"{key}={one}" for key, one in settings.items() if one)])
+
     @cached_property
     def _nli(self) -> "NliModel":
         from sayso.models.nli import NliModel
@@ -88,6 +101,7 @@ class Q2(QuestionMetric):
         found = [
             (row, candidate)
             for row, record in enumerate(records)
+            if self.generator.can_read(record.response)
             for piece in pieces(record.response, most=_CONTEXT_WORDS, size=count_words)
             for candidate in self.candidates_in(record.response, piece)
             if answer_words(candidate.text, IGNORED_WORDS)

@@ -54,6 +54,8 @@ class QuestionMetric(NeuralMetric):
     range = (0.0, 1.0)
     fidelity = "adapted"
     explains = True
+    least_batch_characters: ClassVar[int] = 2500
+    """About eight short rows. Decoding fewer at once spends its time reading the weights."""
     paper_generator: ClassVar[str]
     paper_prompt: ClassVar[str]
 
