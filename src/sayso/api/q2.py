@@ -1,0 +1,109 @@
+"""What `sayso q2` runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sayso.analysis import q2_steps
+from sayso.analysis.measures import Measure
+from sayso.analysis.q2_steps import Questioned
+from sayso.analysis.summary import summarise
+from sayso.api.options import Options, running
+from sayso.api.result import Result
+from sayso.errors import InputError
+from sayso.io.atomic import check_output
+from sayso.io.columns import map_fields
+from sayso.io.sidecar import sidecar_path, write_sidecar
+from sayso.io.table import Table
+from sayso.io.writers import write_table, writer_for
+from sayso.metrics.consistency.q2 import Q2
+from sayso.notices import inform
+from sayso.report.pages.q2 import q2_report
+from sayso.scoring.column import ScoreColumn
+from sayso.scoring.runner import Layout
+from sayso.scoring.selection import Choice, check_choices, choose
+from sayso.scoring.settings import Settings
+from sayso.scoring.workload import Workload
+
+_Outcome = tuple[list[Questioned], ScoreColumn, Layout]
+
+
+def run_q2(
+    data: str, metric: str, steps: Path | None, output: Path | None, options: Options
+) -> Result:
+    with running(options) as (settings, notices):
+        choice = choose(metric)
+        if not isinstance(choice.metric, Q2):
+            raise InputError(f"-m {metric}: this command runs q2 alone. Others are for `score`.")
+        if settings.unit == "dialogue":
+            raise InputError("A steps file is about single replies. Use --unit last or turns.")
+        table = settings.open(data)
+        written = [path for path in (steps, output) if path]
+        for path in written:
+            writer_for(path)
+        for path in [*written, *([sidecar_path(output)] if output else [])]:
+            check_output(path, table.paths)
+        if q2_steps.is_steps_file(table):
+            rows, column, layout = _rescored(table, choice, choice.metric, settings)
+        else:
+            rows, column, layout = _scored(table, choice, settings)
+        whole = Measure(choice.label, column.values(), True, column.signature, column)
+        whole = replace(whole, reasons=Counter(column.reasons.values()))
+        part = replace(
+            whole, label=f"{choice.label}.no_nli", values=column.values("no_nli"), part="no_nli"
+        )
+        if steps:
+            write_table(steps, q2_steps.steps_table(rows))
+        if output:
+            write_table(output, q2_steps.scores_table(rows, column))
+            described = {"Q2": whole.describe(), "Q2_no_nli": part.describe()}
+            write_sidecar(output, rows=len(rows), metrics=described)
+        if written:
+            inform(f"Wrote {' and '.join(map(str, written))}.")
+        results, coverage = summarise([whole, part], layout, settings.resampling), _coverage(rows)
+        content = {
+            "results": results,
+            "coverage": coverage,
+            "metrics": {measure.label: measure.describe() for measure in (whole, part)},
+            "rows": len(rows),
+        }
+        report = partial(q2_report, table.name, [whole, part], results, coverage)
+        return Result(
+            "q2", content, report=report, inputs=table.paths, settings=settings, notices=notices
+        )
+
+
+def _scored(table: Table, choice: Choice, settings: Settings) -> _Outcome:
+    whole = Workload(
+        table, map_fields(table, settings.map), [choice], replace(settings, explain=True)
+    )
+    workload = whole.sampled()
+    workload.announce()
+    [column] = workload.run()
+    ids = settings.sampled(whole.size).tolist()
+    return q2_steps.from_explanations(workload, column, ids), column, workload.layout
+
+
+def _rescored(table: Table, choice: Choice, metric: Q2, settings: Settings) -> _Outcome:
+    check_choices([choice])
+    if settings.map:
+        raise InputError(f"{table.name} is a steps file, whose columns are fixed. Leave out --map.")
+    rows = q2_steps.read_steps(table)
+    rows = [rows[at] for at in settings.sampled(len(rows))]
+    inform(f"{table.name} is a steps file, so only the NLI stage is run.")
+    metric.hardware = settings.hardware
+    column = q2_steps.rescore(metric, choice.label, rows, settings.progress)
+    responses = q2_steps.scores_table(rows, column)
+    return rows, column, Workload(responses, map_fields(responses, {}), [], settings).layout
+
+
+def _coverage(rows: Sequence[Questioned]) -> dict[str, int]:
+    questions = [question for row in rows for question in row.questions]
+    return {
+        "responses": len(rows),
+        "with_questions": sum(1 for row in rows if row.questions),
+        "questions": len(questions),
+        "unanswered": sum(1 for question in questions if not question.answer),
+    }

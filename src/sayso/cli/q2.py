@@ -1,0 +1,37 @@
+"""`sayso q2`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sayso.cli.output import Reporting
+from sayso.cli.shared import Reading
+from sayso.errors import InputError
+
+
+def q2(
+    reading: Reading,
+    reporting: Reporting,
+    file: Annotated[
+        str, Argument(help="Responses with their sources, or a steps file to rescore.")
+    ],
+    metric: Annotated[
+        str, Option("--metric", "-m", metavar="NAME", help="q2 with options: q2:gen_method=greedy.")
+    ] = "q2",
+    steps: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row for each question, as Q² does.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write each response's Q2 and Q2_no_nli."),
+    ] = None,
+) -> None:
+    """Write Q²'s file of questions and answers, or score one again."""
+    from sayso.api.q2 import run_q2
+
+    if steps and output and steps.resolve() == output.resolve():
+        raise InputError("--steps and --output have the same name. Give each its own file.")
+    for path in (steps, output):
+        reporting.check([file], path)
+    reporting.deliver(run_q2(file, metric, steps, output, reading.options()))
