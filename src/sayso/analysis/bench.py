@@ -168,7 +168,7 @@ def _run(
 def _fitted_here(dataset: Dataset, workload: Workload) -> list[str]:
     fitted = []
     for choice in workload.choices:
-        fitted_on = getattr(choice.metric, "fitted_on", ())
+        fitted_on = choice.metric.fitted_on
         if dataset.name in fitted_on and workload.size > _HELD_OUT_ROWS:
             notice(
                 f"{choice.label}: some of these rows of {dataset.name} were used for fitting it, "

@@ -32,6 +32,7 @@ def metric_entry(metric: Metric) -> dict[str, Any]:
         "needs": metric.needs,
         "uses": metric.uses,
         "explains": metric.explains,
+        "fitted_on": metric.fitted_on,
         "options": options,
         "citation": metric.citation,
         "licence": metric.licence,

@@ -12,9 +12,10 @@ from sayso.api.score import score
 from sayso.io.columns import map_fields
 from sayso.io.readers import open_table
 from sayso.report.document import Report
-from sayso.scoring.selection import default_metrics, listed
+from sayso.scoring.selection import choose, default_metrics, listed
 from sayso.scoring.settings import Settings
 
+_RATINGS = ("grounded", "quality")
 _PROVENANCE = (
     "The example is model-written and model-labelled: three made-up support bots on twenty "
     "questions. It shows the workflow, and is no evidence about any metric."
@@ -25,19 +26,22 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> Resul
     with as_file(files("sayso").joinpath("example/support_bots.jsonl")) as path:
         table = replace(open_table(path).in_memory(), name="the example")
     chosen = listed(metrics) or default_metrics(map_fields(table, {}).fields)
-    scored = score(table, chosen, output=folder / "scored.csv", **options)
-    # The scores are read back, as a user's own second step would.
-    checked = meta(folder / "scored.csv", human=["grounded", "quality"], **options)
+    declared = [choose(one).metric for one in chosen]
+    explain = any(metric.explains for metric in declared)
+    scored = score(table, chosen, output=folder / "scored.csv", explain=explain, **options)
+    if any(metric.level == "system" for metric in declared):  # These leave no column to read.
+        checked = meta(table, chosen, human=_RATINGS, **options)
+    else:
+        checked = meta(folder / "scored.csv", human=_RATINGS, **options)
 
     def report() -> Report:
         first, second = scored._report, checked._report
-        for grid_list in (section.grids for section in second.sections):
-            # The terminal gets each rating's main table; the page has the rest.
-            grid_list[1:] = [replace(grid, page_only=True) for grid in grid_list[1:]]
+        for section in second.sections:
+            section.leave_to_page(keep=1)
         return Report(
             "sayso demo: three support bots",
             [first.verdict[0], *second.verdict, _PROVENANCE],
-            first.sections + second.sections,
+            [first.sections[0], *second.sections, *first.sections[1:]],
             first.legend,
         )
 

@@ -71,6 +71,10 @@ class Section:
     folded: bool = False
     """Whether the page shows only the title until it is clicked."""
 
+    def leave_to_page(self, *, keep: int) -> None:
+        """Keep only the first few tables for the terminal."""
+        self.grids[keep:] = [replace(grid, page_only=True) for grid in self.grids[keep:]]
+
 
 @dataclass
 class Report:

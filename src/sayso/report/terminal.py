@@ -24,8 +24,13 @@ def literal(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
+class _Output(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means that a gate failed.
+
+
 def standard_output() -> Console:
-    console = Console(highlight=False)
+    console = _Output(highlight=False)
     if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _UNLIMITED_WIDTH  # So that each row of a log is one line.
     return console

@@ -1,7 +1,6 @@
 """The report of `bench`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from sayso.analysis.agreement import Agreement
 from sayso.analysis.bench import Benchmark, Run
@@ -113,8 +112,7 @@ def _set_sections(run: Run, agreement: Agreement, *, brief: bool) -> list[Sectio
     inapplicable = [row for row in run.inapplicable if row["human"] == rating]
     main, closer = agreement_sections(agreement, _title(run, agreement), inapplicable)
     if brief:  # Beside the overview, the terminal gets only the row level's published figures.
-        kept = int(_has_published(agreement))
-        main.grids[kept:] = [replace(grid, page_only=True) for grid in main.grids[kept:]]
+        main.leave_to_page(keep=1 if _has_published(agreement) else 0)
         main.opening, closer.folded = verdict(agreement, f"“{rating}”"), True
     return [main, closer]
 

@@ -33,6 +33,7 @@ def metric_grid(entry: Entry) -> Grid:
         "parts": ", ".join(entry["parts"]),
         "explains": "each claim's score, with `sayso score --explain`" if entry["explains"] else "",
         "fidelity": f"{entry['fidelity']}. {entry['fidelity_note']}",
+        "fitted on": ", ".join(entry["fitted_on"]),
         "citation": entry["citation"],
         "licence": entry["licence"] or ("not stated" if entry["needs_models"] else "no weights"),
     }
