@@ -7,7 +7,7 @@ import numpy as np
 
 from sayso.analysis.measures import Measure, corpus_scores
 from sayso.analysis.summary import Result, warn_if_few_items
-from sayso.stats.arrays import Codes, Floats, real_change
+from sayso.stats.arrays import Codes, Floats, is_constant, real_change
 from sayso.stats.resampling import Clusters, Estimate, Resampling, detectable_difference
 
 
@@ -38,7 +38,8 @@ def paired_difference(old: Paired, new: Paired, clusters: Codes, resampling: Res
         nothing = _figures(math.nan, math.nan, Estimate(math.nan), math.nan, 0, None)
         return nothing | coverage | {"reason": "no pair was scored on both sides"}
     if old.measure.per_system:
-        before, after = old.values[0], new.values[0]
+        # A file of several systems has no one value.
+        before, after = (s.values[0] if is_constant(s.values) else math.nan for s in (old, new))
         untested = _figures(before, after, Estimate(after - before), math.nan, 0, "system")
         return untested | coverage | {"reason": "a system-level metric has no rows to test"}
     units = Clusters(clusters[both], resampling)

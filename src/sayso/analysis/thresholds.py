@@ -1,7 +1,6 @@
 """The figures that only two-valued labels have."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -9,46 +8,67 @@ from sayso.analysis.levels.base import Study, rare_class_warning, result, why_un
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats import classification
-from sayso.stats.arrays import Floats
+from sayso.stats.arrays import Flags, Floats
 from sayso.stats.classification import THRESHOLD_STATISTICS, AveragePrecision
-from sayso.stats.resampling import Estimate, estimate
+from sayso.stats.resampling import Clusters, Estimate, estimate
+
+_UNDEFINED = Estimate(math.nan)
 
 
-def _figure(statistic: str, counts: Floats) -> Floats:
-    return classification.threshold_statistics(counts)[statistic]
+def _figures(predicted: Flags, positive: Flags, clusters: Clusters) -> dict[str, Estimate]:
+    sums = clusters.sums(classification.outcomes(predicted, positive))
+    values = classification.threshold_statistics(sums.sum(axis=0))
+    draws = classification.threshold_statistics(clusters.bootstrap(lambda drawn: sums.T @ drawn))
+    return {name: estimate(float(values[name]), draws[name], clusters.count) for name in values}
+
+
+def _cross_fitted(
+    scores: Floats, positive: Flags, clusters: Clusters, tuned: float
+) -> dict[str, Estimate]:
+    """Judge each row at a threshold tuned on other items.
+
+    The folds' thresholds differ from `tuned`, the one that is reported, and trade the two recalls
+    differently. So each interval is stretched over that threshold's as well.
+    """
+    predicted = classification.cross_fitted_predictions(scores, positive, clusters)
+    if predicted is None:
+        return {}
+    reported = _figures(scores > tuned, positive, clusters)
+    return {
+        name: Estimate(
+            held_out.value,
+            float(np.fmin(held_out.low, reported[name].low)),
+            float(np.fmax(held_out.high, reported[name].high)),
+        )
+        for name, held_out in _figures(predicted, positive, clusters).items()
+    }
 
 
 def label_results(study: Study, measure: Measure, threshold: float | None) -> list[Result]:
-    """Without a threshold, each row is judged at one that was tuned on other items."""
     rows = study.rows(measure)
     scores, labels = measure.oriented[rows], study.rating.values[rows]
     counts = {"n": len(rows), "dropped": len(study.rows()) - len(rows)} | rare_class_warning(labels)
     clusters, positive = study.clusters(rows), labels == 1
-    undefined, sign = Estimate(math.nan), -1 if measure.higher_is_better is False else 1
+    sign = -1 if measure.higher_is_better is False else 1
 
-    reason = why_undefined(scores, labels, "roc_auc")
-    found = undefined
+    found, reason = _UNDEFINED, why_undefined(scores, labels, "roc_auc")
     if not reason:
         value, replicates = clusters.bootstrap_rows(AveragePrecision(scores, positive))
         found = estimate(float(value), replicates, clusters.count)
     results = [result("average_precision", found, math.nan, reason) | counts]
 
-    predicted = None
-    if threshold is not None and len(rows):
-        predicted = scores > sign * threshold
-    elif not reason:
-        predicted = classification.cross_fitted_predictions(scores, positive, clusters)
-    notes = {
-        "threshold": threshold
-        if threshold is not None
-        else sign * classification.tune_threshold(scores, positive),
-        "threshold_origin": "tuned" if threshold is None else "given",
-    }
+    notes: Result
+    if threshold is None:
+        tuned = classification.tune_threshold(scores, positive)
+        figures = {} if reason else _cross_fitted(scores, positive, clusters, tuned)
+        notes = {"threshold": sign * tuned, "threshold_origin": "tuned"}
+    else:
+        figures = _figures(scores > sign * threshold, positive, clusters) if len(rows) else {}
+        notes = {"threshold": threshold, "threshold_origin": "given"}
     for statistic in THRESHOLD_STATISTICS:
-        found, why = undefined, reason or "too few items to tune a threshold; give --thresholds"
-        if predicted is not None:
-            outcomes = classification.outcomes(predicted, positive)
-            found = clusters.estimate_from_sums(outcomes, partial(_figure, statistic))
-            why = "no row is in that class, or predicted to be" if np.isnan(found.value) else ""
+        found, why = _UNDEFINED, reason or "too few items to tune a threshold; give --thresholds"
+        if figures:
+            found = figures[statistic]
+            why = "no row is in that class, or predicted to be" if math.isnan(found.value) else ""
         results.append(result(statistic, found, math.nan, why) | counts | notes)
     return results
