@@ -50,9 +50,21 @@ def test_a_log_under_another_name():
     assert records([{"conversations": log}], map={"response": "conversations"}) == [FIRST]
 
 
-def test_a_tool_result_that_is_an_object_is_kept_as_json():
-    log = [says("tool", {"opens": 9}), says("assistant", "Nine")]
-    assert records([{"messages": log}])[0].source == ('{"opens": 9}',)
+@pytest.mark.parametrize(
+    "result", [{"opens": 9}, {"value": 9, "unit": "am"}, [{"type": "hit", "title": "Nine"}], [9]]
+)
+def test_a_structured_tool_result_is_kept_whole_as_json(result):
+    log = [says("tool", result), says("assistant", "Nine")]
+    assert records([{"messages": log}])[0].source == (json.dumps(result),)
+
+
+def test_a_refusal_is_a_reply():
+    assert records([{"messages": [says("assistant", None, refusal="No")]}]) == [Record("No")]
+
+
+def test_a_mapped_response_takes_the_place_of_the_last_reply():
+    [record] = records([{"messages": LOG, "new": "No"}], map={"response": "new"})
+    assert record == Record("No", LAST.context, LAST.source)
 
 
 def test_each_turn_sees_only_what_came_before_it():
@@ -88,6 +100,7 @@ def test_a_log_with_no_reply_is_an_empty_response():
     [
         ({"messages": LOG, "response": "Other"}, "last", "could each be the response"),
         ({"messages": [{"content": "Hi"}]}, "last", "row 1, column 'messages': message 1 has no"),
+        ({"messages": [says("support", "Hi")]}, "last", "there are the roles 'support'"),
         ({"messages": "Hi"}, "last", "expected a list of messages"),
         ({"response": "Hi"}, "turns", "is for chat logs"),
         ({"messages": LOG}, "turn", "must be last, turns or dialogue"),

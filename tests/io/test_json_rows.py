@@ -17,6 +17,8 @@ LAYOUTS = {
     "array": json.dumps(ROWS),
     "indented array": json.dumps(ROWS, indent=2),
     "wrapped": json.dumps({"version": 2, "data": ROWS}),
+    "wrapped, with details": json.dumps({"summary": "Run 5", "tags": ["x"], "results": ROWS}),
+    "joined with cat": LINES.replace("\n", "\n\ufeff"),
     "pandas columns": pandas.DataFrame(ROWS).to_json(),
     "parallel": json.dumps({"response": ["Yes", "No"], "source": [["a", "b"], ["c"]]}),
 }

@@ -84,6 +84,15 @@ def _first_of(keys: Iterable[str], message: Mapping[str, Any]) -> Any:
     return next((message[key] for key in keys if message.get(key) is not None), None)
 
 
+def content_of(message: Mapping[str, Any]) -> Any:
+    return _first_of(_TEXT_KEYS, message)
+
+
+def _block_text(block: Mapping[str, Any]) -> str:
+    """Read a content block. Images, tool calls and tool results add nothing to a turn's text."""
+    return as_text(content_of(block) if block["type"] == "text" else block.get("text"))
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return tidy(value)
@@ -91,14 +100,14 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, Mapping):
         if any(key in value for key in _TEXT_KEYS):
-            return as_text(_first_of(_TEXT_KEYS, value))
+            return as_text(content_of(value))
         raise ValueError(
             f"expected text, found an object with the keys {excerpt(', '.join(map(str, value)))}. "
             "Name the key with a dotted path in --map"
         )
     if isinstance(value, list | tuple):
         if all(isinstance(block, Mapping) and "type" in block for block in value):
-            return "\n".join(filter(None, (as_text(block.get("text")) for block in value)))
+            return "\n".join(filter(None, map(_block_text, value)))
         if len(value) == 1:
             return as_text(value[0])
         raise ValueError(f"expected one text, found a list of {len(value)}. Give each its own row")

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sayso.errors import excerpt
-from sayso.io.cells import as_list, as_text, is_blank, speaker_in
+from sayso.errors import excerpt, quoted
+from sayso.io.cells import as_list, as_text, content_of, is_blank, speaker_in
 from sayso.records import Record, Turn
 
 _ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
+_USER_ROLES = frozenset({"user", "human", "customer"})
 _TOOL_ROLES = frozenset({"tool", "function", "observation"})
 _INSTRUCTION_ROLES = frozenset({"system", "developer"})
 
@@ -21,12 +22,22 @@ class Conversation:
     turns: list[Turn]
     tool_results: list[str]
 
+    @property
+    def ends_with_reply(self) -> bool:
+        return bool(self.turns) and self.turns[-1].speaker in _ASSISTANT_ROLES
 
-def _tool_text(content: Any) -> str:
-    try:
-        return as_text(content)
-    except ValueError:
+
+def _is_text_or_image(block: Any) -> bool:
+    return isinstance(block, Mapping) and block.get("type") in ("text", "image", "image_url")
+
+
+def _tool_text(result: Mapping[str, Any]) -> str:
+    """Keep a structured result whole, as JSON: any of its values may back the reply."""
+    content = content_of(result)
+    is_blocks = isinstance(content, list) and all(map(_is_text_or_image, content))
+    if isinstance(content, list | Mapping) and not is_blocks:
         return json.dumps(content, ensure_ascii=False, default=str)
+    return as_text(content)
 
 
 def _blocks(message: Mapping[str, Any], kind: str) -> list[Mapping[str, Any]]:
@@ -55,14 +66,25 @@ def read_conversation(value: Any) -> Conversation:
     return conversation
 
 
+def read_replies(value: Any) -> Conversation:
+    """Read a log that should hold the responses. An unknown role must not pass for silence."""
+    conversation = read_conversation(value)
+    unknown = sorted({str(turn.speaker) for turn in conversation.turns} - _USER_ROLES)
+    if unknown and not conversation.replies:
+        raise ValueError(
+            f"no message is the assistant's, but there are the roles {quoted(unknown)}. "
+            "Give the replies the role 'assistant'"
+        )
+    return conversation
+
+
 def _add(conversation: Conversation, role: str, message: Mapping[str, Any]) -> None:
     results = [message] if role in _TOOL_ROLES else _blocks(message, "tool_result")
-    conversation.tool_results.extend(
-        text for result in results if (text := _tool_text(result.get("content", result)))
-    )
+    conversation.tool_results.extend(filter(None, map(_tool_text, results)))
     if role in _TOOL_ROLES:
         return
     text = as_text({"content": None, **message} if _calls_a_tool(message) else message)
+    text = text or as_text(message.get("refusal"))
     if role in _ASSISTANT_ROLES and (text or not _calls_a_tool(message)):
         conversation.replies.append(Record(text, conversation.turns, conversation.tool_results))
     if text:
@@ -78,4 +100,4 @@ def is_conversation(value: Any) -> bool:
 
 
 def ends_with_reply(value: Any) -> bool:
-    return is_conversation(value) and read_conversation(value).turns[-1].speaker in _ASSISTANT_ROLES
+    return is_conversation(value) and read_conversation(value).ends_with_reply

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from sayso.errors import InputError, excerpt
 from sayso.io import cells
-from sayso.io.chat import Conversation, read_conversation
+from sayso.io.chat import Conversation, read_conversation, read_replies
 from sayso.io.columns import FieldMapping
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at, normal_name
@@ -86,12 +86,13 @@ class RecordReader:
 
     def __iter__(self) -> Iterator[Entry]:
         chat_column = self.mapping.chat_column
+        read_log = read_replies if self._replies_are_in_log else read_conversation
         for row in self.table:
             record = self._record(row, skip=chat_column)
             if chat_column is None:
                 yield self._entry(row, record)
             else:
-                conversation = self._parse(row, chat_column, read_conversation)
+                conversation = self._parse(row, chat_column, read_log)
                 yield from self._chat_entries(row, record, conversation)
 
     def _parse(self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
@@ -139,6 +140,9 @@ class RecordReader:
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         if self._replies_are_in_log and chat.replies:
             replies = chat.replies
+        elif chat.ends_with_reply:
+            # The response column takes the place of that reply, which is no earlier turn.
+            replies = [replace(chat.replies[-1], response=base.response)]
         else:
             replies = [Record(base.response, chat.turns, chat.tool_results)]
         records = [

@@ -20,7 +20,7 @@ class Row(NamedTuple):
 @lru_cache(maxsize=4096)
 def normal_name(name: str) -> str:
     """Ignore letter case, and whether words are joined by spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+    return re.sub(r"[\s_-]+", "_", name.lstrip("\ufeff").strip()).casefold()
 
 
 def cell_at(cells: Mapping[str, Any], column: str) -> Any:

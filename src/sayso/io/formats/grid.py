@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError, excerpt
@@ -17,6 +17,8 @@ from sayso.notices import counted, notice
 
 HEADER_SEARCH_ROWS = 30
 _TOTAL_LABEL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
+_TOTAL_FORMULA = re.compile(r"=(SUM|AVERAGE|COUNTA?|SUBTOTAL)\(", re.IGNORECASE)
+_MOST_TOTALS_ROWS = 4
 _MARKDOWN_RULE = re.compile(r"\s*:?-{3,}:?\s*")
 _BARE_UNIT = re.compile(r"[-–—%$€£]|\d+ ?(-|–|to) ?\d+|m?s|sec|pts|points|stars|words|tokens")
 _UNIT = re.compile(r"\(.{1,20}\)|\[[^\"'{]{1,20}\]")
@@ -112,9 +114,10 @@ class _Body:
     def _inspect(self) -> None:
         width = len(self._header.cells)
         unnamed = set(range(width)) - self._used
-        short, first_short, last = 0, 0, None
+        short = first_short = 0
+        tail: deque[Line] = deque(maxlen=_MOST_TOTALS_ROWS)
         for line in self._filled_lines():
-            if last is None and self._belongs_to_header(line):
+            if not tail and self._belongs_to_header(line):
                 notice(f"{self._place(line)}: skipped a row of units or dashes.")
                 self._first = line.number + 1
                 continue
@@ -130,17 +133,23 @@ class _Body:
             if len(line.cells) <= max(self._used):
                 short, first_short = short + 1, first_short or line.number
             self._used |= {at for at in unnamed if at < len(line.cells) and line.cells[at]}
-            last = line
+            tail.append(line)
         if short:
             notice(
                 f"{self._name}: {counted(short, 'row')} with fewer cells than the header (first on "
                 f"{self._unit} {first_short}); the missing cells count as blank."
             )
-        if last:
-            self._last = last.number
-            if self._is_totals_row(last):
-                notice(f"{self._place(last)}: skipped a totals row.")
-                self._last -= 1
+        if tail:
+            self._last = tail[-1].number
+            self._drop_totals(list(tail))
+
+    def _drop_totals(self, tail: list[Line]) -> None:
+        labelled = list(takewhile(_has_total_label, reversed(tail)))[::-1]
+        first = next((line for line in labelled if self._is_totals_row(line)), None)
+        if first:
+            for line in labelled[labelled.index(first) :]:
+                notice(f"{self._place(line)}: skipped a totals row.")
+            self._last = first.number - 1
 
     def _place(self, line: Line) -> str:
         return f"{self._name}, {self._unit} {line.number}"
@@ -164,10 +173,10 @@ class _Body:
         return str(line.cells[0]).lstrip("\ufeff").strip('"') == str(names[0])
 
     def _is_totals_row(self, last: Line) -> bool:
-        """A label such as "Total", beside a figure that does sum or average its column."""
-        label, *figures = last.filled or [""]
-        if not _TOTAL_LABEL.fullmatch(str(label).strip()):
-            return False
+        """Whether a label such as "Total" stands beside a figure that does sum or average."""
+        figures = last.filled[1:]
+        if figures and all(_TOTAL_FORMULA.match(str(figure)) for figure in figures):
+            return True
         if not figures or any(math.isnan(_number(figure)) for figure in figures):
             return not figures and len(self._used) > 2
         sums: dict[int, float] = dict.fromkeys(range(len(self._header.cells)), 0.0)
@@ -189,13 +198,13 @@ class _Body:
         names: dict[int, str] = {}
         for at in sorted(self._used):
             cell = self._header.cells[at]
-            name = "" if is_blank(cell) else str(cell).strip()
+            name = "" if is_blank(cell) else str(cell).lstrip("\ufeff").strip()
             if not name and at > 0:
                 name = f"column {at + 1}"
             if name in names.values():
                 raise InputError(
                     f"{self._place(self._header)}: two columns are named {excerpt(name)}. "
-                    "Rename one."
+                    "Rename one, or add a header if this is a row of data."
                 )
             names[at] = name
         return names
@@ -207,6 +216,10 @@ class _Body:
             is_data = self._first <= line.number <= self._last and line.number not in self._repeats
             if is_data and (keep_empty or not line.is_empty):
                 yield line
+
+
+def _has_total_label(line: Line) -> bool:
+    return any(_TOTAL_LABEL.fullmatch(str(label).strip()) for label in line.filled[:1])
 
 
 def _is_unit(text: str, column: str) -> bool:

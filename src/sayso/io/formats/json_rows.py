@@ -12,7 +12,8 @@ from sayso.io.source import Source
 from sayso.io.table import Row, Table
 
 _BLOCK = 1 << 18
-_SPACE = re.compile(r"\s*")
+# Files joined with `cat` keep their byte-order marks.
+_SPACE = re.compile(r"[\s\ufeff]*")
 
 
 class _Scanner:

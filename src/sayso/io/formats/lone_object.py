@@ -17,15 +17,23 @@ def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = Fals
     value = _without_pandas_index(value)
     lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
     wrappers = [key for key, items in lists.items() if _holds_rows(key, items)]
-    responses = [key for key in value if normal_name(key) in _RESPONSE_NAMES]
+    responses = _response_keys(value)
+    # A run's "summary" beside its rows is not a response.
+    if len(wrappers) == 1 and not likely_row:
+        rows = lists[wrappers[0]]
+        is_alone = len(lists) == 1 and not responses
+        if is_alone or (_response_keys(rows[0]) and not lists.keys() & responses):
+            notice(f"{name}: read the rows under {wrappers[0]!r}.")
+            return Table.of(name, rows)
     if responses:
         parallel = any(_holds_responses(key, lists.get(key), likely_row) for key in responses)
-    elif len(wrappers) == len(lists) == 1 and not likely_row:
-        notice(f"{name}: read the rows under {wrappers[0]!r}.")
-        return Table.of(name, lists[wrappers[0]])
     else:
         parallel = not likely_row and 0 < len(lists) == len(value)
     return _parallel_table(name, value, lists) if parallel else Table.of(name, [value])
+
+
+def _response_keys(row: Mapping[str, Any]) -> list[str]:
+    return [key for key in row if normal_name(key) in _RESPONSE_NAMES]
 
 
 def _without_pandas_index(value: Mapping[str, Any]) -> Mapping[str, Any]:
