@@ -1,13 +1,10 @@
-import sys
 from pathlib import Path
 
 import pytest
 from support.reading import save
-from support.running import replies
+from support.running import forget_plugins, replies
 
 import sayso
-from sayso.datasets.catalogue import DATASETS
-from sayso.metrics.catalogue import METRICS
 
 CLASS = """
 from __future__ import annotations
@@ -38,11 +35,7 @@ TINY = sayso.Dataset(name="tiny", files=[], load=lambda paths: [{"response": "Hi
 
 @pytest.fixture(autouse=True)
 def fresh_registries(monkeypatch):
-    """Start as a new process does, and forget afterwards what the test registered."""
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    for registry in (METRICS, DATASETS):
-        monkeypatch.setattr(registry, "_entries", {})
-        monkeypatch.setattr(registry, "_reserved", frozenset())
+    forget_plugins(monkeypatch)
 
 
 @pytest.fixture

@@ -27,6 +27,15 @@ def test_an_undefined_value_is_null_with_a_reason(cli):
     assert "no references" in row["reason"]
 
 
+def test_the_scale_stands_beside_the_scores(cli):
+    assert "from 0, lower is better" in cli("score", replies(), "-m", "ter").out
+
+
+def test_a_model_that_is_not_on_disk_gets_one_line_on_how_to_get_it(cli):
+    failed = cli("score", replies(), "-m", "bertscore:model=nobody/nothing", status=3)
+    assert "hf download nobody/nothing" in failed.err.splitlines()[-1]
+
+
 def test_default_metrics_are_named(cli):
     assert "these were chosen: rougeL, chrf, length" in cli("score", replies()).err
 

@@ -161,11 +161,13 @@ def test_runs_at_the_same_time_share_a_cache(caplog):
     assert "cache" not in caplog.text
 
 
-def test_no_more_than_five_seconds_of_work_are_ever_uncommitted(monkeypatch):
+@pytest.mark.parametrize(("least_batch", "shortest"), [(0, 2), (10**6, 4)])
+def test_no_more_than_five_seconds_of_work_are_uncommitted(least_batch, shortest, monkeypatch):
     clock, spans = [0.0], []
 
     class Slow(Metric):
         name = "slow"
+        least_batch_characters = least_batch
 
         def score(self, records):
             spans.append(0.1 * len(records))
@@ -174,7 +176,7 @@ def test_no_more_than_five_seconds_of_work_are_ever_uncommitted(monkeypatch):
 
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     sayso.score(saying(*(f"reply {number:03}" for number in range(500))), Slow)
-    assert 1 < max(spans) <= 5
+    assert shortest < max(spans) <= 5
 
 
 DIES = """

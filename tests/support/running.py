@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+from sayso.datasets.catalogue import DATASETS
+from sayso.metrics.catalogue import METRICS
 from support.reading import save
 
 REPLIES = """\
@@ -26,6 +28,14 @@ def saying(*texts):
 
 def column(result, name):
     return [row[name] for row in result.rows]
+
+
+def forget_plugins(monkeypatch):
+    """Start as a new process does, and forget afterwards what was registered."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for registry in (METRICS, DATASETS):
+        monkeypatch.setattr(registry, "_entries", {})
+        monkeypatch.setattr(registry, "_reserved", frozenset())
 
 
 def python(*arguments, env=None, **options):

@@ -12,8 +12,7 @@ from sayso.records import Record
 from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import checked_score, settled_score
 
-# Half of the five seconds that a kill may cost, since the estimate of speed can be off.
-_SECONDS_BETWEEN_COMMITS = 2.5
+_SECONDS_A_KILL_MAY_COST = 5
 _FASTEST_GROWTH = 4
 
 
@@ -96,6 +95,11 @@ class Scorer:
                 f"The metric {self.metric.name} returned {len(returned)} scores for "
                 f"{len(records)} records."
             )
-        affordable = size * _SECONDS_BETWEEN_COMMITS / max(time.monotonic() - started, 1e-6)
-        self._slice_size = min(affordable, max(self._slice_size, size * _FASTEST_GROWTH))
+        self._resize(size, time.monotonic() - started)
         return [checked_score(self.metric, score) for score in returned]
+
+    def _resize(self, size: int, seconds: float) -> None:
+        most = size * _SECONDS_A_KILL_MAY_COST / max(seconds, 1e-6)
+        # Aim at half, since the estimate of speed can be off, unless batches that small are slow.
+        wanted = max(most / 2, min(most, getattr(self.metric, "least_batch_characters", 0)))
+        self._slice_size = min(wanted, max(self._slice_size, size * _FASTEST_GROWTH))
