@@ -17,6 +17,8 @@ Method = Literal["greedy", "beam", "sampling"]
 
 _OUTPUTS_PER_PROMPT = 5
 _MOST_NEW_TOKENS = 64
+# Each of a prompt's outputs holds its own copy of the prompt's keys and values.
+_MOST_PROMPT_TOKENS = 4096
 _READABLE_SHARE = 0.8
 
 
@@ -47,7 +49,7 @@ class TextToTextModel:
         self._budget = hardware.token_budget(self._checkpoint.device)
         self._model, self._tokenizer = self._checkpoint.model, self._checkpoint.tokenizer
         self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
-        self._start = self._model.config.decoder_start_token_id
+        self._start = self._model.generation_config.decoder_start_token_id
         self.max_tokens = self._checkpoint.max_tokens
 
     def as_text(self, text: str) -> str:
@@ -100,7 +102,8 @@ class TextToTextModel:
             ]
 
         encoded = [self._encode(prompt) for prompt in prompts]
-        return map_in_batches(run, encoded, length=lambda one: len(one.ids), budget=self._budget)
+        budget = min(self._budget, _MOST_PROMPT_TOKENS)
+        return map_in_batches(run, encoded, length=lambda one: len(one.ids), budget=budget)
 
     def _text(self, tokens: Tokens) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()

@@ -55,7 +55,7 @@ class QuestionMetric(NeuralMetric):
     fidelity = "adapted"
     explains = True
     least_batch_characters: ClassVar[int] = 2500
-    """About eight short rows. Decoding fewer at once spends its time reading the weights."""
+    """Asks the scorer for about eight short rows. Decoding fewer mostly waits for the weights."""
     paper_generator: ClassVar[str]
     paper_prompt: ClassVar[str]
 

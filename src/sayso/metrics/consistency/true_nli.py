@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 
 _PAPER_MODEL = "t5_xxl_true_nli_mixture"
 _PROMPTS = {
-    "flan": "Premise: {source}\n\nHypothesis: {response}\n\nDoes the premise entail the "
-    "hypothesis? Answer yes or no.",
+    "flan": '{source}\n\nQuestion: Does this imply that "{response}"? Yes or no?',
     "paper": "premise: {source} hypothesis: {response}",
 }
 # Texts take a few more tokens once they are joined than they do apart.
@@ -57,7 +56,7 @@ class TrueNli(NeuralMetric):
     answers: Annotated[
         str | None,
         "What the model may say, entailment first. Default: 1/0 for the paper's prompt, else "
-        "yes/no.",
+        "Yes/No.",
     ] = None
 
     def signature_details(self) -> Mapping[str, object]:
@@ -75,7 +74,7 @@ class TrueNli(NeuralMetric):
 
     @property
     def _answers(self) -> str:
-        return self.answers or ("1/0" if self._prompt.template == _PROMPTS["paper"] else "yes/no")
+        return self.answers or ("1/0" if self._prompt.template == _PROMPTS["paper"] else "Yes/No")
 
     @cached_property
     def _model(self) -> "TextToTextModel":
@@ -90,7 +89,7 @@ class TrueNli(NeuralMetric):
         if len(known) < max(len(answers), 2):
             raise InputError(
                 f"true-nli: answers={shown(self._answers)} must name two or more answers, as in "
-                f"yes/no, that begin with different tokens of {self.files.name}."
+                f"Yes/No, that begin with different tokens of {self.files.name}."
             )
         return known
 
