@@ -1,10 +1,9 @@
-"""Faster float32 linear layers on x86 processors.
+"""Faster float32 linear layers on processors with AVX-512.
 
 torch's default matrix library leaves AVX-512 unused on AMD processors. oneDNN, which torch also
-ships, does the same arithmetic about twice as fast there.
+ships, does the same arithmetic about twice as fast there. With AVX2 alone it is the slower one.
 """
 
-import platform
 from functools import cache
 
 import torch
@@ -20,7 +19,7 @@ def _onednn_linear(
 @cache
 def _is_usable() -> bool:
     """Try the operator, which torch does not promise to keep."""
-    if platform.machine().lower() not in ("x86_64", "amd64"):
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
         return False
     inputs, weight = torch.arange(24.0).reshape(2, 3, 4), torch.arange(20.0).reshape(5, 4)
     try:
