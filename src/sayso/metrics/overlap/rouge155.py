@@ -45,6 +45,7 @@ class Rouge155(ReferenceMetric):
     description = "ROUGE-N, L, W, S or SU as the Perl script ROUGE-1.5.5 computes it."
     typical = "For ROUGE-1, 0.3 to 0.45 on news summaries."
     parts = ("precision", "recall")
+    scores_empty = True
     citation = "Lin, Text Summarization Branches Out, 2004"
     fidelity = "exact"
     fidelity_note = (

@@ -1,0 +1,103 @@
+"""Which references judge a summary of a given length."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from sayso.errors import InputError, did_you_mean
+from sayso.io.formats.duc import Summary
+from sayso.notices import notice
+
+_FIXED = {"smallest": 0, "second-smallest": 1, "second-largest": -2, "largest": -1}
+COMPARISONS = (
+    *("same-length", "all-lengths", *_FIXED, "one-smaller", "one-larger"),
+    *("one-per-length", "one-per-author"),
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    """As in the study's file names."""
+    references: Sequence[Summary]
+    lengths_for: Callable[[int], Sequence[int]]
+    """From a summary's length to its references'. There are none beyond the end of the scale."""
+
+
+def by_topic(summaries: Iterable[Summary]) -> dict[str, list[Summary]]:
+    topics = defaultdict(list)
+    for summary in summaries:
+        topics[summary.topic].append(summary)
+    return dict(topics)
+
+
+def _subset(references: Sequence[Summary], *, per_author: bool, seed: int) -> list[Summary]:
+    """Pair each topic's authors with its lengths, both shuffled. No topic affects another."""
+    chosen = []
+    for topic, own in by_topic(references).items():
+
+        def lot(value: object, topic: str = topic) -> bytes:
+            return hashlib.sha256(repr((seed, topic, value)).encode()).digest()
+
+        authors = sorted({one.author for one in own}, key=lot)
+        lengths = sorted({one.length for one in own}, key=lot)
+        if per_author and len(authors) > len(lengths):
+            raise InputError(
+                f"one-per-author needs as many lengths as authors, but {topic} has "
+                f"{len(authors)} authors and {len(lengths)} lengths."
+            )
+        pairs = set(zip(authors if per_author else cycle(authors), lengths, strict=False))
+        picked = [one for one in own if (one.author, one.length) in pairs]
+        if absent := pairs - {(one.author, one.length) for one in picked}:
+            author, length = min(absent)
+            notice(f"{topic} has no {length}-word reference by {author}, so its subset is smaller.")
+        chosen += picked
+    return chosen
+
+
+def _comparison(
+    kind: str, references: Sequence[Summary], lengths: Sequence[int], seed: int
+) -> Comparison:
+    held = sorted({one.length for one in references})
+    if kind == "same-length":
+        return Comparison("sameLen", references, lambda length: [length])
+    if kind == "all-lengths":
+        return Comparison("diffLens", references, lambda _: held)
+    if kind in _FIXED:
+        if len(lengths) < 2 and kind.startswith("second"):
+            raise InputError(f"{kind} needs summaries of two lengths or more.")
+        fixed = lengths[_FIXED[kind]]
+        return Comparison(f"to{fixed:03}", references, lambda _: [fixed])
+    if kind == "one-smaller":
+        return Comparison(
+            "toOneShorter", references, lambda of: [n for n in lengths if n < of][-1:]
+        )
+    if kind == "one-larger":
+        return Comparison("toOneLonger", references, lambda of: [n for n in lengths if n > of][:1])
+    subset = _subset(references, per_author=kind == "one-per-author", seed=seed)
+    size = f"_{max(map(len, by_topic(subset).values()), default=0)}"
+    return Comparison(f"diffLensSingle{size * (kind == 'one-per-author')}", subset, lambda _: held)
+
+
+def comparisons(
+    kinds: Sequence[str], references: Sequence[Summary], lengths: Sequence[int], seed: int
+) -> list[Comparison]:
+    """Build the named comparisons or, if none is named, all that the folders allow."""
+    found = {}
+    for kind in kinds or COMPARISONS:
+        if kind not in COMPARISONS:
+            raise InputError(
+                f"There is no comparison {kind!r}.{did_you_mean(kind, COMPARISONS)} Choose from "
+                f"{', '.join(COMPARISONS)}."
+            )
+        try:
+            comparison = _comparison(kind, references, lengths, seed)
+        except InputError as error:
+            if kinds:
+                raise
+            notice(f"Left out: {error}")
+        else:
+            found[comparison.name] = comparison
+    return list(found.values())

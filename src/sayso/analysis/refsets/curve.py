@@ -1,0 +1,188 @@
+"""Agreement with people against the number of references."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+import numpy as np
+
+from sayso.analysis.labels import RatingReader
+from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
+from sayso.analysis.meta import Question
+from sayso.analysis.ratings import Rating
+from sayso.analysis.refsets.subsets import Subsets, SubsetScores
+from sayso.analysis.summary import Result, figures, warn_if_few_items
+from sayso.errors import InputError
+from sayso.io.columns import map_fields
+from sayso.io.table import Table
+from sayso.notices import counted, notice
+from sayso.scoring.selection import Choice
+from sayso.scoring.settings import Settings
+from sayso.scoring.workload import Workload
+from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
+from sayso.stats.correlation import WeightedSample, chance_level, correlate_groups, correlate_rows
+from sayso.stats.resampling import Clusters, estimate
+
+_FEWEST_ROWS = 3
+
+Figures = tuple[Floats, Floats, int]
+"""A level's figure by subset, its mean over the subsets by resample, and n."""
+
+
+class _Levels:
+    """Agreement of any scores with one rating. All get the same resamples, so gains are paired."""
+
+    def __init__(self, workload: Workload, rating: Rating, rows: Codes, statistic: str) -> None:
+        layout, self._resampling = workload.layout, workload.settings.resampling
+        self._ratings = rating.values[rows]
+        self.clusters = Clusters(layout.clusters[rows], self._resampling)
+        self._items, self._item_count = dense_codes(layout.items[rows])
+        self._is_named = np.array([name is not None for name in layout.system_names])
+        self._is_named = self._is_named[layout.systems[rows]]
+        self._systems, self._system_count = dense_codes(layout.systems[rows][self._is_named])
+        self._of_rows, self._of_systems = "roc_auc" if rating.is_binary else statistic, statistic
+        self._varied = ~np.isnan(self._by_item(self._ratings))
+
+    def __iter__(self) -> Iterator[tuple[str, str, Callable[[Floats], Figures]]]:
+        yield "row", self._of_rows, self._row
+        if self._varied.sum() > 1:
+            yield "item", self._of_rows, self._item
+        if self._system_count >= FEWEST_SYSTEMS:
+            if self._system_count < ENOUGH_SYSTEMS:
+                notice(f"With {self._system_count} systems, system-level intervals are unreliable.")
+            yield "system", self._of_systems, self._system
+
+    def _row(self, subsets: Floats) -> Figures:
+        samples = [WeightedSample(scores, self._ratings) for scores in subsets]
+        observed, replicates = self.clusters.bootstrap_rows(
+            lambda weights: np.array([one.compute([self._of_rows], weights)[0] for one in samples])
+        )
+        return observed, replicates.mean(axis=0), len(self._ratings)
+
+    def _by_item(self, scores: Floats) -> Floats:
+        return correlate_groups(self._of_rows, scores, self._ratings, self._items, self._item_count)
+
+    def _item(self, subsets: Floats) -> Figures:
+        """Where an item's scores tie it earns chance, so that every point has the same items."""
+        values = np.array([self._by_item(scores)[self._varied] for scores in subsets])
+        values = np.nan_to_num(values, nan=chance_level(self._of_rows))
+        labels = np.zeros(self._item_count, np.intp)
+        labels[self._items] = self.clusters.of_row
+        means = values.mean(axis=0)
+        _, replicates = Clusters(labels[self._varied], self._resampling).bootstrap_rows(
+            lambda weights: ratio(means @ weights, weights.sum(axis=0))
+        )
+        return values.mean(axis=1), replicates, len(means)
+
+    def _system(self, subsets: Floats) -> Figures:
+        """Resample both the items and the systems, as `meta` does."""
+        named, count = self._is_named, self._system_count
+        sizes = GroupSums(self._systems, count)
+        sums = [GroupSums(self._systems, count, side[named]) for side in (self._ratings, *subsets)]
+
+        def means(weights: Floats) -> Floats:
+            kept = weights[named]
+            # Rounded, so that equal means which were summed in another order still tie.
+            return ratio(np.array([one(kept) for one in sums]), sizes(kept)).round(12)
+
+        observed, by_items = self.clusters.bootstrap_rows(means)
+        resamples = by_items.shape[-1]
+        drawn = self._resampling.generator(4).integers(count, size=(resamples, count))
+        ratings, *scores = by_items[:, drawn, np.arange(resamples)[:, None]]
+        replicates = [correlate_rows(self._of_systems, one, ratings) for one in scores]
+        values = correlate_rows(self._of_systems, observed[1:], observed[:1])
+        return values, np.mean(replicates, axis=0), count
+
+
+def _points(levels: _Levels, values: Floats) -> Iterator[Result]:
+    for level, statistic, compute in levels:
+        curve = [compute(subsets) for subsets in values]
+        for size, (observed, replicates, n) in enumerate(curve, 1):
+            units = n if level == "system" else min(n, levels.clusters.count)
+            found = estimate(observed.mean(), replicates, units)
+            gain = estimate(found.value - curve[0][0].mean(), replicates - curve[0][1], units)
+            reason = {"reason": "the scores or the ratings are all the same"}
+            yield {
+                **{"level": level, "statistic": statistic, "references": size, **figures(found)},
+                **{"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high},
+                **{"worst_subset": observed.min(), "best_subset": observed.max(), "n": n},
+                **(reason if np.isnan(found.value) else {}),
+            }
+
+
+@dataclass(frozen=True)
+class Curves:
+    workload: Workload
+    scores: list[SubsetScores]
+    results: list[Result]
+
+
+def _check_metrics(workload: Workload) -> None:
+    if workload.settings.unit == "dialogue":
+        raise InputError("References belong to single replies. Use --unit last or --unit turns.")
+    for choice in workload.choices:
+        if "references" not in choice.metric.needs or choice.metric.level == "system":
+            raise InputError(
+                f"{choice.label} does not score rows against references, so it has no curve."
+            )
+
+
+def _usable_rows(
+    workload: Workload, ratings: Sequence[Rating], most: int | None
+) -> tuple[Codes, int]:
+    """Every point of a curve must rest on the same rows, so those with few references drop out."""
+    rows = workload.settings.sampled(workload.size)
+    rows = rows[~np.isnan([rating.values[rows] for rating in ratings]).all(axis=0)]
+    sizes = np.array([len(entry.record.references) for entry in workload])[rows]
+    most = most or int(median_low(sizes[sizes > 1].tolist() or [2]))
+    if (enough := int((sizes >= most).sum())) < _FEWEST_ROWS:
+        raise InputError(
+            f"{workload.table.name}: a curve needs at least {_FEWEST_ROWS} rated rows with {most} "
+            f"references or more, and there are {enough}."
+        )
+    if enough < len(rows):
+        notice(
+            f"Left out {counted(len(rows) - enough, 'rated row')} with fewer than {most} "
+            "references. --up-to sets that number."
+        )
+    return rows[sizes >= most], most
+
+
+def reference_curves(
+    table: Table,
+    choices: Sequence[Choice],
+    question: Question,
+    settings: Settings,
+    *,
+    most: int | None,
+    draws: int,
+    rescore: bool,
+) -> Curves:
+    taken = [table.find(name) or name for name in question.humans]
+    workload = Workload(table, map_fields(table, settings.map, taken=taken), choices, settings)
+    _check_metrics(workload)
+    workload.announce()
+    reader = RatingReader(workload, question.labels, question.on)
+    ratings = reader.read(question.humans, (), question.positive)
+    rows, most = _usable_rows(workload, ratings, most)
+    workload = workload.select(rows)
+    subsets = Subsets(workload, most=most, draws=draws)
+    scores = [subsets.scores(choice, rescore=rescore) for choice in choices]
+    scored = ~np.any([np.isnan(one.values).any(axis=(0, 1)) for one in scores], axis=0)
+    if not scored.all():
+        notice(f"Left out {counted(int((~scored).sum()), 'row')} that a metric could not score.")
+    results = []
+    for rating in (one.take(rows) for one in ratings):
+        usable = np.flatnonzero(scored & ~np.isnan(rating.values))
+        if len(usable) < _FEWEST_ROWS:
+            raise InputError(f"Too few rows are both scored and rated in {rating.name!r}.")
+        levels = _Levels(workload, rating, usable, question.statistic)
+        warn_if_few_items(levels.clusters)
+        for one in scores:
+            names: Result = {"metric": one.pairs.label, "human": rating.name}
+            names |= {"combined": one.combined}
+            if one.pairs.higher_is_better is False:
+                names["negated"] = True
+                notice(f"{one.pairs.label}: lower is better, so it is negated.")
+            results += [names | point for point in _points(levels, one.values[..., usable])]
+    return Curves(workload, scores, results)

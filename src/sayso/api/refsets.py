@@ -1,0 +1,155 @@
+"""The jobs of `sayso refsets` that end in a report."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sayso.analysis.levels.system import FEWEST_SYSTEMS
+from sayso.analysis.meta import Question
+from sayso.analysis.refsets.correlations import Figures, correlations, differences
+from sayso.analysis.refsets.curve import reference_curves
+from sayso.api.options import Options, names_in, running
+from sayso.api.result import Result
+from sayso.errors import InputError
+from sayso.io.atomic import check_output, write_text
+from sayso.io.formats.study_tables import read_human_scores, read_rouge_scores
+from sayso.io.readers import open_table
+from sayso.notices import counted, inform
+from sayso.report.pages.refsets import curve_report, study_report
+from sayso.report.study_format import correlation_tables, difference_tables
+from sayso.scoring.selection import choose, listed
+
+
+def curve(
+    data: Any,
+    metrics: Sequence[str],
+    *,
+    human: Sequence[str],
+    labels: str | None,
+    on: Sequence[str],
+    positive: str | None,
+    statistic: str,
+    up_to: int | None,
+    subsets: int,
+    rescore: bool,
+    options: Options,
+) -> Result:
+    with running(options) as (settings, notices):
+        choices = [choose(metric, allow_part=True) for metric in listed(metrics)]
+        expected = [*names_in(human), *names_in(on)]
+        table = settings.open(data, expected)
+        second = None if labels is None else open_table(labels, expected=expected)
+        columns = [*table.columns, *(second.columns if second else ())]
+        humans, keys = names_in(human, whole=columns), names_in(on, whole=columns)
+        question = Question(
+            humans=humans, labels=second, on=keys, positive=positive, statistic=statistic
+        )
+        found = reference_curves(
+            table, choices, question, settings, most=up_to, draws=subsets, rescore=rescore
+        )
+        content = {
+            "results": found.results,
+            "metrics": {one.pairs.label: one.pairs.describe() for one in found.scores},
+            "mapping": found.workload.mapping.to_dict(),
+            "rows": found.workload.size,
+            "subsets": subsets,
+        }
+        inputs = [*table.paths, *(second.paths if second else ())]
+        report = partial(curve_report, found)
+        return Result(
+            "refsets curve",
+            content,
+            report=report,
+            inputs=inputs,
+            settings=settings,
+            notices=notices,
+        )
+
+
+def write_files(folder: Path, texts: Mapping[str, str], inputs: Iterable[Path]) -> None:
+    """Write all of the files, or none if one of them must not be written."""
+    protected = list(inputs)
+    for name in texts:
+        check_output(folder / name, protected)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    inform(f"Wrote {counted(len(texts), 'file')} in {folder}.")
+
+
+def _flat(tables: Mapping[str, Figures], value_key: str) -> list[dict[str, Any]]:
+    rows = []
+    for name, figures in tables.items():
+        for key, figure in figures.items():
+            value, low, high, _ = figure.estimate()
+            row = {"comparison": name, **key._asdict(), "level": "system"}
+            row |= {value_key: value if figure.n else math.nan, "low": low, "high": high}
+            row["n"] = figure.n
+            if math.isnan(row[value_key]):
+                few = figure.n < FEWEST_SYSTEMS
+                row["reason"] = "too few systems have scores" if few else "the scores are all alike"
+            rows.append(row)
+    return rows
+
+
+def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    named: dict[str, Path] = {}
+    for path in paths:
+        if named.setdefault(path.stem, path).resolve() != path.resolve():
+            raise InputError(
+                f"{named[path.stem]} and {path} would write to the same folder. Rename one."
+            )
+    return named
+
+
+def correlate(
+    human: Path,
+    scores: Sequence[Path],
+    *,
+    standard: Path | None,
+    output: Path | None,
+    pairwise: bool,
+    intervals: bool,
+    options: Options,
+) -> Result:
+    with running(options) as (settings, notices):
+        paths = _by_name([*([standard] if standard else []), *scores])
+        found = correlations(
+            read_human_scores(human),
+            {name: read_rouge_scores(path) for name, path in paths.items()},
+            pairwise=pairwise,
+            resampling=settings.resampling if intervals else None,
+        )
+        gaps = {
+            name: differences(figures, found[standard.stem])
+            for name, figures in found.items()
+            if standard and name != standard.stem
+        }
+        inputs, kind = [human, *paths.values()], "_pairwise" if pairwise else ""
+        if output:
+            layouts = {
+                f"correlations{kind}/{name}_correlations": partial(correlation_tables, figures)
+                for name, figures in found.items()
+            }
+            if standard and gaps:
+                year = "".join(re.findall(r"^[0-9]{4}(?=_)", standard.stem))
+                folder = f"correlation_differences{kind}/deltas{year}"
+                layouts[folder] = partial(difference_tables, gaps)
+            texts = {
+                f"{folder}/{name}": text
+                for folder, layout in layouts.items()
+                for with_intervals in {False, intervals}
+                for name, text in layout(intervals=with_intervals).items()
+            }
+            write_files(output, texts, inputs)
+        results, changes = _flat(found, "value"), _flat(gaps, "difference")
+        return Result(
+            "refsets correlate",
+            {"results": results, "differences": changes, "pairwise": pairwise},
+            report=partial(study_report, results, changes, pairwise=pairwise),
+            inputs=inputs,
+            settings=settings,
+            notices=notices,
+        )
