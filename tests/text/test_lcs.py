@@ -14,7 +14,9 @@ from sayso.text.skip_bigrams import skip_bigram_count, skip_bigram_hits
 
 def random_tokens(generator):
     size = generator.choice([0, 1, 2, 5, 9, 20, 70])
-    return generator.choices(generator.choice(["ab", "abcde", "cdefghijkl"]), k=size)
+    return generator.choices(
+        generator.choice(["ab", ["a", "", "c"], "abcde", "cdefghijkl"]), k=size
+    )
 
 
 def random_pairs(count=300):

@@ -107,7 +107,7 @@ def score(
     seed: Annotated[int, Option(metavar="N", help="Seed of the subsets.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Score DUC systems against references of the same or other lengths."""
+    """Score DUC systems against each choice of references."""
     from sayso.api.duc import score_systems
     from sayso.api.options import names_in
 
@@ -130,7 +130,7 @@ def between(
     authors: Annotated[Authors, Option(help="Whose summaries judge an author's.")] = Authors.other,
     as_json: AsJson = False,
 ) -> None:
-    """Score DUC references against each other, at every pair of lengths."""
+    """Score DUC references against each other."""
     from sayso.api.duc import score_authors
 
     tokeniser = wording.tokeniser()

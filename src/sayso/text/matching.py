@@ -8,11 +8,12 @@ addition or subtraction advances every sentence of every reference.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 Tokens = Sequence[str]
 Sentences = Sequence[Tokens]
 
-_GUARD = ""
+_GUARD: Any = None  # Not a string, since even the empty one can be a token.
 _REMEMBERED_SENTENCES = 128
 _BITS = [1 << position for position in range(2048)]
 _MIRRORED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -51,7 +52,7 @@ def flattened(sentences: Sentences) -> list[str]:
 
 
 class References:
-    """An index of some references, each a list of sentences. No token may be empty."""
+    """An index of some references, each a list of sentences."""
 
     def __init__(self, references: Iterable[Sentences]) -> None:
         self.sizes: list[int] = []

@@ -1,6 +1,7 @@
 """A metric's scores on random subsets of each row's references, from one score a pair."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +12,10 @@ from sayso.io.folders import cache_folder
 from sayso.metrics.overlap.rouge155 import Rouge155
 from sayso.metrics.overlap.rouge_counts import Counts
 from sayso.notices import notice
+from sayso.scoring.cache import ScoreCache
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.runner import run_metrics
+from sayso.scoring.scorer import Scorer
 from sayso.scoring.selection import Choice
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Codes, Floats
@@ -20,6 +23,7 @@ from sayso.stats.arrays import Codes, Floats
 _ROWS_CHECKED = 200
 _TOLERANCE = 1e-4
 
+Picks = Iterable[tuple[int, Iterable[int]]]
 Rule = Callable[[Codes], Floats]
 """Scores each row from the numbers of its pairs, which it gets as one row of a matrix."""
 
@@ -62,6 +66,7 @@ class Subsets:
 
     def __init__(self, workload: Workload, *, most: int, draws: int) -> None:
         self._workload, self._entries, self.most = workload, list(workload), most
+        self._cache_folder = cache_folder() if workload.settings.cache else None
         sizes = np.array([len(entry.record.references) for entry in self._entries])
         self._ends = sizes.cumsum()
         self._starts = self._ends - sizes
@@ -70,9 +75,7 @@ class Subsets:
         orders = {key: generator.random((draws, len(key))).argsort()[:, :most] for key in sets}
         self._orders = np.stack([orders[tuple(e.record.references)] for e in self._entries], axis=1)
 
-    def _run(
-        self, choice: Choice, picks: Iterable[tuple[int, Iterable[int]]], size: int
-    ) -> ScoreColumn:
+    def _run(self, choice: Choice, picks: Picks, size: int, *, unit: str) -> ScoreColumn:
         """Score rows, each against the references at some positions."""
 
         def entries() -> Iterator[Entry]:
@@ -81,29 +84,27 @@ class Subsets:
                 references = [entry.record.references[at] for at in positions]
                 yield entry._replace(record=replace(entry.record, references=references))
 
-        settings = self._workload.settings
         [column] = run_metrics(
-            [choice],
+            [replace(choice, label=f"{choice.label} by {unit}")],
             entries(),
             size=size,
             corpus=self._workload.reader,
-            hardware=settings.hardware,
-            cache_folder=cache_folder() if settings.cache else None,
-            progress=settings.progress,
+            hardware=self._workload.settings.hardware,
+            cache_folder=self._cache_folder,
+            progress=self._workload.settings.progress,
         )
         return column
 
-    def _positions(self, row: int) -> range:
-        return range(self._ends[row] - self._starts[row])
-
     def _own_rule(self, choice: Choice, rules: dict[str, Rule]) -> str | None:
         """Find the rule, if any, that gives the metric's own scores with all references."""
-        count = len(self._entries)
-        rows = np.unique(np.linspace(0, count - 1, _ROWS_CHECKED).astype(int)).tolist()
-        own = self._run(choice, ((row, self._positions(row)) for row in rows), len(rows))
+        rows = np.unique(np.linspace(0, len(self._entries) - 1, _ROWS_CHECKED).astype(int))
+        with closing(ScoreCache(self._cache_folder)) as cache:
+            records = [self._entries[row].record for row in rows]
+            scores = Scorer(choice.metric, cache).score(records, lambda share: None)
+        own = [one.parts.get(choice.part) if choice.part else one.value for one in scores]
         for name, rule in rules.items():
             found = [rule(np.arange(self._starts[r], self._ends[r])[None])[0] for r in rows]
-            if np.allclose(found, own.values(choice.part), rtol=0, atol=_TOLERANCE, equal_nan=True):
+            if np.allclose(found, np.array(own, float), rtol=0, atol=_TOLERANCE, equal_nan=True):
                 return name
         return None
 
@@ -113,15 +114,16 @@ class Subsets:
 
     def scores(self, choice: Choice, *, rescore: bool) -> SubsetScores:
         rows, (draws, count, _) = range(len(self._entries)), self._orders.shape
-        singles = ((row, [at]) for row in rows for at in self._positions(row))
-        column = self._run(choice, singles, int(self._ends[-1]))
+        singles = ((row, [at]) for row in rows for at in range(self._ends[row] - self._starts[row]))
+        column = self._run(choice, singles, int(self._ends[-1]), unit="reference")
         rules = _rules(column, choice.part)
         own = self._own_rule(choice, rules)
         if own is None and rescore:
             picks = (
                 (row, draw[row]) for size in self._in_file_order() for row in rows for draw in size
             )
-            values = self._run(choice, picks, self.most * draws * count).values(choice.part)
+            every = self._run(choice, picks, self.most * draws * count, unit="subset")
+            values = every.values(choice.part)
             values, own = values.reshape(self.most, count, draws).swapaxes(1, 2), "rescored"
         else:
             rule, starts = rules[own or next(iter(rules))], self._starts[:, None]
