@@ -72,6 +72,14 @@ def test_intervals_are_seeded_paired_and_saved(cli):
     assert (gap["difference"], gap["low"], gap["high"]) == (0, 0, 0)
 
 
+def test_a_column_of_remarks_is_skipped(cli):
+    expected = run(cli).results
+    Path("human.csv").write_text(Path("human.csv").read_text().replace("\n", ",remark\n"))
+    finished = run(cli)
+    assert finished.results == expected
+    assert "name no length: 'remark'" in finished.err
+
+
 def test_tables_as_a_spreadsheet_saves_them(cli):
     expected = run(cli).results
     for name in ("human.csv", "other.csv"):
@@ -90,7 +98,7 @@ def test_tables_as_a_spreadsheet_saves_them(cli):
         ("human.csv", "C,", "B,", "line 6: system 'B' appears for a second time"),
         ("human.csv", "\n", "\nx", "same year"),
         ("other.csv", "100_r", "050_r", "two columns have the same name"),
-        ("other.csv", "100_r", "notes", "'notes' is not a length"),
+        ("other.csv", "100_r", "100_x", "'100_x' is not a length"),
         ("other.csv", "R1,0.4,", "R9,0.4,", "line 4: expected a system's name"),
     ],
 )

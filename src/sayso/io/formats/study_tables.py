@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from sayso.errors import InputError, excerpt
+from sayso.errors import InputError, excerpt, quoted
 from sayso.io.formats.duc import HumanScores
 from sayso.io.numbers import parse_number
 from sayso.io.source import Source
 from sayso.io.table import normal_name
+from sayso.notices import notice
 
 METRICS = ("R1", "R2", "R3", "R4", "RSU", "RL", "RW", "RS")
 MEASURES = ("recall", "precision", "f1")
@@ -55,15 +56,19 @@ def _labelled_rows(path: Path, label: str) -> Iterator[tuple[str, str, dict[Colu
         match = _COLUMN.fullmatch(names[at])
         if match and bool(match[2]) == (label == "ROUGE_type"):
             columns[at] = (int(match[1]), match[2])
-        elif cell and at != label_at:
+        elif re.search(r"\d", cell):
             example = "050_r" if label == "ROUGE_type" else "050"
             raise InputError(f"{place}: {excerpt(cell)} is not a length, such as {example}.")
+    if others := [
+        cell for at, cell in enumerate(header) if cell and at not in (label_at, *columns)
+    ]:
+        notice(f"{path}: skipped columns that name no length: {quoted(others)}.")
     if len(set(columns.values())) < len(columns):
         raise InputError(f"{place}: two columns have the same name.")
     for place, cells in rows:
-        stray = any(cell for at, cell in enumerate(cells) if at not in columns and at != label_at)
-        only_label = not any(cell for at, cell in enumerate(cells) if at != label_at)
-        if not only_label and (stray or len(cells) <= max([label_at, *columns])):
+        stray = any(cell for at, cell in enumerate(cells) if not any(header[at : at + 1]))
+        only_label = not any(cell for at, cell in enumerate(cells) if at in columns)
+        if stray or len(cells) <= (label_at if only_label else max([label_at, *columns])):
             raise InputError(f"{place}: the cells do not line up with the header's.")
         if not cells[label_at]:
             raise InputError(f"{place}: there is nothing under {label}.")
