@@ -29,6 +29,13 @@ def test_output_lines(cli):
     ]
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_list_with_other_line_ends(cli, newline):
+    Path("list").write_text("summary reference\nreference summary\n", "utf-8-sig", newline=newline)
+    counts = "M_count: 7 P_count: 7 H_count: 4"
+    assert counts in cli("rouge", "-t", 2, "-z", "SPL", "list").out
+
+
 @pytest.mark.parametrize(("exceptions", "recall"), [("wordnet", 1.0), ("none", 0.66667)])
 def test_pyrouge_runs_through_the_home_folder(
     cli, missing, monkeypatch, tmp_path, exceptions, recall

@@ -26,7 +26,7 @@ def read_file_list(path: Path, file_format: str, system: str) -> list[Evaluation
     """Read lines that each name a summary and then its references."""
     file_format = known_format(file_format, "-z")
     evaluations: list[Evaluation] = []
-    lines = read_bytes(path).removeprefix(codecs.BOM_UTF8).split(b"\n")
+    lines = read_bytes(path).removeprefix(codecs.BOM_UTF8).splitlines()
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.startswith(b"#"):
             if b"\0" in line:
