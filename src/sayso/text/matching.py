@@ -95,7 +95,7 @@ class References:
         for start in range(1, min(n, len(singles) + 1)):
             # Step each match on by one position, and by another if it lands between sentences.
             ends = [
-                ((moved := before << 1) + (moved & joints)) & here if before and here else 0
+                before and here and ((moved := before << 1) + (moved & joints)) & here
                 for before, here in zip(ends, singles[start:], strict=False)
             ]
         return self._count(self._claim(self._everywhere, ends))

@@ -33,13 +33,13 @@ class _Rules:
     def __init__(self, text: str, *, above: int) -> None:
         rules = {rule.partition(">")[0]: rule.partition(">")[2] for rule in text.split()}
         self._above = above
-        self._by_ending: dict[str, list[tuple[str, str]]] = {}
+        self.by_ending: dict[str, list[tuple[str, str]]] = {}
         for suffix in sorted(rules, key=len, reverse=True):
-            self._by_ending.setdefault(suffix[-2:], []).append((suffix, rules[suffix]))
+            self.by_ending.setdefault(suffix[-2:], []).append((suffix, rules[suffix]))
 
     def apply(self, word: str) -> str:
         """Apply the rule for the longest suffix, if the measure of what is left is high enough."""
-        for suffix, replacement in self._by_ending.get(word[-2:], ()):
+        for suffix, replacement in self.by_ending.get(word[-2:], ()):
             if word.endswith(suffix):
                 stem = word[: -len(suffix)]
                 return stem + replacement if _measure(stem) > self._above else word
@@ -58,6 +58,10 @@ _NLTK_SINGLE = _Rules(f"{_SINGLE} ment ent", above=1)
 _PERL_DOUBLE = _Rules(f"{_DOUBLE} logi>log", above=0)
 _PERL_SINGLE = _Rules(_SINGLE, above=1)
 _MENT, _ENT = _Rules("ment", above=1), _Rules("ent", above=1)
+# Most words end in none of these, and can skip every list of suffixes.
+_LAST_TWO_LETTERS = frozenset().union(
+    *(rules.by_ending for rules in (_DERIVATIONS, _NLTK_DOUBLE, _NLTK_SINGLE, _PERL_DOUBLE))
+)
 
 
 def _is_short(stem: str, nltk: bool) -> bool:
@@ -113,6 +117,8 @@ def porter_stem(word: str) -> str:
     word = _without_tense(_singular(word, True), True)
     if word[-1] == "y" and len(word) > 2 and _shape(word[:-1]).endswith(b"c"):
         word = word[:-1] + "i"
+    if word[-2:] not in _LAST_TWO_LETTERS:
+        return _tidied(word, True)
     if word.endswith("logi"):
         word = word[:-1] if _measure(word[:-3]) else word
     else:
@@ -129,5 +135,7 @@ def perl_porter_stem(word: str) -> str:
     word = _without_tense(_singular(word, False), False)
     if word[-1] == "y" and b"v" in _shape(word[:-1]):
         word = word[:-1] + "i"
+    if word[-2:] not in _LAST_TWO_LETTERS:
+        return _tidied(word, False)
     word = _DERIVATIONS.apply(_PERL_DOUBLE.apply(word))
     return _tidied(_without_ending(_MENT.apply(_PERL_SINGLE.apply(word)), _ENT), False)
