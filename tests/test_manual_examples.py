@@ -1,4 +1,4 @@
-"""Runs the examples in the pages on input, scoring and extending.
+"""Runs the examples in the manual.
 
 A block with `title=NAME` is saved as that file. In a `console` block, each command must succeed and
 print the lines below it, among others. A `pycon` block is a doctest.
@@ -33,7 +33,9 @@ def run_session(text, cli, monkeypatch):
             assert line in printed, command
 
 
-@pytest.mark.parametrize("page", ["input.md", "scoring.md", "extending.md"])
+@pytest.mark.parametrize(
+    "page", ["input.md", "scoring.md", "extending.md", "meta.md", "compare.md"]
+)
 def test_the_examples_do_what_the_page_says(page, cli, monkeypatch):
     blocks = BLOCK.findall((DOCS / page).read_text("utf-8"))
     assert {"console", "pycon"} <= {language for language, _, _ in blocks}
