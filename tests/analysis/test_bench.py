@@ -7,6 +7,7 @@ import pytest
 import sacrebleu
 from sklearn import metrics as sklearn
 from support.public_data import declare, put
+from support.reports import rated_rows
 
 import sayso
 from sayso.analysis import bench as analysis
@@ -62,6 +63,13 @@ def test_the_published_correlations_are_reproduced(cli, shared_data, monkeypatch
     monkeypatch.setenv("COLUMNS", "80")
     lines = [line.split() for line in cli(*command).out.splitlines()]
     assert ["(published)", "0.296", "0.216"] in lines
+
+
+@pytest.mark.parametrize("name", ["usr-personachat", "grade-dailydialog", "grade-empathetic"])
+def test_every_exact_cell_of_the_other_sets_is_reproduced(shared_data, name):
+    cells = [row for row in bench(name, "coco-bleu,coco-rougeL").results if "published" in row]
+    assert len(cells) >= 4
+    assert [round(row["value"], 3) for row in cells] == [row["published"] for row in cells]
 
 
 @pytest.mark.parametrize(
@@ -168,11 +176,18 @@ def test_a_mean_over_fewer_sets_does_not_win(monkeypatch):
     for name in "abcd":
         rows = rows_of(*random_set(30))
         extra = [{"references": row["response"] if row["label"] else "x"} for row in rows]
-        declare(monkeypatch, name, map(dict.__or__, rows, extra) if name == "a" else rows)
+        declare(monkeypatch, name, list(map(dict.__or__, rows, extra)) if name == "a" else rows)
     result = bench(list("abcd"), [stated(), "rougeL"])
     assert {row["metric"]: row["value"] for row in result.to_dict()["means"]}["rougeL"] == 1
     assert repr(result).startswith("stated has the highest mean")
     assert "Means over different sets do not compare." in repr(result)
+    assert repr(bench(list("abcd"), "rougeL")).startswith("rougeL has a mean ROC AUC")
+
+
+def test_a_system_level_metric_shows_in_a_large_suite(monkeypatch):
+    for name in "abcd":
+        declare(monkeypatch, name, rated_rows(12), human="quality")
+    assert repr(bench(list("abcd"), "distinct")).count("distinct  ") == 4
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def fetch(dataset: Dataset) -> tuple[Dataset, list[Path]]:
     if missing := _missing_by_hand(last):
         by_hand = f"supply {' and '.join(missing)} in {_download_folder()}. {last.instructions}"
     if not failures:
-        raise NeedsUserFileError(f"{dataset.name} cannot be downloaded: {by_hand}".strip())
+        raise NeedsUserFileError(f"{dataset.name}: it cannot be downloaded, so {by_hand}".strip())
     raise UnavailableError(f"{dataset.name}: {failures[0]} {by_hand and 'Or ' + by_hand}".strip())
 
 

@@ -82,7 +82,7 @@ def _grouped_means(benchmark: Benchmark) -> dict[str, list[Result]]:
 def _mean_verdict(title: str, rows: list[Result]) -> str:
     """A mean over fewer sets may leave out the hard ones, so it cannot win."""
     most = max(row["n"] for row in rows if row["metric"] != BASELINE or len(rows) == 1)
-    rivals = [row for row in rows if row["n"] >= most]
+    rivals = [row for row in rows if row["n"] == most]
     best = rivals[0]
     which = "the highest" if len(rivals) > 1 else "a"
     figure = f"{with_interval(best)} ({best['sets']} sets)"
@@ -119,7 +119,9 @@ def _set_sections(run: Run, agreement: Agreement, *, brief: bool) -> list[Sectio
 
 def bench_report(benchmark: Benchmark) -> Report:
     studied = [(run, agreement) for run in benchmark.runs for agreement in run.agreements]
-    brief = len(benchmark.runs) > _MOST_SETS_IN_FULL and bool(benchmark.means)
+    # The overview is of the row level, where a system-level metric has no figure.
+    by_row = not any(one.per_system for run in benchmark.runs for one in run.measures)
+    brief = len(benchmark.runs) > _MOST_SETS_IN_FULL and bool(benchmark.means) and by_row
     verdicts = (
         [_mean_verdict(*group) for group in _grouped_means(benchmark).items()]
         if brief
