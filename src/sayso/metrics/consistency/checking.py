@@ -1,4 +1,4 @@
-"""Checking claims against ever wider views of the source, until one entails them."""
+"""Checking claims against a narrow view of the source, and a wider one if that fails."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Check:
     text: str
     evidence: Unit
     views: list[str]
-    """Premises, from the closest sentence to the widest stretch."""
+    """Premises: the closest sentence, then the three that together cover the claim best."""
     new_words: int
     """How many of its content words the source lacks."""
     shared_pairs: float
@@ -45,25 +45,22 @@ class Check:
 
 
 def _views(index: SourceIndex, claim: str) -> tuple[int, list[str]]:
-    ranked = index.ranked(claim, 4)
-    best = ranked[0]
-    # A sentence's subject is often in the one before it, or at the very start.
-    around = [best - 1, 0, best + 1, *ranked[3:], *(at - 1 for at in ranked[1:]), 1, 2]
-    return best, [
-        index.premise(ranked[:1], budget=45),
-        index.premise(ranked[:3], budget=100),
-        index.premise([*ranked[:3], *around], budget=200),
-    ]
+    ranked = index.ranked(claim, 3)
+    return ranked[0], [index.premise(ranked[:1], budget=45), index.premise(ranked, budget=100)]
 
 
 def checks_of(record: Record) -> list[Check]:
     index = index_of(tuple(record.source))
+    if not index.size:
+        return []
     checks = []
     for span, text in claims_of(record.response, record.context[-1] if record.context else ""):
         best, views = _views(index, text)
         pairs, known = ngrams(words(text), 2), set(ngrams(words(views[0]), 2))
         new_words = sum(stem not in index for stem in set(content_stems(text)))
-        shared = sum(pair in known for pair in pairs) / len(pairs) if pairs else 1 - new_words
+        shared = (
+            sum(pair in known for pair in pairs) / len(pairs) if pairs else float(not new_words)
+        )
         checks.append(
             Check(span, recased(text, views[1]), index.units[best], views, new_words, shared)
         )

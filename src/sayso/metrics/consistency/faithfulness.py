@@ -1,85 +1,146 @@
-"""Whether the source supports the response, by natural language inference."""
+"""Whether the source supports each claim of the response."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated
+from itertools import islice
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
+from sayso.errors import InputError
 from sayso.metrics.base import Score
-from sayso.metrics.consistency.windows import gathered_evidence, sentence_groups, sliding_windows
-from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.consistency import support
+from sayso.metrics.consistency.checking import Check, Verdict, checks_of, verdicts
+from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL, NliMetric
+from sayso.models.locate import ModelFiles, locate
 from sayso.records import Record
-from sayso.text.sentences import splitter_name
+from sayso.text.tokens import words
 
 if TYPE_CHECKING:
     from sayso.models.nli import NliModel
 
-# A window that starts inside a word can take a few more tokens when it is tokenised alone.
-_SLACK_TOKENS = 8
 
-Pair = tuple[str, str]
+class Preset(NamedTuple):
+    model: str
+    views: int
+    second_model: str | None = None
 
 
-class Faithfulness(NeuralMetric):
-    """(1 + P(entail) - P(contradict)) / 2, for the window of the source that supports best.
+PRESETS = {
+    "fast": Preset("cross-encoder/nli-deberta-v3-xsmall", views=1),
+    "default": Preset(BASE_NLI_MODEL, views=2),
+    "best": Preset(BASE_NLI_MODEL, 2, "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"),
+}
+FITTED_SETS = ("begin", "dialfact", "frank", "paws", "q2", "qags-cnndm", "qags-xsum", "summeval")
+DOUBTFUL = (0.15, 0.85)
+"""The scores between which a claim goes to the second model."""
 
-    Passages are joined in order. A source too long for one window gets overlapping ones, and one
-    more of the sentences that share the response's words, so a claim can draw on distant passages.
-    A response longer than half the model's input is judged in pieces, and the weakest decides.
-    """
 
+class _Finding(NamedTuple):
+    check: Check
+    log_odds: float
+    verdict: Verdict
+
+
+class Faithfulness(NliMetric):
     name = "faithfulness"
-    description = "Whether the source supports the response."
-    needs = ("response", "source")
+    version = 2
+    description = "Whether the source supports each claim of the response."
+    uses = ("context",)
     range = (0.0, 1.0)
     typical = (
-        "Near 1: supported. Near 0.5: neither supported nor contradicted, as with invented "
-        "details, small talk and refusals. Near 0: contradicted."
+        "Above 0.5: probably supported; a close paraphrase gets 0.7 to 0.95. Invented details get "
+        "0.1 to 0.4, contradictions less. Small talk and refusals are left unscored."
     )
-    citation = "Model: Laurer et al., Less Annotating, More Classifying, 2022"
-    fidelity_note = "The default model reads English, and was trained on MNLI, FEVER and ANLI."
-    licence = "Default model: MIT; ANLI, in its training data, is CC BY-NC 4.0"
+    parts = ("weakest", "supported")
+    citation = "Models: Laurer et al., Less Annotating, More Classifying, 2022"
+    fidelity_note = "For English. Its weights were fitted to each preset's own models."
+    licence = "Models: MIT (fast: Apache-2.0); ANLI, in their training data, is CC BY-NC 4.0"
+    fitted_on = tuple(f"true-{name}" for name in FITTED_SETS)
+    explains = True
 
-    model: Annotated[str, "A three-way NLI classifier: hub id or folder."] = (
-        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-    )
-    labels: Annotated[
-        str | None,
-        "The model's labels in order, if it does not name them: entailment/neutral/contradiction.",
-    ] = None
+    preset: Annotated[
+        Literal["fast", "default", "best"],
+        "fast: a small model and one sentence of evidence. best: a large model rechecks doubts.",
+    ] = "default"
+    model: Annotated[str, "A three-way NLI classifier, in place of the preset's."] = ""
+    second_model: Annotated[str | None, "For preset=best: the model that rechecks."] = None
 
-    def signature_details(self) -> Mapping[str, object]:
-        return {**super().signature_details(), "splitter": splitter_name()}
+    def configure(self, fields: object) -> None:
+        preset = PRESETS[self.preset]
+        if self.second_model and not preset.second_model:
+            raise InputError("faithfulness: second_model needs preset=best.")
+        self.model = self.model or preset.model
+        self.second_model = self.second_model or preset.second_model
 
     @cached_property
-    def _nli(self) -> "NliModel":
+    def _second_files(self) -> ModelFiles:
+        return locate(self.second_model or "")
+
+    @cached_property
+    def _second_nli(self) -> "NliModel":
         from sayso.models.nli import NliModel
 
-        return NliModel(self.files, self.hardware, labels=self.labels)
+        return NliModel(self._second_files, self.hardware)
 
-    def _pairs_by_claim(self, record: Record) -> list[list[Pair]]:
-        token_starts, room = self._nli.token_starts, self._nli.room
-        source = "\n".join(record.source)
-        starts = token_starts(source)
-        if len(starts) + len(token_starts(record.response)) <= room:
-            return [[(source, record.response)]]
-        pairs = []
-        for claim in sentence_groups(record.response, token_starts, size=room // 2):
-            size = room - len(token_starts(claim)) - _SLACK_TOKENS
-            windows = sliding_windows(source, starts, size=size, overlap=size // 4)
-            if len(windows) > 1:
-                windows.append(gathered_evidence(record.source, claim, token_starts, size=size))
-            pairs.append([(window, claim) for window in windows if window])
-        return pairs
+    def signature_details(self) -> Mapping[str, object]:
+        second = self.second_model and self._second_files.identity
+        return {**super().signature_details(), "second_model": second}
+
+    def _findings(self, checks: Sequence[Check]) -> list[_Finding]:
+        weights = support.stored_weights()
+        first = weights["fast" if self.preset == "fast" else "default"]
+        judged = verdicts(checks, self.nli.judge, views=PRESETS[self.preset].views)
+        findings = [
+            _Finding(check, support.log_odds(support.signals_of(check, verdict), first), verdict)
+            for check, verdict in zip(checks, judged, strict=True)
+        ]
+        doubtful = [at for at, one in enumerate(findings) if is_doubtful(one.log_odds)]
+        if self.second_model and doubtful:
+            pairs = [(judged[at].premise, checks[at].text) for at in doubtful]
+            for at, second in zip(doubtful, self._second_nli.judge(pairs), strict=True):
+                signals = support.signals_of(checks[at], judged[at], second)
+                revised = support.log_odds(signals, weights["best"])
+                findings[at] = findings[at]._replace(log_odds=revised)
+        return findings
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        plans = [self._pairs_by_claim(record) for record in records]
-        judged = iter(self._nli.judge([pair for plan in plans for claim in plan for pair in claim]))
-        scores = []
-        for plan in plans:
-            claims = [[next(judged) for _ in claim] for claim in plan]
-            support = min(
-                max((1 + one.entailment - one.contradiction) / 2 for one in claim)
-                for claim in claims
-            )
-            scores.append(Score(support, cut=any(one.cut for claim in claims for one in claim)))
-        return scores
+        checks = [checks_of(record) for record in records]
+        findings = iter(self._findings([check for own in checks for check in own]))
+        return [
+            _combined(list(islice(findings, len(own))), record)
+            for own, record in zip(checks, records, strict=True)
+        ]
+
+
+def is_doubtful(log_odds: float) -> bool:
+    return DOUBTFUL[0] < support.probability(log_odds) < DOUBTFUL[1]
+
+
+def _is_mostly_foreign(text: str) -> bool:
+    tokens = words(text)
+    return 2 * sum(token[0] > "\u024f" for token in tokens) > len(tokens)
+
+
+def _combined(findings: Sequence[_Finding], record: Record) -> Score:
+    if not findings:
+        has_source = any(map(words, record.source))
+        return Score(None, reason="no checkable claim" if has_source else "no source")
+    scores = [support.probability(one.log_odds) for one in findings]
+    steps = [
+        {
+            "score": score,
+            **check.span._asdict(),
+            "evidence": {"passage": check.evidence.passage, **check.evidence.span._asdict()},
+            "entailment": verdict.judgement.entailment,
+            "contradiction": verdict.judgement.contradiction,
+        }
+        for score, (check, _, verdict) in zip(scores, findings, strict=True)
+    ]
+    foreign = "the text is not in Latin letters, and the default models read only English"
+    return Score(
+        support.probability(support.response_log_odds([one.log_odds for one in findings])),
+        {"weakest": min(scores), "supported": fmean(score > 0.5 for score in scores)},
+        cut=any(one.verdict.judgement.cut for one in findings),
+        warning=foreign if _is_mostly_foreign(record.response) else None,
+        explanation=steps,
+    )

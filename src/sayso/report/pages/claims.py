@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from sayso.analysis.summary import Result
-from sayso.report.document import DASH, Grid, Highlighted, Section, number, shortened
+from sayso.report.document import DASH, Grid, Highlighted, Mark, Section, number, shortened
 
 _THRESHOLD = 0.5
 _ROWS_ON_PAGE, _CLAIMS_IN_TERMINAL = 200, 10
@@ -21,7 +21,7 @@ def _marked_response(row: Result) -> str:
     if any("turn" in claim for claim in claims):  # Positions are within each turn.
         return str(row["response"])
     edges = sorted({claim[edge] for claim in claims for edge in ("start", "end")})
-    marks = []
+    marks: list[Mark] = []
     for start, end in pairwise(edges):
         scores = [one["score"] for one in claims if one["start"] <= start and end <= one["end"]]
         if scores:
