@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sayso.cli import bench, compare, data, demo, meta, metrics, score
+from sayso.cli import bench, compare, data, demo, meta, metrics, q2, refsets, rouge, score, simulate
 from sayso.cli.shared import with_option_groups
 from sayso.errors import SaysoError
 from sayso.notices import logger, printable
@@ -76,18 +76,20 @@ def _group() -> typer.Typer:
 
 
 def build_app() -> typer.Typer:
-    app, data_app = _group(), _group()
+    app = _group()
     app.callback()(_top)
-    app.command()(_command(demo.demo))
-    app.command()(_command(score.score))
-    app.command()(_command(meta.meta))
-    app.command()(_command(compare.compare))
-    app.command()(_command(bench.bench))
-    app.command()(_command(metrics.metrics))
-    data_app.command("list")(_command(data.list_sets))
-    data_app.command()(_command(data.fetch))
-    data_app.command()(_command(data.export))
-    app.add_typer(data_app, name="data", help="List, fetch and export public data sets.")
+    everyday = (demo.demo, score.score, meta.meta, compare.compare, bench.bench, metrics.metrics)
+    for function in (*everyday, simulate.simulate, q2.q2, rouge.rouge):
+        app.command()(_command(function))
+    data_commands = {"list": data.list_sets, "fetch": data.fetch, "export": data.export}
+    for name, commands, summary in (
+        ("refsets", refsets.SUBCOMMANDS, "Show what the choice of references does to a metric."),
+        ("data", data_commands, "List, fetch and export public data sets."),
+    ):
+        group = _group()
+        for subcommand, command in commands.items():
+            group.command(subcommand)(_command(command))
+        app.add_typer(group, name=name, help=summary)
     return app
 
 
