@@ -96,7 +96,7 @@ class Problem:
         return dict(zip(names, weights.tolist(), strict=True)), claims(weights)
 
     def held_out_auc(self, signals, fixed):
-        """Judge each set by weights fitted on the other seven."""
+        """Judge each set by weights fitted on the others."""
         figures = {}
         for name in FITTED_SETS:
             own = self.sets == name

@@ -78,10 +78,13 @@ def _group() -> typer.Typer:
 def build_app() -> typer.Typer:
     app = _group()
     app.callback()(_top)
-    everyday = (demo.demo, score.score, meta.meta, compare.compare, bench.bench, metrics.metrics)
-    for function in (*everyday, simulate.simulate, q2.q2, rouge.rouge):
-        app.command()(_command(function))
-    data_commands = {"list": data.list_sets, "fetch": data.fetch, "export": data.export}
+    for module in (demo, score, meta, compare, bench, metrics, simulate, q2, rouge):
+        app.command()(_command(getattr(module, module.__name__.rpartition(".")[2])))
+    data_commands: dict[str, Callable[..., None]] = {
+        "list": data.list_sets,
+        "fetch": data.fetch,
+        "export": data.export,
+    }
     for name, commands, summary in (
         ("refsets", refsets.SUBCOMMANDS, "Show what the choice of references does to a metric."),
         ("data", data_commands, "List, fetch and export public data sets."),

@@ -30,7 +30,7 @@ PRESETS = {
     "default": Preset(BASE_NLI_MODEL, views=2),
     "best": Preset(BASE_NLI_MODEL, 2, "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"),
 }
-FITTED_SETS = ("begin", "dialfact", "frank", "paws", "q2", "qags-cnndm", "qags-xsum", "summeval")
+FITTED_SETS = ("begin", "dialfact", "frank", "paws", "qags-cnndm", "qags-xsum", "summeval")
 DOUBTFUL = (0.15, 0.85)
 """The scores between which a claim goes to the second model."""
 
