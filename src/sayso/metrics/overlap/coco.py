@@ -48,7 +48,7 @@ class CocoBleu(ReferenceMetric):
 class CocoRougeL(ReferenceMetric):
     name = "coco-rougeL"
     description = "ROUGE-L weighted towards recall, on words split at single spaces."
-    typical = "0.1 to 0.3 for open chat."
+    typical = "0.1 to 0.2 for most open chat."
     citation = _CITATION
     fidelity = "exact"
 

@@ -75,7 +75,7 @@ def _meteor(ours: Sequence[str], theirs: Sequence[str]) -> float:
 class Meteor(ReferenceMetric):
     name = "meteor"
     description = "Words matched by form, stem or synonym, with a penalty for a scrambled order."
-    typical = "0.05 to 0.2 for open chat; 1 only for a copy."
+    typical = "0.02 to 0.2 for open chat; 1 only for a copy."
     citation = "Denkowski and Lavie, Meteor Universal, WMT 2014"
     fidelity = "adapted"
     fidelity_note = (

@@ -44,7 +44,7 @@ class _SacreMetric(ReferenceMetric):
 class Bleu(_SacreMetric):
     name = "bleu"
     description = "Precision of word 1- to 4-grams, with a penalty for short responses."
-    typical = "Under 0.05 for open chat; 0.2 to 0.5 where the wording is constrained."
+    typical = "About 0.03 a row for open chat, and rarely above 0.15; 1 for a copy."
     citation = "Papineni et al., ACL 2002; Post, WMT 2018"
 
     tokenize: Annotated[Literal["13a", "intl", "zh", "char", "none"], "sacrebleu's tokenizer."] = (

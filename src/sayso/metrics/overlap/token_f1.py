@@ -19,7 +19,7 @@ def _bag(text: str) -> Counter[str]:
 class TokenF1(ReferenceMetric):
     name = "token-f1"
     description = "F-score of shared words, ignoring case, punctuation, articles and order."
-    typical = "0.1 to 0.2 for open chat; 0.3 to 0.7 for a reply that draws on a short source."
+    typical = "0.1 to 0.2 for open chat; 0.1 to 0.6 for a reply that draws on a short source."
     parts = ("precision", "recall")
     citation = "Rajpurkar et al., SQuAD, EMNLP 2016"
     fidelity = "exact"
