@@ -7,8 +7,9 @@ from itertools import combinations
 import pytest
 from rouge_score import rouge_scorer
 
+from sayso.text import matching
 from sayso.text.lcs import lcs_length, weighted_lcs_positions
-from sayso.text.matching import References, flattened
+from sayso.text.matching import Matcher, flattened
 from sayso.text.skip_bigrams import skip_bigram_count, skip_bigram_hits
 
 
@@ -25,9 +26,11 @@ def random_pairs(count=300):
 
 
 def test_length_equals_the_table():
-    for reference, response in random_pairs():
-        table = rouge_scorer._lcs_table(reference, response)
-        assert lcs_length(reference, response) == table[-1][-1]
+    pairs = random_pairs()
+    expected = [rouge_scorer._lcs_table(*pair)[-1][-1] for pair in pairs]
+    assert [lcs_length(*pair) for pair in pairs] == expected
+    matcher = Matcher([[response] for _, response in pairs], [[[one]] for one, _ in pairs])
+    assert matcher.lcs_lengths().tolist() == expected
 
 
 def test_a_weight_of_one_picks_the_plain_subsequence():
@@ -36,28 +39,43 @@ def test_a_weight_of_one_picks_the_plain_subsequence():
         assert found == rouge_scorer.lcs_ind(reference, response)
 
 
-def test_references_in_one_index_do_not_disturb_each_other():
+def random_batch():
+    """Some rows share their references, and are not neighbours."""
     generator = random.Random(2)
 
     def text():
         return [random_tokens(generator) for _ in range(generator.randrange(4))]
 
-    for _ in range(150):
-        response, references = text(), [text() for _ in range(3)]
-        expected = [
-            round(rouge_scorer._summary_level_lcs(one, response).recall * sum(map(len, one)))
-            for one in references
-        ]
-        assert References(references).union_lcs_hits(response, flattened(response)) == expected
+    sets = [[text() for _ in range(generator.randint(1, 4))] for _ in range(60)]
+    responses, references = [text() for _ in range(150)], generator.choices(sets, k=150)
+    pairs = [
+        (one, ours) for ours, texts in zip(responses, references, strict=True) for one in texts
+    ]
+    return Matcher(responses, references), pairs
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 6])
-def test_ngrams_are_clipped_and_cross_sentences_but_not_references(n):
-    for reference, response in random_pairs():
-        theirs, ours = (rouge_scorer._create_ngrams(side, n) for side in (reference, response))
-        in_sentences = [reference[:2], [], reference[2:3], reference[3:]]
-        hits = References([[reference], [], in_sentences]).ngram_hits(response, n)
-        assert hits == [(theirs & ours).total(), 0, (theirs & ours).total()]
+@pytest.mark.parametrize("words_at_once", [50, 1 << 18])
+def test_summary_level_hits_equal_the_tables(monkeypatch, words_at_once):
+    monkeypatch.setattr(matching, "_WORDS_AT_ONCE", words_at_once)
+    matcher, pairs = random_batch()
+    assert matcher.union_lcs_hits().tolist() == [
+        round(rouge_scorer._summary_level_lcs(theirs, ours).recall * sum(map(len, theirs)))
+        for theirs, ours in pairs
+    ]
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 6, 999])
+def test_ngrams_are_clipped_and_cross_sentences_but_not_texts(n):
+    matcher, pairs = random_batch()
+    grams = [[rouge_scorer._create_ngrams(flattened(text), n) for text in pair] for pair in pairs]
+    assert matcher.ngram_hits(n).tolist() == [(theirs & ours).total() for theirs, ours in grams]
+
+
+@pytest.mark.parametrize("rows", [0, 2])
+def test_a_batch_with_nothing_in_it(rows):
+    matcher = Matcher([[]] * rows, [[[]]] * rows)
+    for hits in (matcher.ngram_hits(2), matcher.lcs_lengths(), matcher.union_lcs_hits()):
+        assert hits.tolist() == [0] * rows
 
 
 @pytest.mark.parametrize("gap", [0, 4, None])
@@ -72,9 +90,11 @@ def test_skip_bigrams_equal_a_list_of_all_pairs(gap):
         assert skip_bigram_hits(reference, response, gap) == (theirs & ours).total()
 
 
-def test_a_reference_that_is_indexed_in_blocks():
+def test_carries_cross_many_words():
     generator = random.Random(3)
-    reference, response = (generator.choices("abcdefghij", k=size) for size in (5000, 40))
-    theirs, ours = (rouge_scorer._create_ngrams(side, 4) for side in (reference, response))
-    assert References([[reference]]).ngram_hits(response, 4) == [(theirs & ours).total()]
-    assert lcs_length(["z", *reference, "y"], ["y", "z", *response, "x", "y"]) == 42
+    for _ in range(20):
+        reference = generator.choices("abcz", [1, 1, 1, 150], k=generator.randint(300, 900))
+        response = generator.choices("abcd", k=12)
+        matcher = Matcher([[response]] * 2, [[[reference]]] * 2)
+        expected = [rouge_scorer._lcs_table(reference, response)[-1][-1]] * 2
+        assert matcher.lcs_lengths().tolist() == matcher.union_lcs_hits().tolist() == expected

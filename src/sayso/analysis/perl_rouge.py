@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ import numpy as np
 from sayso.errors import InputError, quoted
 from sayso.io.formats.rouge_config import Evaluation
 from sayso.io.formats.summary_files import read_summary
-from sayso.metrics.overlap.rouge_counts import Counts, ReferenceSet, Variant
+from sayso.metrics.overlap.rouge_counts import Batch, Counts, Variant
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Floats, ratio
 from sayso.stats.perl_bootstrap import Average, average_of, resampled_sums
 from sayso.text.perl_tokens import Text, Tokeniser, loses_letters
+
+_EVALUATIONS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,19 +37,25 @@ class VariantScores(NamedTuple):
     """Of recall, precision and F."""
 
 
+def _tokenised(sentences: tuple[bytes, ...], tokeniser: Tokeniser) -> tuple[Text, bool]:
+    """Also say whether letters are lost. A byte that is not UTF-8 is taken for a letter."""
+    decoded = b" ".join(sentences).decode("utf-8", "replace").replace("\ufffd", "é")
+    return tokeniser.read(sentences), loses_letters(decoded)
+
+
 class SummaryReader:
     """Reads files, and keeps track of those whose scores may mislead."""
 
     def __init__(self) -> None:
         self._empty: dict[Path, None] = {}
         self._lossy: dict[Path, None] = {}
+        self._tokenised = lru_cache(maxsize=1 << 14)(_tokenised)
 
     def read(self, path: Path, tokeniser: Tokeniser, file_format: str | None = None) -> Text:
-        sentences = read_summary(path, file_format)
-        text = tokeniser.read(sentences)
-        if not text.tokens:
+        text, lossy = self._tokenised(tuple(read_summary(path, file_format)), tokeniser)
+        if not any(text.sentences):
             self._empty[path] = None
-        if loses_letters(b" ".join(sentences).decode("utf-8", "replace").replace("\ufffd", "é")):
+        if lossy:
             self._lossy[path] = None
         return text
 
@@ -105,15 +114,19 @@ def count_files(
         name: {} for name in present if system in (None, name)
     }
     reader = SummaryReader()
-    for one in evaluations:
-        if names := [name for name in one.summaries if name in counts]:
-            texts = [reader.read(path, tokeniser, one.file_format) for path in one.references]
-            references = ReferenceSet(texts)
-            for name in names:
-                summary = reader.read(one.summaries[name], tokeniser, one.file_format)
-                counts[name][f"{one.id}.{name}"] = [
-                    references.counts(variant, summary, best=best) for variant in variants
-                ]
+    for start in range(0, len(evaluations), _EVALUATIONS_AT_ONCE):
+        places, summaries, references = [], [], []
+        for one in evaluations[start : start + _EVALUATIONS_AT_ONCE]:
+            if names := [name for name in one.summaries if name in counts]:
+                texts = [reader.read(path, tokeniser, one.file_format) for path in one.references]
+                for name in names:
+                    places.append((name, f"{one.id}.{name}"))
+                    summaries.append(reader.read(one.summaries[name], tokeniser, one.file_format))
+                    references.append(texts)
+        batch = Batch(summaries, references)
+        found = [batch.counts(variant, best=best) for variant in variants]
+        for (name, key), *row in zip(places, *found, strict=True):
+            counts[name][key] = row
     reader.warn()
     for name, own in counts.items():
         if len(own) < len(evaluations):

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
-from sayso.text.matching import References, Tokens
+from sayso.text.matching import Tokens
 
 
 def lcs_length(reference: Tokens, response: Tokens) -> int:
-    return References([[reference]]).lcs_lengths(response)[0]
+    """For a single pair, Python's own long integers do what `bit_rows` does for a batch."""
+    positions: dict[str, int] = {}
+    for index, token in enumerate(reference):
+        positions[token] = positions.get(token, 0) | 1 << index
+    column = every_row = (1 << len(reference)) - 1
+    for token in response:
+        if matches := column & positions.get(token, 0):
+            column = ((column + matches) | (column ^ matches)) & every_row
+    return len(reference) - column.bit_count()
 
 
 def _worth_visiting(tokens: Tokens, shared: set[str]) -> list[int]:

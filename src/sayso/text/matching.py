@@ -1,153 +1,196 @@
-"""Matching a response against all of its references at once: the counting behind every ROUGE.
+"""Matching a batch of responses against their references: the counting behind every ROUGE.
 
-The references' tokens lie in a row as the bits of one integer, with a spare bit (a guard) on each
-side of every sentence. A set of positions is then an integer. Carries stop at the guards, so one
-addition or subtraction advances every sentence of every reference.
+Tokens become integers once, and all further work is on arrays that span the whole batch.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, count, repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.text.bit_rows import WORD, Words, growth_bits, packed, set_bits, subsequence_bits
 
 Tokens = Sequence[str]
 Sentences = Sequence[Tokens]
+Numbers = NDArray[np.intp]
 
-_GUARD: Any = None  # Not a string, since even the empty one can be a token.
-_REMEMBERED_SENTENCES = 128
-_BITS = [1 << position for position in range(2048)]
-_MIRRORED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-
-
-class _OnDemand(dict[str, int]):
-    def __init__(self, compute: Callable[[str], int]) -> None:
-        self._compute = compute
-
-    def __missing__(self, token: str) -> int:
-        value = self[token] = self._compute(token)
-        return value
+_UNSHARED = -1
+_WORDS_AT_ONCE = 1 << 18
 
 
-def _positions(row: Tokens) -> Mapping[str, int]:
-    """Locate each token. A long row goes in blocks, or time and memory would grow as its square."""
-    if len(row) > len(_BITS):
-        blocks = {
-            at: _positions(row[at : at + len(_BITS)]) for at in range(0, len(row), len(_BITS))
-        }
-        return _OnDemand(
-            lambda token: sum(b[token] << at for at, b in blocks.items() if token in b)
-        )
-    found: dict[str, int] = {}
-    for token, bit in zip(row, _BITS, strict=False):
-        found[token] = found[token] | bit if token in found else bit
-    return defaultdict(int, found)
-
-
-def _mirror(bits: int, width: int) -> int:
-    return int.from_bytes(bits.to_bytes(width, "little").translate(_MIRRORED_BYTES))
-
-
-def flattened(sentences: Sentences) -> list[str]:
+def flattened(sentences: Iterable[Tokens]) -> list[str]:
     return list(chain.from_iterable(sentences))
 
 
-class References:
-    """An index of some references, each a list of sentences."""
+def _numbers(values: Iterable[int]) -> Numbers:
+    return np.fromiter(values, np.intp)
 
-    def __init__(self, references: Iterable[Sentences]) -> None:
-        self.sizes: list[int] = []
-        self._extents: list[int] = []
-        self._reference_ends = 0
-        row = [_GUARD]
-        for sentences in references:
-            first = len(row)
-            for sentence in filter(None, sentences):
-                row += sentence
-                row.append(_GUARD)
-            self.sizes.append(sum(map(len, sentences)))
-            end = 1 << len(row) - 1
-            self._extents.append(max(end - (1 << first), 0))
-            self._reference_ends |= end
-        self._where = where = _positions(row)
-        self._width = width = len(row) // 8 + 1
-        self._mirrored = _OnDemand(lambda token: _mirror(where[token], width))
-        self._everywhere = ((1 << len(row)) - 1) ^ where[_GUARD]
-        self._marks: dict[tuple[str, ...], int] = {}
 
-    def _count(self, positions: int) -> list[int]:
-        return [(positions & extent).bit_count() for extent in self._extents]
+def _starts(sizes: Numbers) -> Numbers:
+    return np.asarray(sizes.cumsum() - sizes)
 
-    def _claim(self, free: int, wanted: Iterable[int]) -> int:
-        """Let each of `wanted` take the first free position that it can in each reference."""
-        offered, ends = free, self._reference_ends
-        for positions in filter(None, wanted):
-            if candidates := free & positions:
-                free ^= candidates & (ends - candidates)
-        return offered ^ free
 
-    def ngram_hits(self, tokens: Tokens, n: int) -> list[int]:
-        """Count the n-grams shared with each reference, each at most as often as both have it.
+def _owners(sizes: Numbers) -> Numbers:
+    return np.arange(len(sizes)).repeat(sizes)
 
-        An n-gram may cross the end of a sentence, but not that of a reference.
+
+def _ranges(starts: Numbers, sizes: Numbers) -> Numbers:
+    """Join the ranges that begin at `starts`."""
+    return np.asarray(np.arange(sizes.sum()) + (starts - _starts(sizes)).repeat(sizes))
+
+
+class _Side:
+    """Some texts, end to end. Each array says what a token or a sentence belongs to."""
+
+    def __init__(self, texts: Sequence[Sentences], codes: Iterable[Iterable[int]]) -> None:
+        self.sentence_sizes = _numbers(map(len, chain.from_iterable(texts)))
+        self.sentence_text = _owners(_numbers(map(len, texts)))
+        self.text = self.sentence_text.repeat(self.sentence_sizes)
+        self.sizes = np.bincount(self.text, minlength=len(texts))
+        self.codes = np.fromiter(chain.from_iterable(codes), np.intp, len(self.text))
+
+
+class _BitLayout(NamedTuple):
+    """Each set of references as a row of words, with a bit for each token."""
+
+    widths: Numbers
+    tokens: Words
+    token_at_bit: Numbers
+    matches: Words
+    """For each code, a row of words with the bits of its tokens. Then one of zeros."""
+    match_starts: Numbers
+
+
+class Matcher:
+    """Counts are by pair: each row's references in order, and then the next row's.
+
+    Rows that are given the very same list of references share the work on it.
+    """
+
+    def __init__(self, responses: Sequence[Sentences], references: Sequence[Sequence[Sentences]]):
+        members: dict[int, list[int]] = {}
+        for row, texts in enumerate(references):
+            members.setdefault(id(texts), []).append(row)
+        sets = [references[rows[0]] for rows in members.values()]
+        # A code stands for one token in one set, so equal codes need no further check.
+        their_codes, our_codes, vocabularies, numbering = [], [], [], count()
+        for texts, rows in zip(sets, members.values(), strict=True):
+            theirs = flattened(chain.from_iterable(texts))
+            ours = flattened(chain.from_iterable(map(responses.__getitem__, rows)))
+            codes = dict(zip(set(theirs).intersection(ours), numbering, strict=False))
+            their_codes.append(map(codes.get, theirs, repeat(_UNSHARED)))
+            our_codes.append(map(codes.get, ours, repeat(_UNSHARED)))
+            vocabularies.append(len(codes))
+        order = list(chain.from_iterable(members.values()))
+        self._theirs = _Side(list(chain.from_iterable(sets)), their_codes)
+        self._ours = _Side([responses[row] for row in order], our_codes)
+        self._set_of_code = _owners(_numbers(vocabularies))
+        self._set_of_response = _owners(_numbers(map(len, members.values())))
+        self._set_sizes = _numbers(map(len, sets))
+
+        response_of_row = np.argsort(_numbers(order))
+        row_sets = self._set_of_response[response_of_row]
+        self.pairs_in_row = self._set_sizes[row_sets]
+        self.first_pairs = _starts(self.pairs_in_row)
+        first_references = _starts(self._set_sizes)[row_sets]
+        self._response_of_pair = response_of_row.repeat(self.pairs_in_row)
+        # A response's pair with a reference is this plus the number of the reference.
+        self._pair_base = (self.first_pairs - first_references)[order]
+        self.response_sizes = self._ours.sizes[self._response_of_pair]
+        self.reference_sizes = self._theirs.sizes[_ranges(first_references, self.pairs_in_row)]
+
+    def _by_pair(self, pairs: Numbers, hits: Numbers | None = None) -> Numbers:
+        return np.bincount(pairs, hits, len(self._response_of_pair)).astype(np.intp)
+
+    def _ngrams(self, n: int) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+        """Yield, for each side, its n-grams of shared tokens in order: code, text and count."""
+        texts = len(self._theirs.sizes) + len(self._ours.sizes)
+        codes = np.concatenate([self._theirs.codes, self._ours.codes, [_UNSHARED]])
+        text = np.concatenate([self._theirs.text, self._ours.text + len(self._theirs.sizes), [-1]])
+        ends = np.flatnonzero(codes != _UNSHARED)
+        grams = codes[ends]
+        for _ in range(min(n - 1, self._ours.sizes.max(initial=0))):
+            goes_on = (codes[ends + 1] != _UNSHARED) & (text[ends + 1] == text[ends])
+            ends = ends[goes_on] + 1
+            longer = grams[goes_on] * len(self._set_of_code) + codes[ends]
+            grams = np.unique(longer, return_inverse=True)[1]
+        keys, counts = np.unique(grams * texts + text[ends], return_counts=True)
+        grams, text = np.divmod(keys, texts)
+        is_ours = text >= len(self._theirs.sizes)
+        yield grams[~is_ours], text[~is_ours], counts[~is_ours]
+        yield grams[is_ours], text[is_ours] - len(self._theirs.sizes), counts[is_ours]
+
+    def ngram_hits(self, n: int) -> Numbers:
+        """Count shared n-grams, each at most as often as both texts have it.
+
+        An n-gram may cross the end of a sentence.
         """
-        ends = singles = list(map(self._where.__getitem__, tokens))
-        joints = self._where[_GUARD] & ~self._reference_ends
-        for start in range(1, min(n, len(singles) + 1)):
-            # Step each match on by one position, and by another if it lands between sentences.
-            ends = [
-                before and here and ((moved := before << 1) + (moved & joints)) & here
-                for before, here in zip(ends, singles[start:], strict=False)
-            ]
-        return self._count(self._claim(self._everywhere, ends))
+        (their_grams, reference, theirs), (our_grams, response, ours) = self._ngrams(n)
+        first, last = (np.searchsorted(their_grams, our_grams, side) for side in ("left", "right"))
+        met, meetings = _ranges(first, last - first), last - first
+        pairs = self._pair_base[response].repeat(meetings) + reference[met]
+        return self._by_pair(pairs, np.minimum(ours.repeat(meetings), theirs[met]))
 
-    def lcs_lengths(self, tokens: Tokens) -> list[int]:
-        """Sum, for each reference, its sentences' longest common subsequences with `tokens`.
+    @cached_property
+    def _layout(self) -> _BitLayout:
+        theirs = self._theirs
+        sentence_set = _owners(self._set_sizes)[theirs.sentence_text]
+        spans = theirs.sentence_sizes + 1  # A guard goes before each sentence.
+        lengths = np.bincount(sentence_set, spans, len(self._set_sizes)).astype(np.intp)
+        widths = lengths // WORD + 1
+        in_set = _ranges(_starts(spans) + 1 - _starts(lengths)[sentence_set], spans - 1)
+        bits = in_set + WORD * _starts(widths)[sentence_set].repeat(spans - 1)
+        token_at_bit = np.full(WORD * widths.sum(), -1)
+        token_at_bit[bits] = np.arange(len(bits))
+        row_widths = np.append(widths[self._set_of_code], widths.max(initial=0))
+        matches, starts = np.zeros(row_widths.sum(), np.uint64), _starts(row_widths)
+        shared = theirs.codes != _UNSHARED
+        word, bit = np.divmod(in_set[shared], WORD)
+        np.add.at(
+            matches, starts[theirs.codes[shared]] + word, np.uint64(1) << bit.astype(np.uint64)
+        )
+        return _BitLayout(widths, packed(token_at_bit >= 0), token_at_bit, matches, starts)
 
-        This is Hyyrö's method (2004). A column of the usual table is an integer whose bit i is
-        clear where the table grows at row i.
-        """
-        column = everywhere = self._everywhere
-        for positions in map(self._where.__getitem__, tokens):
-            if matches := column & positions:
-                column = ((column + matches) | (column ^ matches)) & everywhere
-        return self._count(column ^ everywhere)
+    def _steps(self, firsts: Numbers, sizes: Numbers, widths: Numbers) -> Iterator[Words]:
+        """Yield the matches of the first tokens of some sentences, longest first, and so on."""
+        layout, ends = self._layout, widths.cumsum()
+        within = _ranges(np.zeros_like(widths), widths)
+        for step, active in enumerate(np.searchsorted(-sizes, -np.arange(sizes[0])).tolist()):
+            rows = layout.match_starts[self._ours.codes[firsts[:active] + step]]
+            yield layout.matches[rows.repeat(widths[:active]) + within[: ends[active - 1]]]
 
-    def _lcs_marks(self, tokens: Tokens) -> int:
-        """Mark in each sentence, in mirror image, the common subsequence that ROUGE picks.
+    def _marks(self, mark: Callable[[Words, Iterable[Words]], Words]) -> tuple[Numbers, Numbers]:
+        """Unite the marks of each response's sentences. Return their pairs and their tokens."""
+        layout, ours = self._layout, self._ours
+        widths = layout.widths[self._set_of_response]
+        word_in_layout = _ranges(_starts(layout.widths)[self._set_of_response], widths)
+        union, first_words = np.zeros(widths.sum(), np.uint64), _starts(widths)
+        sizes, firsts = ours.sentence_sizes, _starts(ours.sentence_sizes)
+        order = np.argsort(-sizes)
+        work = (sizes * widths[ours.sentence_text])[order].cumsum() // _WORDS_AT_ONCE
+        for some in filter(len, np.split(order, np.flatnonzero(np.diff(work)) + 1)):
+            response = ours.sentence_text[some]
+            words = _ranges(first_words[response], widths[response])
+            steps = self._steps(firsts[some], sizes[some], widths[response])
+            np.bitwise_or.at(union, words, mark(layout.tokens[word_in_layout[words]], steps))
+        word, bit = np.divmod(set_bits(union), WORD)
+        tokens = layout.token_at_bit[word_in_layout[word] * WORD + bit]
+        return self._pair_base.repeat(widths)[word] + self._theirs.text[tokens], tokens
 
-        ROUGE walks back from the table's far corner, and in each column climbs until it meets a
-        match or a row where the table grows. In the mirror image that climb is a carry.
-        """
-        where, mirrored, width = self._where, self._mirrored, self._width
-        column = everywhere = self._everywhere
-        steps, after_miss = [], True
-        for token in tokens:
-            if positions := where[token]:
-                matches = column & positions
-                column = ((column + matches) | (column ^ matches)) & everywhere
-                steps.append(((column | positions) ^ positions, mirrored[token]))
-                after_miss = False
-            elif not after_miss:  # A second column without a match would move nothing.
-                steps.append((column, 0))
-                after_miss = True
-        # A cursor on each sentence's last token. One more stays idle beyond the first guard.
-        cursors, marks, from_bytes = mirrored[_GUARD] << 1, 0, int.from_bytes
-        for passable, positions in reversed(steps):
-            passable = from_bytes(passable.to_bytes(width, "little").translate(_MIRRORED_BYTES))
-            cursors = ((passable + cursors) | passable) ^ passable
-            if positions and (matches := cursors & positions):
-                marks |= matches
-                cursors += matches
-        return marks
+    def lcs_lengths(self) -> Numbers:
+        """Measure longest common subsequences, where each text is given as one sentence."""
+        return self._by_pair(self._marks(growth_bits)[0])
 
-    def union_lcs_hits(self, sentences: Sentences, allowed: Tokens) -> list[int]:
-        """Count the hits of summary-level ROUGE-L. Each of the `allowed` tokens pays for one."""
-        if len(self._marks) > _REMEMBERED_SENTENCES:
-            self._marks = {}
-        union, known = 0, self._marks
-        for sentence in map(tuple, sentences):  # Systems often copy the same source sentence.
-            if (marks := known.get(sentence)) is None:
-                marks = known[sentence] = self._lcs_marks(sentence)
-            union |= marks
-        wanted = map(self._where.__getitem__, allowed)
-        return self._count(self._claim(_mirror(union, self._width), wanted))
+    def union_lcs_hits(self) -> Numbers:
+        """Count the hits of summary-level ROUGE-L. A token of the response pays for one."""
+        pairs, tokens = self._marks(subsequence_bits)
+        ours, size = self._ours, len(self._set_of_code)
+        keys, marked = np.unique(pairs * size + self._theirs.codes[tokens], return_counts=True)
+        pairs, codes = np.divmod(keys, size)
+        ours_by_code = (ours.text * size + ours.codes)[ours.codes != _UNSHARED]
+        held, budgets = np.unique(ours_by_code, return_counts=True)
+        at = np.searchsorted(held, self._response_of_pair[pairs] * size + codes)
+        return self._by_pair(pairs, np.minimum(marked, budgets[at]))

@@ -18,11 +18,15 @@ _LOWER_CASE_OR_BLANK = bytes(
 
 
 class Text(NamedTuple):
-    tokens: Tokens
-    """What N, S and SU count."""
     sentences: Sentences
-    """What L and W align. Under a byte limit they can hold more than `tokens`."""
+    """What is within the limit."""
+    aligned: Sentences
+    """What L and W align: the same, but that under a byte limit it can hold more."""
     cut: bool
+
+    @property
+    def tokens(self) -> Tokens:
+        return flattened(self.sentences)
 
 
 @cache
@@ -95,10 +99,9 @@ class Tokeniser(NamedTuple):
             kept = list(_first_words(sentences, self.word_limit))
         elif self.byte_limit:
             kept = list(_first_bytes(sentences, self.byte_limit, running=True))
-        aligned = [self._tokens(sentence) for sentence in kept]
-        tokens = flattened(aligned)
+        aligned = tokens = list(map(self._tokens, kept))
         cut = kept is not sentences and b" ".join(kept).split() != b" ".join(sentences).split()
-        if self.byte_limit:
+        if self.byte_limit and cut:
             uncounted = _first_bytes(sentences, self.byte_limit, running=False)
-            aligned = [self._tokens(sentence) for sentence in uncounted]
+            aligned = list(map(self._tokens, uncounted))
         return Text(tokens, aligned, cut)

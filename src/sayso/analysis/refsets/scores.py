@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, product
 from pathlib import Path
 from statistics import fmean
 
@@ -12,7 +12,7 @@ from sayso.analysis.refsets.choices import Comparison, by_topic
 from sayso.errors import InputError
 from sayso.io.formats.duc import Summary
 from sayso.io.formats.study_tables import MEASURES, METRICS, RougeScores
-from sayso.metrics.overlap.rouge_counts import DECIMALS, Counts, ReferenceSet, Variant, pooled
+from sayso.metrics.overlap.rouge_counts import DECIMALS, Batch, Counts, Variant, pooled
 from sayso.notices import counted, notice
 from sayso.scoring.runner import Progress
 from sayso.text.perl_tokens import Text, Tokeniser
@@ -21,6 +21,8 @@ _NAMES = {"RSU": "SU*", "RW": "W-1.2", "RS": "S*"}
 _VARIANTS = [Variant.named(_NAMES.get(metric, metric[1:])) for metric in METRICS]
 TOTAL = "TOTAL"
 
+Pair = tuple[tuple[Path, int], tuple[Path, int]]
+"""A summary and a reference, each with its limit in words."""
 Cell = dict[tuple[str, str], float]
 """By metric and measure."""
 AuthorScores = dict[tuple[str, str, str, int, int], float]
@@ -36,8 +38,7 @@ class Runs:
         self.progress = progress
         self._tokeniser, self._reader = tokeniser, SummaryReader()
         self._texts: dict[tuple[Path, int], Text] = {}
-        self._indexes: dict[tuple[Path, int], ReferenceSet] = {}
-        self._pairs: dict[tuple[Path, int, Path, int], list[Counts]] = {}
+        self._pairs: dict[Pair, Sequence[Counts]] = {}
         self._unjudged: list[Path] = []
 
     def _text(self, path: Path, limit: int) -> Text:
@@ -46,13 +47,13 @@ class Runs:
             self._texts[path, limit] = self._reader.read(path, tokeniser)
         return self._texts[path, limit]
 
-    def _pair(self, summary: tuple[Path, int], reference: tuple[Path, int]) -> list[Counts]:
-        if (key := (*summary, *reference)) not in self._pairs:
-            if reference not in self._indexes:
-                self._indexes[reference] = ReferenceSet([self._text(*reference)])
-            index, text = self._indexes[reference], self._text(*summary)
-            self._pairs[key] = [index.counts(variant, text) for variant in _VARIANTS]
-        return self._pairs[key]
+    def _count(self, pairs: Iterable[Pair]) -> None:
+        if new := [pair for pair in pairs if pair not in self._pairs]:
+            summaries = [self._text(*summary) for summary, _ in new]
+            batch = Batch(summaries, [[self._text(*reference)] for _, reference in new])
+            self._pairs.update(
+                zip(new, zip(*map(batch.counts, _VARIANTS), strict=True), strict=True)
+            )
 
     def cell(
         self, judged: Sequence[tuple[Summary, Sequence[Summary]]], limits: tuple[int, int] = (0, 0)
@@ -62,10 +63,15 @@ class Runs:
         if lacking or not judged:
             self._unjudged += lacking[:1]
             return _MISSING
-        counts = {}
-        for number, (summary, references) in enumerate(judged, 1):
-            each = [self._pair((summary.path, limits[0]), (r.path, limits[1])) for r in references]
-            counts[f"{number}.1"] = [pooled(variant) for variant in zip(*each, strict=True)]
+        topics = [
+            [((summary.path, limits[0]), (one.path, limits[1])) for one in references]
+            for summary, references in judged
+        ]
+        self._count(chain.from_iterable(topics))
+        counts = {
+            f"{number}.1": list(map(pooled, zip(*map(self._pairs.__getitem__, own), strict=True)))
+            for number, own in enumerate(topics, 1)
+        }
         return {
             (metric, measure): round(average.value, DECIMALS)
             for metric, scores in zip(

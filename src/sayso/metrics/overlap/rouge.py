@@ -1,37 +1,30 @@
 """ROUGE-1, -2, -L and -Lsum: rouge-score's numbers on ASCII text, and words in any script."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
+
+import numpy as np
 
 from sayso.metrics.base import Score
-from sayso.metrics.reference import ReferenceMetric, f_score_of_counts
-from sayso.text.matching import References, flattened
-from sayso.text.perl_tokens import Text, ascii_words
+from sayso.metrics.overlap.rouge_batches import (
+    Rows,
+    Split,
+    read_rows,
+    rows_of,
+    shared_between_metrics,
+    split_text,
+)
+from sayso.metrics.reference import ReferenceMetric
+from sayso.records import Record
+from sayso.text.matching import Matcher, Numbers, Sentences
+from sayso.text.perl_tokens import ascii_words
 from sayso.text.porter import porter_stem
-from sayso.text.sentences import sentences, splitter_name
+from sayso.text.sentences import splitter_name
 from sayso.text.tokens import words
 
-Split = Annotated[
-    Literal["auto", "newline", "sentence"],
-    "Where sentences end. auto: at newlines if the text has any, else where they are found. "
-    "newline is the rule of rouge-score and of Perl.",
-]
-
 _SHORTEST_STEMMED = 4
-# Metrics take turns on a few thousand rows, and those that share references come together.
-_REMEMBERED_TEXTS, REMEMBERED_INDEXES = 4096, 256
-_LONGEST_REMEMBERED = 4000
-
-
-def remembering_short_texts(read: Callable[..., Text]) -> Callable[..., Text]:
-    remembered = lru_cache(maxsize=_REMEMBERED_TEXTS)(read)
-    return lambda text, *how: (remembered if len(text) <= _LONGEST_REMEMBERED else read)(text, *how)
-
-
-def needs_splitter(text: str, split: str | None) -> bool:
-    return split == "sentence" or (split == "auto" and "\n" not in text)
+_WORDLESS = "the reference has no letters or digits, so the score is 0"
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,23 +32,16 @@ def _stem(word: str) -> str:
     return porter_stem(word) if len(word) >= _SHORTEST_STEMMED and word.isascii() else word
 
 
-def _tokenise(text: str, stem: bool) -> list[str]:
-    found = ascii_words(text.encode()) if text.isascii() else words(text)
-    return list(map(_stem, found)) if stem else found
+@shared_between_metrics
+def _matcher(rows: Rows, how: tuple[bool, str | None]) -> Matcher:
+    stem, split = how
 
+    def read(text: str) -> Sentences:
+        pieces = split_text(text, split) if split else [text]
+        found = [ascii_words(one.encode()) if one.isascii() else words(one) for one in pieces]
+        return [list(map(_stem, tokens)) for tokens in found] if stem else found
 
-@remembering_short_texts
-def _read(text: str, stem: bool, by_splitter: bool) -> Text:
-    pieces = sentences(text) if by_splitter else text.split("\n")
-    tokens = [_tokenise(piece, stem) for piece in pieces]
-    return Text(flattened(tokens), tokens, cut=False)
-
-
-@lru_cache(maxsize=REMEMBERED_INDEXES)
-def _index(references: tuple[str, ...], stem: bool, split: str | None) -> References:
-    """With no `split`, each reference is one sentence."""
-    texts = (_read(text, stem, needs_splitter(text, split)) for text in references)
-    return References(text.sentences if split else [text.tokens] for text in texts)
+    return Matcher(*read_rows(rows, read))
 
 
 class _Rouge(ReferenceMetric):
@@ -71,30 +57,29 @@ class _Rouge(ReferenceMetric):
     stem: Annotated[bool, "Reduce English words to their Porter stems."] = False
 
     def _splitting(self) -> str | None:
+        """N-grams run on over newlines. Splitting there only lets rougeLsum share the work."""
         return "newline"
 
-    def _hits(self, index: References, response: Text) -> list[int]:
-        return index.ngram_hits(response.tokens, self.n)
+    def _hits(self, matcher: Matcher) -> Numbers:
+        return matcher.ngram_hits(self.n)
 
-    def compare(self, response: str, references: Sequence[str]) -> Score:
-        split, shortfall = self._splitting(), self.n - 1
-        index = _index(tuple(references), self.stem, split)
-        text = _read(response, self.stem, needs_splitter(response, split))
-        ours = len(text.tokens) - shortfall
-        highest, counts = 0.0, (0, 0, 0)
-        for hits, length in zip(self._hits(index, text), index.sizes, strict=True):
-            if hits:
-                # Rounding decides between equally good references, so this is rouge-score's sum.
-                theirs = length - shortfall
-                precision, recall = hits / ours, hits / theirs
-                if (value := 2 * precision * recall / (precision + recall)) > highest:
-                    highest, counts = value, (hits, ours, theirs)
-        score = f_score_of_counts(*counts)
-        if not any(index.sizes):
-            return replace(
-                score, warning="the reference has no letters or digits, so the score is 0"
-            )
-        return score
+    def score(self, records: Sequence[Record]) -> Sequence[Score]:
+        matcher = _matcher(rows_of(self, records), (self.stem, self._splitting()))
+        hits, firsts = self._hits(matcher), matcher.first_pairs
+        precision, recall = (
+            hits / np.maximum(sizes - self.n + 1, 1)
+            for sizes in (matcher.response_sizes, matcher.reference_sizes)
+        )
+        # Rounding decides between equally good references, so this is rouge-score's arithmetic.
+        f = 2 * precision * recall / np.where(hits, precision + recall, 1)
+        tops = np.flatnonzero(f == np.maximum.reduceat(f, firsts).repeat(matcher.pairs_in_row))
+        best = tops[np.searchsorted(tops, firsts)]
+        lengths = np.add.reduceat(matcher.reference_sizes, firsts)
+        columns = (one.tolist() for one in (f[best], precision[best], recall[best], lengths))
+        return [
+            Score(value, {"precision": p, "recall": r}, warning=None if length else _WORDLESS)
+            for value, p, r, length in zip(*columns, strict=True)
+        ]
 
 
 class Rouge1(_Rouge):
@@ -118,8 +103,8 @@ class RougeL(_Rouge):
     def _splitting(self) -> str | None:
         return None
 
-    def _hits(self, index: References, response: Text) -> list[int]:
-        return index.lcs_lengths(response.tokens)
+    def _hits(self, matcher: Matcher) -> Numbers:
+        return matcher.lcs_lengths()
 
 
 class RougeLsum(_Rouge):
@@ -135,5 +120,5 @@ class RougeLsum(_Rouge):
     def _splitting(self) -> str | None:
         return self.split
 
-    def _hits(self, index: References, response: Text) -> list[int]:
-        return index.union_lcs_hits(response.sentences, response.tokens)
+    def _hits(self, matcher: Matcher) -> Numbers:
+        return matcher.union_lcs_hits()

@@ -1,23 +1,25 @@
 """ROUGE as the Perl script ROUGE-1.5.5 computes it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import Annotated, Literal
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
-from sayso.metrics.overlap.rouge import (
-    REMEMBERED_INDEXES,
+from sayso.metrics.overlap.rouge_batches import (
+    Rows,
     Split,
-    needs_splitter,
-    remembering_short_texts,
+    read_rows,
+    rows_of,
+    shared_between_metrics,
+    split_text,
 )
-from sayso.metrics.overlap.rouge_counts import Counts, Figures, ReferenceSet, Variant, pooled
+from sayso.metrics.overlap.rouge_counts import Batch, Counts, Figures, Variant, pooled
 from sayso.metrics.overlap.rouge_stop_list import stop_words
 from sayso.metrics.reference import ReferenceMetric
 from sayso.records import Record
 from sayso.text.perl_tokens import Text, Tokeniser, loses_letters
-from sayso.text.sentences import sentences, splitter_name
+from sayso.text.sentences import splitter_name
 
 _LOST_LETTERS = (
     "ROUGE-1.5.5 drops letters outside ASCII, so the score ignores them; rouge1, rouge2 and "
@@ -25,19 +27,30 @@ _LOST_LETTERS = (
 )
 
 
-@remembering_short_texts
-def _read(text: str, tokeniser: Tokeniser, split: str) -> Text:
-    pieces = sentences(text) if needs_splitter(text, split) else text.split("\n")
-    return tokeniser.read([piece.encode("utf-8", "surrogatepass") for piece in pieces])
+@shared_between_metrics
+def _prepared(
+    rows: Rows, how: tuple[Tokeniser, str]
+) -> tuple[Batch, list[tuple[bool, str | None]]]:
+    """Read a batch, and say of each row whether it was cut and what doubt there is about it."""
+    tokeniser, split = how
 
+    def read(text: str) -> Text:
+        pieces = split_text(text, split)
+        return tokeniser.read([piece.encode("utf-8", "surrogatepass") for piece in pieces])
 
-@lru_cache(maxsize=REMEMBERED_INDEXES)
-def _reference_set(
-    texts: tuple[str, ...], tokeniser: Tokeniser, split: str
-) -> tuple[ReferenceSet, bool]:
-    """Index references, and say whether they lose letters."""
-    indexed = ReferenceSet([_read(text, tokeniser, split) for text in texts])
-    return indexed, any(map(loses_letters, texts))
+    batch, remarks = Batch(*read_rows(rows, read)), []
+    any_lossy = cache(lambda texts: any(map(loses_letters, texts)))
+    for (response, texts), ours, theirs in zip(
+        rows, batch.summaries, batch.references, strict=True
+    ):
+        warning = None
+        if loses_letters(response) or any_lossy(texts):
+            warning = _LOST_LETTERS
+        elif not any(any(text.sentences) for text in theirs):
+            warning = "the reference has no words that count, so the score is 0"
+        limited = tokeniser.word_limit or tokeniser.byte_limit
+        remarks.append((bool(limited) and any(text.cut for text in (ours, *theirs)), warning))
+    return batch, remarks
 
 
 class Rouge155(ReferenceMetric):
@@ -104,18 +117,10 @@ class Rouge155(ReferenceMetric):
             word_limit=self.word_limit,
             byte_limit=self.byte_limit,
         )
-        scores = []
-        for record in records:
-            references, lossy = _reference_set(tuple(self.targets(record)), tokeniser, split)
-            summary = _read(record.response, tokeniser, split)
-            total = references.counts(variant, summary, best=self.scoring == "best")
+        batch, remarks = _prepared(rows_of(self, records), (tokeniser, split))
+        totals, scores = batch.counts(variant, best=self.scoring == "best"), []
+        for total, (cut, warning) in zip(totals, remarks, strict=True):
             recall, precision, f = variant.figures(total, self.alpha)
-            warning = None
-            if lossy or loses_letters(record.response):
-                warning = _LOST_LETTERS
-            elif not any(text.tokens for text in references.texts):
-                warning = "the reference has no words that count, so the score is 0"
-            cut = summary.cut or references.cut
             parts = {"precision": precision, "recall": recall}
             scores.append(Score(f, parts, cut=cut, warning=warning, statistics=total))
         return scores

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from sayso.errors import InputError
 from sayso.text.lcs import weighted_lcs_positions
-from sayso.text.matching import References, Tokens, flattened
+from sayso.text.matching import Matcher, Tokens
 from sayso.text.perl_tokens import Text
 from sayso.text.skip_bigrams import skip_bigram_count, skip_bigram_hits
 
@@ -111,66 +114,71 @@ def _skip_counts(variant: Variant, our_text: Text, their_text: Text) -> Counts:
     return _with_merit(variant, hits, theirs, ours)
 
 
-def _weighted_counts(variant: Variant, summary: Text, reference: Text) -> Counts:
-    weight, budget = variant.weight, _shared(summary.tokens, reference.tokens)
-    hits = base = 0.0
-    for sentence in reference.sentences:
-        base += len(sentence) ** weight
+def _runs(summary: Text, reference: Text, weight: float) -> Iterator[tuple[int, bool]]:
+    """Yield the length of each run of hits, and whether it was ended and not just left behind."""
+    budget = _shared(summary.tokens, reference.tokens)
+    for sentence in reference.aligned:
         marks = {
-            at
-            for ours in summary.sentences
-            for at in weighted_lcs_positions(sentence, ours, weight)
+            at for ours in summary.aligned for at in weighted_lcs_positions(sentence, ours, weight)
         }
         run = 0
         for at in sorted(marks):
-            # A mark without budget does not end a run: the run joins the next one, or is lost.
+            # A mark without budget does not end a run, which then joins the next one.
             if budget[sentence[at]]:
                 budget[sentence[at]] -= 1
                 run += 1
                 if at + 1 not in marks:
-                    hits, run = hits + run**weight, 0
+                    yield run, True
+                    run = 0
+        yield run, False
+
+
+def _lcs_counts(variant: Variant, summary: Text, reference: Text) -> Counts:
+    hits = sum(run for run, _ in _runs(summary, reference, 1))
+    return _with_merit(variant, hits, sum(map(len, reference.aligned)), len(summary.tokens))
+
+
+def _weighted_counts(variant: Variant, summary: Text, reference: Text) -> Counts:
+    weight, hits, base = variant.weight, 0.0, 0.0
+    for run, ended in _runs(summary, reference, weight):
+        hits += run**weight if ended else 0
+    for sentence in reference.aligned:
+        base += len(sentence) ** weight
     # Perl weights the reference twice, so that even a copy of it has a recall below 1.
     merit = _share(hits, base) ** (1 / weight)
     return Counts(hits, base**weight, len(summary.tokens) ** weight, merit)
 
 
-class ReferenceSet:
-    """The references of one topic, indexed once for all the summaries that they judge."""
+class Batch:
+    """Summaries, each with its references. Those given the very same list share the work on it."""
 
-    def __init__(self, texts: Sequence[Text]) -> None:
-        self.texts = texts
-        self.cut = any(text.cut for text in texts)
-        self._sizes = [len(text.tokens) for text in texts]
-        self._by_sentence = References(text.sentences for text in texts)
-        # Only a byte limit can make the sentences hold other tokens than the flat view.
-        self._views_agree = all(flattened(text.sentences) == text.tokens for text in texts)
-        self._flat = (
-            self._by_sentence if self._views_agree else References([one.tokens] for one in texts)
+    def __init__(self, summaries: Sequence[Text], references: Sequence[Sequence[Text]]) -> None:
+        self.summaries, self.references = summaries, references
+        sets = {id(texts): texts for texts in references}
+        plain = {key: [text.sentences for text in texts] for key, texts in sets.items()}
+        self._matcher = Matcher(
+            [summary.sentences for summary in summaries], [plain[id(one)] for one in references]
+        )
+        self._overruns = any(
+            text.aligned is not text.sentences for text in chain(summaries, *sets.values())
         )
 
-    def _union_lcs_hits(self, summary: Text) -> list[int]:
-        if self._views_agree:
-            return self._by_sentence.union_lcs_hits(summary.sentences, summary.tokens)
+    def _one_by_one(self, variant: Variant, best: bool) -> list[Counts]:
+        count = {"L": _lcs_counts, "W": _weighted_counts, "S": _skip_counts}[variant.name[0]]
         return [
-            References([text.sentences]).union_lcs_hits(
-                summary.sentences, list(_shared(summary.tokens, text.tokens).elements())
-            )[0]
-            for text in self.texts
+            pooled([count(variant, summary, text) for text in texts], best=best)
+            for summary, texts in zip(self.summaries, self.references, strict=True)
         ]
 
-    def counts(self, variant: Variant, summary: Text, *, best: bool = False) -> Counts:
-        """Add up the references' counts, or take those of the one with the highest recall."""
-        ours = len(summary.tokens)
-        if variant.n:
-            hits, shortfall = self._flat.ngram_hits(summary.tokens, variant.n), variant.n - 1
-            sizes = [size - shortfall if size > shortfall else 0 for size in self._sizes]
-            ours = max(ours - shortfall, 0)
-        elif variant.name == "L":
-            hits, sizes = self._union_lcs_hits(summary), self._by_sentence.sizes
-        else:
-            count = _weighted_counts if variant.aligns_sentences else _skip_counts
-            return pooled([count(variant, summary, text) for text in self.texts], best=best)
+    def counts(self, variant: Variant, *, best: bool = False) -> list[Counts]:
+        """For each summary, add up its references' counts, or take those with the best recall."""
+        matcher = self._matcher
+        if not variant.n and (variant.name != "L" or self._overruns):
+            return self._one_by_one(variant, best)
+        hits = matcher.ngram_hits(variant.n) if variant.n else matcher.union_lcs_hits()
+        sizes = np.array([matcher.reference_sizes, matcher.response_sizes]) - max(variant.n - 1, 0)
+        table = np.vstack([hits, sizes.clip(min=0)]).T
         if not best:
-            return Counts(sum(hits), sum(sizes), ours * len(sizes))
-        each = [_with_merit(variant, *pair, ours) for pair in zip(hits, sizes, strict=True)]
-        return pooled(each, best=True)
+            return [Counts(*row) for row in np.add.reduceat(table, matcher.first_pairs).tolist()]
+        each = (_with_merit(variant, *row) for row in table.tolist())
+        return [pooled(list(islice(each, size)), best=True) for size in matcher.pairs_in_row]
