@@ -1,0 +1,27 @@
+"""Simulated matrices, a line per item, in the forms that sayso analyses."""
+
+import numpy as np
+
+from sayso.analysis.levels.base import Study
+from sayso.analysis.measures import Measure
+from sayso.analysis.ratings import Rating
+from sayso.scoring.runner import Layout
+from sayso.stats.resampling import Resampling
+
+
+def table(**columns):
+    """Return parallel lists, with an item and an id for each cell."""
+    items, rows = next(iter(columns.values())).shape
+    keys = {"item": np.repeat(np.arange(items), rows), "id": np.arange(items * rows)}
+    return {name: values.ravel().tolist() for name, values in (keys | columns).items()}
+
+
+def study_of(ratings, scores, *, systems=False, **resampling):
+    """Return what `meta` reads from a file. With `systems`, each column is one system's."""
+    rated = ~np.isnan(ratings)
+    items, columns = np.nonzero(rated)
+    names = [str(column) for column in range(ratings.shape[1])] if systems else [None]
+    layout = Layout(names, columns * systems, items, items)
+    rating = Rating("rating", ratings[rated], ratings[rated][:, None])
+    measures = [Measure(name, values[rated], True) for name, values in scores.items()]
+    return Study(rating, layout, Resampling(**resampling)), measures
