@@ -1,6 +1,6 @@
 """Do 95% intervals cover the truth, and do tests keep to 5% false alarms, on clustered rows?
 
-    python benchmarks/coverage.py [STUDY...] [--repeats N]
+    python benchmarks/interval_coverage.py [STUDY...] [--repeats N]
 
 Every repeat is one call of `sayso.compare`, or of all that `sayso.meta` does once it has read its
 file, with the default resamples. The true values come from SciPy, scikit-learn and the definitions,
