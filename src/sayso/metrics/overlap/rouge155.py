@@ -6,14 +6,7 @@ from typing import Annotated, Literal
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
-from sayso.metrics.overlap.rouge_batches import (
-    Rows,
-    Split,
-    read_rows,
-    rows_of,
-    shared_between_metrics,
-    split_text,
-)
+from sayso.metrics.overlap import rouge_batches as batches
 from sayso.metrics.overlap.rouge_counts import Batch, Counts, Figures, Variant, pooled
 from sayso.metrics.overlap.rouge_stop_list import stop_words
 from sayso.metrics.reference import ReferenceMetric
@@ -27,18 +20,18 @@ _LOST_LETTERS = (
 )
 
 
-@shared_between_metrics
+@batches.shared_between_metrics
 def _prepared(
-    rows: Rows, how: tuple[Tokeniser, str]
+    rows: batches.Rows, how: tuple[Tokeniser, str]
 ) -> tuple[Batch, list[tuple[bool, str | None]]]:
     """Read a batch, and say of each row whether it was cut and what doubt there is about it."""
     tokeniser, split = how
 
     def read(text: str) -> Text:
-        pieces = split_text(text, split)
+        pieces = batches.split_text(text, split)
         return tokeniser.read([piece.encode("utf-8", "surrogatepass") for piece in pieces])
 
-    batch, remarks = Batch(*read_rows(rows, read)), []
+    batch, remarks = Batch(*batches.read_rows(rows, read)), []
     any_lossy = cache(lambda texts: any(map(loses_letters, texts)))
     for (response, texts), ours, theirs in zip(
         rows, batch.summaries, batch.references, strict=True
@@ -81,7 +74,7 @@ class Rouge155(ReferenceMetric):
         "Pool the references' counts (-f A), or take the one with the best recall (-f B).",
     ] = "average"
     alpha: Annotated[float, "The weight of precision in F, from 0 to 1 (-p)."] = 0.5
-    split: Split = "auto"
+    split: batches.Split = "auto"
 
     def configure(self, fields: Collection[str]) -> None:
         super().configure(fields)
@@ -117,7 +110,7 @@ class Rouge155(ReferenceMetric):
             word_limit=self.word_limit,
             byte_limit=self.byte_limit,
         )
-        batch, remarks = _prepared(rows_of(self, records), (tokeniser, split))
+        batch, remarks = _prepared(batches.rows_of(self, records), (tokeniser, split))
         totals, scores = batch.counts(variant, best=self.scoring == "best"), []
         for total, (cut, warning) in zip(totals, remarks, strict=True):
             recall, precision, f = variant.figures(total, self.alpha)
