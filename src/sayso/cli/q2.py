@@ -17,7 +17,7 @@ def q2(
         str, Argument(help="Responses with their sources, or a steps file to rescore.")
     ],
     metric: Annotated[
-        str, Option("--metric", "-m", metavar="NAME", help="q2 with options: q2:gen_method=greedy.")
+        str, Option("--metric", "-m", metavar="NAME", help="q2 with options: q2:gen_method=beam.")
     ] = "q2",
     steps: Annotated[
         Path | None, Option(metavar="FILE", help="Write a row for each question, as Q² does.")

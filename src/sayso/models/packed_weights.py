@@ -1,6 +1,6 @@
 """Linear layers whose weights are laid out once in oneDNN's blocks, on x86 processors.
 
-Matrix libraries otherwise do that on every call, which is a quarter of the time of a decoding
+Matrix libraries otherwise do that on every call, which is up to a quarter of a decoding
 step, where only a few dozen tokens pass through each layer.
 """
 

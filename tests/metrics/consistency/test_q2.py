@@ -62,10 +62,10 @@ def test_the_explanation_points_into_both_texts(script):
 @pytest.mark.parametrize(
     ("options", "kept"),
     [
-        ("", ["Where is it?"]),
-        (":personal=keep", ["Where do you live?"]),
-        (":q_per_cand=multi", ["Where is it?", "Which city?", "Where is it?"]),
-        (":gen_method=greedy", [None]),
+        (":gen_method=beam", ["Where is it?"]),
+        (":gen_method=beam:personal=keep", ["Where do you live?"]),
+        (":gen_method=beam:q_per_cand=multi", ["Where is it?", "Which city?", "Where is it?"]),
+        ("", [None]),
     ],
 )
 def test_the_filters(script, options, kept):
@@ -79,7 +79,7 @@ def test_the_filters(script, options, kept):
 def test_later_questions_are_not_answered_once_one_is_valid(script):
     script.questions["Oslo"] = ["Where?", "Which city?"]
     script.answers["Where?"] = ["Oslo"]
-    explained(script, {"response": "It is in Oslo.", "source": "Bergen."})
+    explained(script, {"response": "It is in Oslo.", "source": "Bergen."}, ":gen_method=beam")
     assert script.asked == [("Where?", "It is in Oslo."), ("Where?", "Bergen.")]
 
 

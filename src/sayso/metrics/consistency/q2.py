@@ -45,7 +45,8 @@ class Q2(QuestionMetric):
     citation = e2e_nli.CITATION
     fidelity_note = (
         "The published steps with other models, which read English: flan-t5-base prompted for "
-        "questions, RoBERTa for answers, DeBERTa for NLI, and a lexicon in place of spaCy."
+        "questions, RoBERTa for answers, DeBERTa for NLI, and a lexicon in place of spaCy. The "
+        "paper's recipe has gen_method=beam."
     )
     licence = "Default models: Apache-2.0, CC BY 4.0 and MIT; ANLI, behind one, is CC BY-NC 4.0"
     paper_generator = "t5-base-finetuned-question-generation-ap"
@@ -55,7 +56,7 @@ class Q2(QuestionMetric):
     labels: Annotated[str | None, "nli_model's labels in order, if it does not name them."] = None
     gen_method: Annotated[
         Literal["greedy", "beam", "sampling"], "greedy writes one question a phrase, the rest five."
-    ] = "beam"
+    ] = "greedy"
     q_per_cand: Annotated[
         Literal["single", "multi"], "Keep each phrase's first valid question, or all of them."
     ] = "single"
