@@ -92,7 +92,9 @@ class Problem:
             penalty = PENALTY * ((weights * table.std(axis=0)) ** 2).sum()
             return importance @ np.logaddexp(0, -margins) + penalty
 
-        weights = minimize(loss, np.zeros(len(names)), method="Powell").x.round(3)
+        # The loss has kinks, which stop gradient methods early.
+        search = {"method": "Powell", "options": {"xtol": 1e-5, "ftol": 1e-9}}
+        weights = minimize(loss, np.zeros(len(names)), **search).x.round(3)
         return dict(zip(names, weights.tolist(), strict=True)), claims(weights)
 
     def held_out_auc(self, signals, fixed):
@@ -116,7 +118,7 @@ def signals_for(preset, problem, weights):
     pairs = [(judged[at].premise, checks[at].text) for at in doubtful]
     signals = [None] * len(checks)
     for at, second in zip(doubtful, remembering(preset.second_model)(pairs), strict=True):
-        signals[at] = support.signals_of(checks[at], judged[at], second)
+        signals[at] = support.signals_of(checks[at], judged[at], checks[at].oriented(second))
     return signals, first
 
 

@@ -19,6 +19,13 @@ def texts(response, question=""):
         "Hi, Sam! Thanks for reaching out.",
         "i love jazz , it ' s my favorite .",
         "🙂 !!!",
+        "Good morning, John! I understand your frustration. Let me check that for you.",
+        "I’m sorry to hear that you're having trouble with your order. One moment please.",
+        "I hope that answers your question.\n\nBest regards,\nAnna",
+        "Based on the provided context, I cannot answer this question.",
+        "That information is not available in the provided sources.",
+        "No relevant information found.",
+        "Dear Mr. Smith,\nWe appreciate your business.",
     ],
 )
 def test_small_talk_and_refusals_make_no_claim(response):
@@ -44,10 +51,64 @@ def test_claims_are_found_beside_small_talk(response, claims):
     assert texts(response) == claims
 
 
-@pytest.mark.parametrize("answer", ["Yes.", "It's 5.", "No, we don't."])
-def test_a_short_answer_is_a_claim_and_is_read_with_its_question(answer):
-    assert texts(answer) == [answer]
-    assert texts(answer, "Hello. Is it open?") == [f"Is it open? {answer}"]
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Yes.",
+        "No, we don't.",
+        "It's 5.",
+        "The US.",
+        "Both.",
+        "We ship to Canada, the UK, and the US.",
+        "Returns are free, but not for you.",
+        "We don't share your information.",
+        "We can't help with Android devices.",
+        "There is no information on your card stored on our servers.",
+        "Let me know by Friday or the order will be cancelled.",
+        "Hope you enjoy your free month of Premium!",
+    ],
+)
+def test_claims_that_look_like_small_talk_are_kept_whole(claim):
+    assert texts(claim) == [claim]
+
+
+def test_a_fragment_is_read_with_its_question():
+    assert texts("It's 5.", "Hello. What is the fee? Thanks!") == ["What is the fee? It's 5."]
+
+
+@pytest.mark.parametrize(
+    ("question", "response", "statement", "denied"),
+    [
+        ("Do you ship to Peru?", "**Yes** [1].", "We ship to Peru.", False),
+        ("do you ship to peru", "Unfortunately not.", "We ship to peru.", True),
+        ("Hi, can I pay cash?", "Hi! Sure, you can! Tills open at 9.", "You can pay cash.", False),
+        ("Is parking free?", "Sorry, no, it isn't.", "Parking free.", True),
+        ("", "Gift cards can be returned? No.", "Gift cards can be returned.", True),
+    ],
+)
+def test_yes_or_no_asserts_the_question(question, response, statement, denied):
+    assert claims_of(response, question)[0][1:] == (statement, denied)
+
+
+def test_yes_to_a_request_for_help_is_no_claim():
+    assert texts("Of course! We open at 9.", "Can you help me?") == ["We open at 9."]
+
+
+@pytest.mark.parametrize(
+    ("response", "claims"),
+    [
+        (
+            "We ship to:\n- Peru\n- the US\nFees apply.",
+            ["We ship to: Peru", "We ship to: the US", "Fees apply."],
+        ),
+        ("Here are the rules:\n1. Dogs stay out.", ["Dogs stay out."]),
+        ("## Summary\nIt shut (Source: a.md).\n\nSources:\n[1] a.pdf", ["It shut."]),
+        ("See [the shop](https://example.com/a) at 9 [doc1].", ["See the shop at 9."]),
+        ("| Plan | Price |\n|---|---|\n| Pro | $9 |", ["Plan: Pro, Price: $9."]),
+    ],
+)
+def test_markdown(response, claims):
+    assert texts(response) == claims
 
 
 def test_spans_point_into_the_response():

@@ -51,6 +51,13 @@ def test_small_talk_beside_a_claim_changes_nothing(metric):
     assert value(metric, chatty, source=SOURCE) == plain > 0.5
 
 
+def test_a_no_is_supported_by_a_contradiction(tiny, monkeypatch):
+    script_nli(monkeypatch, lambda *_: (0.002, 0.99))
+    asked = {"context": "Do you ship to Peru?", "source": "We do not ship to Peru."}
+    yes, no = (value(f"faithfulness:model={tiny.nli}", one, **asked) for one in ("Yes.", "No."))
+    assert yes < 0.5 < no
+
+
 def test_no_claim_and_no_source_are_null_and_counted_apart(metric):
     rows = [
         {"response": "Sorry, I don't know.", "source": SOURCE},

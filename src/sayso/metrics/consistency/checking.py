@@ -35,6 +35,7 @@ class Check:
 
     span: Span
     text: str
+    denied: bool
     evidence: Unit
     views: list[str]
     """Premises: the closest sentence, then the three that together cover the claim best."""
@@ -42,6 +43,14 @@ class Check:
     """How many of its content words the source lacks."""
     shared_pairs: float
     """The share of its pairs of adjacent words that the closest sentence has."""
+
+    def oriented(self, judgement: "Judgement") -> "Judgement":
+        """What contradicts a statement supports a "No" to it."""
+        if not self.denied:
+            return judgement
+        return judgement._replace(
+            entailment=judgement.contradiction, contradiction=judgement.entailment
+        )
 
 
 def _views(index: SourceIndex, claim: str) -> tuple[int, list[str]]:
@@ -54,7 +63,7 @@ def checks_of(record: Record) -> list[Check]:
     if not index.size:
         return []
     checks = []
-    for span, text in claims_of(record.response, record.context[-1] if record.context else ""):
+    for span, text, denied in claims_of(record.response, "".join(record.context[-1:])):
         best, views = _views(index, text)
         pairs, known = ngrams(words(text), 2), set(ngrams(words(views[0]), 2))
         new_words = sum(stem not in index for stem in set(content_stems(text)))
@@ -62,7 +71,9 @@ def checks_of(record: Record) -> list[Check]:
             sum(pair in known for pair in pairs) / len(pairs) if pairs else float(not new_words)
         )
         checks.append(
-            Check(span, recased(text, views[1]), index.units[best], views, new_words, shared)
+            Check(
+                span, recased(text, views[1]), denied, index.units[best], views, new_words, shared
+            )
         )
     return checks
 
@@ -79,7 +90,7 @@ def verdicts(checks: Sequence[Check], judge: Judge, *, views: int) -> list[Verdi
         ]
         judged = judge([(checks[at].views[view], checks[at].text) for at in unsettled])
         for at, judgement in zip(unsettled, judged, strict=True):
-            verdict = Verdict(checks[at].views[view], judgement)
+            verdict = Verdict(checks[at].views[view], checks[at].oriented(judgement))
             if at not in best or verdict.margin > best[at].margin:
                 best[at] = verdict
     return [best[at] for at in range(len(checks))]

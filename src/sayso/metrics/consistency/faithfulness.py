@@ -98,7 +98,7 @@ class Faithfulness(NliMetric):
         if self.second_model and doubtful:
             pairs = [(judged[at].premise, checks[at].text) for at in doubtful]
             for at, second in zip(doubtful, self._second_nli.judge(pairs), strict=True):
-                signals = support.signals_of(checks[at], judged[at], second)
+                signals = support.signals_of(checks[at], judged[at], checks[at].oriented(second))
                 revised = support.log_odds(signals, weights["best"])
                 findings[at] = findings[at]._replace(log_odds=revised)
         return findings

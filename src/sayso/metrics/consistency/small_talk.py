@@ -21,30 +21,49 @@ _CHATTER = frozenset(_CHATTER_LIST.split())
 _ADVERBS = r"(?:(?:really|also|just|do|too|still|always|absolutely|totally|actually|sure|so) )*"
 _NOT = r"(?:don't|do not|can't|cannot|can not|couldn't|could not|didn't|did not)"
 _SOURCE = (
-    r"(?:the |this |these |my )?(?:provided |given |retrieved |available |above )?"
-    r"(?:context|documents?|sources?|passages?|text|article|information)(?: provided| given)?"
+    r"(?:the |this |these |my |our )?(?:provided |given |retrieved |available |above )?"
+    r"(?:context|documents?|documentation|knowledge base|sources?|passages?|text|article"
+    r"|information)(?: provided| given| above)?"
 )
+_I_AM = r"i(?:\s*['’]\s*m| am)"
+_KNOWLEDGE = r"(?:information|info|answer|details|idea|anything)"
+# "We" states policy, as in "we don't share your information", so it refuses in fewer ways than "I".
 _REFUSAL = re.compile(
-    rf"(?:i|we) {_ADVERBS}{_NOT} {_ADVERBS}(?:know|say|answer|tell|help|assist|remember|recall)\b"
-    rf"|(?:i|we) {_NOT} (?:have|find|provide|share|see)\b.{{0,30}}\b"
-    r"(?:information|info|answer|details|idea|anything|access)\b"
+    rf"(?:i|we) {_ADVERBS}{_NOT} {_ADVERBS}(?:know|say|answer|tell|remember|recall)\b"
+    rf"|i {_ADVERBS}{_NOT} {_ADVERBS}(?:help|assist|understand|(?:quite )?catch)\b"
+    rf"|we {_NOT} (?:help|assist)(?: you)?(?: with (?:that|this))?$"
+    rf"|i {_NOT} (?:have|find|provide|share|see)\b.{{0,30}}\b(?:{_KNOWLEDGE}|access)\b"
+    rf"|we {_NOT} (?:have|find) (?:any |an |that |this |enough )?{_KNOWLEDGE}\b"
     rf"|i {_NOT} (?:find|do) (?:that|it|this)\b"
-    rf"|i(?:'m| am) {_ADVERBS}not {_ADVERBS}(?:sure|certain|familiar|aware|able)\b"
-    rf"|i(?:'m| am) {_ADVERBS}(?:unable|unsure)\b"
+    rf"|{_I_AM} {_ADVERBS}not {_ADVERBS}(?:sure|certain|familiar|aware|able)\b"
+    rf"|{_I_AM} {_ADVERBS}(?:unable|unsure)\b|i was(?:n't able| not able| unable) to find\b"
     r"|i(?: have|'ve) no (?:idea|information)\b|not sure\b|as an ai\b"
     rf"|{_SOURCE} (?:does not|doesn't|do not|don't) "
-    r"(?:say|mention|contain|provide|specify|state|answer)\b"
-    r"|there(?: is|'s) (?:no|not enough) (?:information|mention)\b"
+    r"(?:say|mention|contain|provide|specify|state|answer|cover|include)\b"
+    r"|(?:there(?: is|'s) )?(?:no|not enough|insufficient) (?:relevant )?"
+    r"(?:information|mention)\b(?!.* your )"
+    r"|.{0,40}(?: is not| isn't|'s not) "
+    rf"(?:(?:available|covered|mentioned|found|provided|stated) )?in {_SOURCE}$"
+    r"|(?:that|this)(?: is|'s) (?:outside|beyond) (?:of )?(?:my|what i)\b"
 )
+_VERY = r"(?:(?:so|very|really|truly|sincerely|completely|more than) )?"
 _COURTESY = re.compile(
-    r"(?:please )?(?:let (?:me|us) know|feel free|(?:don't|do not) hesitate)\b"
-    r"|thanks? (?:you )?(?:\w+ )?for\b|(?:i(?:'m| am) |we(?:'re| are) )?(?:so |very |really )?"
-    r"(?:sorry (?:to hear|about|for)|(?:happy|glad) to (?:help|assist|hear))\b"
-    r"|(?:i|we) apologi[sz]e\b|(?:i )?hope (?:this|that|it|you)\b"
-    r"|have an? (?:great|nice|good|lovely)\b"
+    r"(?:please |just )?(?:let (?:me|us) know(?:$| if| wh| how)"
+    r"|feel free|(?:don't|do not) hesitate)"
+    rf"|(?:{_I_AM} |we(?:'re| are) |i'd be |i would be )?{_VERY}"
+    r"(?:sorry (?:to hear|about|for|you)|(?:happy|glad|here) to (?:help|assist|hear))\b"
+    rf"|thanks? (?:you )?(?:\w+ ){{0,2}}for\b|(?:i|we) {_VERY}(?:apologi[sz]e|appreciate)\b"
+    rf"|i {_VERY}understand (?:your|how|that you)\b|got it$|understood$"
+    r"|(?:i )?hope (?:(?:this|that|it) (?:help|answer|clear|clarifie|make|wa|i)s"
+    r"|you(?: have a|'re| are))\b"
+    r"|have an? (?:great|nice|good|lovely|wonderful|fantastic|pleasant)\b|take care$"
     r"|if you (?:have|need) (?:any|more|further|other)\w* (?:\w+ )?"
-    r"(?:questions?|help|assistance|else)$"
-    r"|good (?:morning|afternoon|evening)$|here(?: is|'s| are) .*:$"
+    r"(?:questions?|help|assistance|else)$|(?:if|should) you need anything(?: else)?$"
+    r"|let me (?:check|look|see|help|explain|transfer)\b|(?:one|just a) (?:moment|second)\b"
+    r"|(?:please )?(?:bear with me|hold on)\b|please (?:provide|share|confirm|tell me) your\b"
+    r"|i(?:'ll| will| can) (?:connect|transfer) you\b|please (?:rephrase|try again$)"
+    r"|enjoy your (?:day|evening|weekend)$|that must be \w+$|we value your\b"
+    rf"|here(?: is|'s| are) .*:$|(?:according to|based on) {_SOURCE}$"
 )
 _TASTE = re.compile(
     rf"i {_ADVERBS}(?:{_NOT} {_ADVERBS})?(?:love|loved|like|enjoy|hate|prefer|adore|wish|want)\b"
@@ -53,7 +72,8 @@ _TASTE = re.compile(
     r"|.{0,30}\bmy (?:\w+ )?favou?rites?\b"
 )
 # After one of these, a fact may be riding on the small talk.
-_EMBEDDING = re.compile(
+_FACT_IN_COURTESY = re.compile(r"\d|\b(?:which|since|and|or)\b (?:\S+ ){0,3}(?:is|are|has|will)\b")
+_FACT_IN_TASTE = re.compile(
     r"\d|\b(?:that|how|which|who|where|since|as|and)\b(?! well| too| much|$).{12}"
 )
 _QUESTION_START = re.compile(
@@ -63,9 +83,8 @@ _QUESTION_START = re.compile(
 _DESCRIPTION = re.compile(
     r"(?:which|who|where)\b|(?:an?|the) (?!.*\b(?:is|are|was|were|ha[sd]|have)\b)"
 )
-_YES_OR_NO = re.compile(r"(?:yes|no|yeah|yep|nope)\b(?! (?:worries|problem|idea|way))")
-_GAP = r"\s*"
-_I_AM = rf"i(?:{_GAP}['’]{_GAP}m| am)"
+# Function words that can be a whole answer: "Both.", "The US.", "In May."
+_CONTENT = re.compile(r"\b(?:US|IT|WHO)\b|\b[Ii]n May\b|^(?:One|Both|All)\.?$")
 LEAD_IN = re.compile(
     r"(?:(?:and|but|because(?! of)|so(?! far)|well|oh|wow|yeah|also|actually|however"
     r"|interestingly)\b[\s,]*"
@@ -76,20 +95,15 @@ LEAD_IN = re.compile(
     rf"|(?:according to|based on) {_SOURCE}\s*,\s*)",
     re.IGNORECASE,
 )
-GREETING = re.compile(r"(?:hi|hello|hey|dear|thanks|thank you),? [^\W\d]+ ?(?:[,!]\s*|\.?$)", re.I)
+GREETING = re.compile(
+    r"(?:hi|hello|hey|dear|thanks|thank you|good (?:morning|afternoon|evening))"
+    r"(?:,? (?:(?:mrs?|ms|dr)\.? )?[^\W\d]+)? ?(?:[,!]\s*|\.?$)",
+    re.IGNORECASE,
+)
 
 
 def _plain(text: str) -> str:
-    return detokenised(text).lower().strip(" .,;!?-–—")
-
-
-def is_yes_or_no(sentence: str) -> bool:
-    """Whether a sentence is a bare answer, such as "Yes." or "No, we don't."."""
-    text = _plain(sentence)
-    bare = set(words(text)) <= FUNCTION_WORDS | {"yeah", "yep", "nope"}
-    return bare and bool(
-        _YES_OR_NO.match(text) or re.fullmatch(r"(it|we|you|they) \w+('t| not)?", text)
-    )
+    return detokenised(text).lower().replace("’", "'").strip(" .,;!?-–—")
 
 
 def describes_a_taste(clause: str, before: str) -> bool:
@@ -97,10 +111,14 @@ def describes_a_taste(clause: str, before: str) -> bool:
     return bool(_TASTE.match(_plain(before)) and _DESCRIPTION.match(_plain(clause)))
 
 
-def is_small_talk(clause: str, *, in_question: bool) -> bool:
+def is_small_talk(clause: str, *, in_question: bool = False, follows_claim: bool = False) -> bool:
     text = _plain(clause)
-    if set(words(text)) <= FUNCTION_WORDS | _CHATTER:
-        return True
     if _REFUSAL.match(text) or (in_question and _QUESTION_START.match(text)):
         return True
-    return bool((_COURTESY.match(text) or _TASTE.match(text)) and not _EMBEDDING.search(text))
+    said = set(words(text))
+    if said <= FUNCTION_WORDS | _CHATTER and not _CONTENT.search(clause):
+        # After a claim, function words alone qualify it: "Returns are free, but not for you."
+        return not (follows_claim and said and said <= FUNCTION_WORDS)
+    if _COURTESY.match(text):
+        return not _FACT_IN_COURTESY.search(text)
+    return bool(_TASTE.match(text) and not _FACT_IN_TASTE.search(text))
