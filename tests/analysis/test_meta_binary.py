@@ -27,7 +27,7 @@ def figures(result):
     ("yes", "no", "positive"),
     [
         *[(1, 0, None), (True, False, None), ("TRUE", "false", None), ("Yes", " no", None)],
-        *[("pass", "fail", "Pass"), (0, 1, "0"), (2, 1, np.int64(2)), ("None", "wrong", "none")],
+        *[("good", "bad", "Good"), (0, 1, "0"), (2, 1, np.int64(2)), ("None", "wrong", "none")],
     ],
 )
 def test_spellings_of_a_label(yes, no, positive):
@@ -112,8 +112,8 @@ def test_one_class_has_no_auc_and_a_rare_one_a_warning():
 @pytest.mark.parametrize(
     ("labels", "options", "message"),
     [
-        (np.where(GOOD, "pass", "fail"), {}, "Name the good one with --positive"),
-        (np.where(GOOD, "pass", "fail"), {"positive": "ok"}, "holds .*'pass'"),
+        (np.where(GOOD, "good", "bad"), {}, "Name the good one with --positive"),
+        (np.where(GOOD, "good", "bad"), {"positive": "ok"}, "holds .*'good'"),
         (RATINGS, {"positive": 5}, "must be one of two labels"),
         (RATINGS, {"thresholds": 0.5}, "these ratings are graded"),
         (GOOD, {"thresholds": [0.1, 0.2]}, "2 values for 1 metrics"),

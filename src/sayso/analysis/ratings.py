@@ -10,7 +10,7 @@ import numpy as np
 
 from sayso.errors import InputError, quoted
 from sayso.io.cells import decode_structure, is_blank
-from sayso.io.numbers import is_missing, parse_number, uses_decimal_comma
+from sayso.io.numbers import is_missing, is_word, parse_number, uses_decimal_comma
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Codes, Floats, ratio
 
@@ -70,7 +70,7 @@ class RatingCells:
         values = [answer.value for answers in self._rows for answer in answers]
         self._decimal_comma = uses_decimal_comma(values, likely=decimal_comma)
         self._classes = {_class_of(value): value for value in values if not self._is_unrated(value)}
-        self._in_words = all(isinstance(name, str) for name in self._classes)
+        self._in_words = all(map(is_word, self._classes.values()))
         if spelled := [one for one in values if self._is_unrated(one) and not is_blank(one)]:
             notice(
                 f"{name}: {counted(len(spelled), 'cell')} such as {spelled[0]!r}, read as unrated."

@@ -14,7 +14,8 @@ from sayso.io.table import Table
 from sayso.notices import notice
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_ONE, _ZERO = ("true", "yes", "pass", "passed"), ("false", "no", "fail", "failed")
+_TRUTH = dict.fromkeys(_ONE, 1.0) | dict.fromkeys(_ZERO, 0.0)
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
@@ -39,7 +40,7 @@ def _read(text: str, decimal_comma: bool) -> float | None:
 
 
 def parse_number(value: Any, *, decimal_comma: bool | None = False) -> float:
-    """Return a finite number, or NaN for a missing one. True and yes are 1; false and no are 0.
+    """Return a finite number, or NaN for a missing one. Words such as yes and fail are 1 and 0.
 
     `decimal_comma` settles values that read both ways, such as 1,234; with None they are an error.
     """
@@ -64,8 +65,24 @@ def parse_number(value: Any, *, decimal_comma: bool | None = False) -> float:
         if number is not None and digits != text:
             number /= 100
     if number is None or not math.isfinite(number):
-        raise ValueError(f"{excerpt(value)} is not a finite number. Correct it, or leave it blank")
+        raise ValueError(f"{excerpt(value)} is not a finite number. {_remedy(value)}")
     return number
+
+
+def is_word(value: Any) -> bool:
+    """Whether a cell is a label such as "good", and not an attempt at a number such as "4/5"."""
+    return isinstance(value, str) and not _PLAIN.match(_normalised(value))
+
+
+def _remedy(value: Any) -> str:
+    if is_word(value):
+        return (
+            f"Write a number or a blank, or one of the words {', '.join(_ONE)} (read as 1) and "
+            f"{', '.join(_ZERO)} (read as 0)"
+        )
+    if isinstance(value, str):
+        return "Write the number alone, as 4 for '4/5' or '4 stars', or leave it blank"
+    return "Correct it, or leave it blank"
 
 
 def _marks(values: Iterable[Any]) -> tuple[set[str], set[str]]:
