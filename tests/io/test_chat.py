@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support.ratings import noticed
 from support.reading import entries, records, save
 
 import sayso
@@ -112,3 +113,11 @@ def test_a_log_with_no_reply_is_an_empty_response():
 def test_a_log_that_cannot_be_read_as_asked(row, unit, said):
     with pytest.raises(InputError, match=said):
         records([row], unit=unit)
+
+
+@pytest.mark.parametrize("unit", ["last", "turns", "dialogue"])
+def test_logs_whose_last_user_turn_has_no_reply_are_counted(unit):
+    asked = [*LOG, says("user", "And Sunday?")]
+    logs = [LOG, asked, LOG[:-1], [*asked, says("assistant", "")], LOG[:2]]
+    found = sayso.score([{"messages": log} for log in logs], "length", unit=unit)
+    assert noticed(found, "in 2 chat logs (first on row 2")

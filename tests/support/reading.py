@@ -42,3 +42,9 @@ def records(data, **options):
 
 def responses(data, **options):
     return [record.response for record in records(data, **options)]
+
+
+def chat(*texts):
+    """A row whose log alternates between the user and the assistant."""
+    roles = ("user", "assistant")
+    return {"messages": [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]}

@@ -1,13 +1,13 @@
 """Chat logs: a list of messages, each with a role."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sayso.errors import excerpt, quoted
 from sayso.io.cells import as_list, as_text, content_of, is_blank, speaker_in
-from sayso.records import Record, Turn
+from sayso.records import Record, Turn, speaker_of
 
 _ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
 _USER_ROLES = frozenset({"user", "human", "customer"})
@@ -25,6 +25,17 @@ class Conversation:
     @property
     def ends_with_reply(self) -> bool:
         return bool(self.turns) and self.turns[-1].speaker in _ASSISTANT_ROLES
+
+    @property
+    def goes_on_after_last_reply(self) -> bool:
+        return any(
+            len(self.turns) > len(last.context) + bool(last.response) for last in self.replies[-1:]
+        )
+
+
+def without_replies(turns: Iterable[str]) -> tuple[str, ...]:
+    """Leave out the assistant's own turns, which differ between systems given the same input."""
+    return tuple(turn for turn in turns if (speaker_of(turn) or "").lower() not in _ASSISTANT_ROLES)
 
 
 def _is_text_or_image(block: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from sayso.errors import InputError, excerpt
 from sayso.io import cells
-from sayso.io.chat import Conversation, read_conversation, read_replies
+from sayso.io.chat import Conversation, read_conversation, read_replies, without_replies
 from sayso.io.columns import FieldMapping
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at, normal_name
@@ -23,6 +23,17 @@ _ONE_TURN_NAMES = frozenset(
 T = TypeVar("T")
 
 
+class Traits(NamedTuple):
+    """What can tell apart the inputs that share a derived cluster. A given item has none."""
+
+    main: int = 0
+    """A hash of the user's turns in a log, or of the source in a table."""
+    whole: int = 0
+    """A hash of the whole input."""
+    id: str | None = None
+    is_log: bool = False
+
+
 class Entry(NamedTuple):
     """What one output row is about."""
 
@@ -31,14 +42,25 @@ class Entry(NamedTuple):
     item: str | None
     """The given item, or one derived from the input answered. None if the row stands alone."""
     cluster: str
-    """Entries with the same cluster are not independent."""
+    """Entries with the same cluster are not independent, unless their traits split it."""
+    traits: Traits = Traits()
     replies: Sequence[Record] = ()
     """For a whole dialogue, a record for each of the system's turns."""
+    unanswered: bool = False
+    """Whether the log goes on after this, its last reply."""
 
 
 def _digest(texts: Sequence[str]) -> str:
     joined = "\x00".join(texts).encode("utf-8", "replace")
     return hashlib.blake2b(joined, digest_size=12).hexdigest()
+
+
+def _traits(record: Record, *, is_log: bool) -> Traits:
+    if record.item:
+        return Traits()
+    main = without_replies(record.context) if is_log else record.source
+    whole = (record.context, record.source, record.references)
+    return Traits(hash(main), hash(whole), record.id, is_log)
 
 
 @dataclass(frozen=True)
@@ -135,7 +157,7 @@ class RecordReader:
     def _entry(self, row: Row, record: Record) -> Entry:
         shared = record.context or record.source or record.references
         item = record.item or (_digest(shared) if shared else None)
-        return Entry(row, record, item, item or row.place)
+        return Entry(row, record, item, item or row.place, _traits(record, is_log=False))
 
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         if self._replies_are_in_log and chat.replies:
@@ -156,13 +178,18 @@ class RecordReader:
             )
             for reply in replies
         ]
-        if self.unit == "last" and not self._is_split:
-            yield self._entry(row, records[-1])
-            return
         # Systems' conversations part ways after the opening, so that is their shared input.
-        opening = self._entry(row, records[0])
+        opening, last = self._entry(row, records[0]), self._entry(row, records[-1])
+        whole = last._replace(
+            cluster=opening.item or ("no opening" if last.item else row.place),
+            traits=_traits(last.record, is_log=True),
+            unanswered=self._replies_are_in_log and chat.goes_on_after_last_reply,
+        )
+        if self.unit == "last" and not self._is_split:
+            yield whole
+            return
         if self.unit == "dialogue":
-            yield opening._replace(record=records[-1], replies=records)
+            yield whole._replace(item=opening.item, replies=records)
             return
         for number, turn_row in self._turn_rows(row, records):
             record = records[number - 1]
@@ -171,9 +198,11 @@ class RecordReader:
                 id=record.id and f"{record.id}#{number}",
                 item=record.item and f"{record.item}#{number}",
             )
-            # A split log has no one row to stand for it.
-            cluster = opening.item or _digest([*records[-1].context, records[-1].response])
-            yield self._entry(turn_row, numbered)._replace(cluster=cluster)
+            yield self._entry(turn_row, numbered)._replace(
+                cluster=whole.cluster,
+                traits=whole.traits,
+                unanswered=whole.unanswered and number == len(records),
+            )
 
     def _turn_rows(self, row: Row, replies: Sequence[Record]) -> Iterator[tuple[int, Row]]:
         if self._is_split:

@@ -20,6 +20,7 @@ from sayso.notices import counted, notice
 from sayso.records import Record
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
+from sayso.scoring.clusters import ClusterFinder, numbered
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.explanation import spelled_out
 from sayso.scoring.scorer import Scorer, blaming
@@ -45,28 +46,31 @@ class Layout:
         return len(self.systems)
 
 
-def _renumbered(codes: "array[int]") -> NDArray[np.intp]:
-    """Number by first appearance, so that seeded resamples do not depend on Python's hashes."""
-    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
-
-
-def survey(entries: Iterable[Entry], *, expect_responses: bool) -> Layout:
+def survey(entries: Iterable[Entry], name: str, *, expect_responses: bool) -> Layout:
     """Read every row once, so that a bad one stops the run before any costly work."""
     names: dict[str | None, int] = {}
-    systems, items, clusters = array("q"), array("q"), array("q")
+    systems, items, finder = array("q"), array("q"), ClusterFinder()
     empty, first_empty = 0, ""
+    unanswered, first_unanswered = 0, ""
     for entry in entries:
         systems.append(names.setdefault(entry.record.system, len(names)))
         items.append(hash(entry.item or entry.row.place))
-        clusters.append(hash(entry.cluster))
+        finder.add(entry)
         if expect_responses and not entry.record.response:
             empty, first_empty = empty + 1, first_empty or entry.row.place
+        if entry.unanswered:
+            unanswered, first_unanswered = unanswered + 1, first_unanswered or entry.row.place
     if empty:
         notice(f"{counted(empty, 'empty response')} (first on {first_empty}), kept and counted.")
-    return Layout(
-        list(names), np.array(systems, np.intp), _renumbered(items), _renumbered(clusters)
-    )
+    if unanswered:
+        notice(
+            f"{name}: in {counted(unanswered, 'chat log')} (first on {first_unanswered}) the last "
+            "user turn has no reply, so scoring ends at the reply before it. To count a failed "
+            "reply, end the log with an empty assistant message."
+        )
+    codes = np.array(systems, np.intp)
+    clusters = finder.clusters(codes, name)
+    return Layout(list(names), codes, numbered(np.asarray(items), clusters), clusters)
 
 
 def run_metrics(

@@ -77,7 +77,7 @@ class Workload:
 
     @cached_property
     def layout(self) -> Layout:
-        return survey(self, expect_responses="response" in self._needed)
+        return survey(self, self.table.name, expect_responses="response" in self._needed)
 
     def run(self) -> list[ScoreColumn]:
         return run_metrics(
