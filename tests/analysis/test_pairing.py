@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.ratings import csv_of, noticed, rows_of
+from support.reading import chat
 
 import sayso
 
@@ -98,3 +99,19 @@ def test_several_files_are_each_set_against_the_first(cli):
 def test_one_file_needs_two_systems(cli):
     path = csv_of("a.csv", id=KEYS, m=[1, 2, 3])
     assert "fewer than two systems" in cli("compare", path, "-m", "m", status=2).err
+
+
+@pytest.mark.parametrize("unit", ["last", "turns"])
+def test_a_bots_own_earlier_replies_are_not_its_input(unit):
+    def differ(*texts):
+        logs = chat("Hi", "Hello", "When?", "Nine"), chat(*texts)
+        found = sayso.compare(*([{"id": 1, **log}] for log in logs), "length", unit=unit)
+        return noticed(found, "inputs differ")
+
+    assert not differ("Hi", "Good day", "When?", "Ten")
+    assert differ("Hi", "Hello", "Where?", "Nine")
+
+
+def test_nor_are_they_in_a_transcript():
+    old, new = ({"id": KEYS, "history": [f"User: Hi\nBot: {text}\nUser: So?"] * 3} for text in "ab")
+    assert not noticed(compare(old, new), "inputs differ")

@@ -7,6 +7,7 @@ import numpy as np
 
 from sayso.analysis.labels import join_key
 from sayso.errors import InputError, excerpt
+from sayso.io.chat import without_replies
 from sayso.io.entries import Entry
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Codes
@@ -22,7 +23,7 @@ class RowKeys(NamedTuple):
     id: str | None
     derived: str | None
     inputs: tuple[int | None, ...]
-    """Hashes of the context, source and references, to catch a key that pairs unlike rows."""
+    """Hashes of the user's turns, source and references, to catch a key that pairs unlike rows."""
 
 
 class Side(NamedTuple):
@@ -41,8 +42,8 @@ class Pairs(NamedTuple):
 
 def _inputs(entry: Entry) -> tuple[int | None, ...]:
     opening = entry.replies[0] if entry.replies else entry.record
-    fields = (opening.context, opening.source, opening.references)
-    return tuple(hash(texts) if texts else None for texts in fields)
+    asked = hash(without_replies(opening.context)) if opening.context else None
+    return asked, *(hash(one) if one else None for one in (opening.source, opening.references))
 
 
 def _answer_different_inputs(old: RowKeys, new: RowKeys) -> bool:
