@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sayso.analysis.label_check import check_same_responses, counterpart
 from sayso.analysis.ratings import Answer, Rating, RatingCells
 from sayso.errors import InputError, excerpt
 from sayso.io.cells import is_blank
@@ -30,7 +31,9 @@ def _key(row: Row, columns: Sequence[str]) -> Key:
     return tuple(join_key(cell_at(row.cells, column)) for column in columns)
 
 
-def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[list[Row]]:
+def _joined_rows(
+    workload: Workload, labels: Table, on: Sequence[str], ratings: Sequence[str]
+) -> list[list[Row]]:
     """For each row of the workload, find its rows in `labels`. Several are several raters."""
     table, purpose = workload.table, "--on, which joins the two files"
     ours = [] if on else list(workload.mapping.columns("id"))
@@ -45,7 +48,7 @@ def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[l
         by_key.setdefault(_key(row, theirs), []).append(row)
     joined: list[list[Row]] = []
     seen: dict[Key, str] = {}
-    system = next(filter(None, map(labels.find, workload.mapping.columns("system"))), None)
+    system = counterpart(workload, labels, "system", ratings)
     further = "turn" if workload.settings.unit == "turns" else system or "system"
     for entry in workload:
         key = _key(entry.row, ours)
@@ -67,6 +70,7 @@ def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[l
             f"{labels.name}: none of its keys, such as {example}, is in {table.name} under "
             f"{', '.join(ours)}. Name the shared column with --on."
         )
+    check_same_responses(workload, labels, joined, ratings)
     if unmatched := [rows for key, rows in by_key.items() if key not in seen]:
         lost = counted(sum(map(len, unmatched)), "row")
         notice(
@@ -81,11 +85,17 @@ def _joined_rows(workload: Workload, labels: Table, on: Sequence[str]) -> list[l
 
 
 class RatingReader:
-    def __init__(self, workload: Workload, labels: Table | None, on: Sequence[str]) -> None:
+    def __init__(
+        self,
+        workload: Workload,
+        labels: Table | None,
+        on: Sequence[str],
+        ratings: Sequence[str] = (),
+    ) -> None:
         self._workload, self._labels = workload, labels
         if on and labels is None:
             raise InputError("--on names the column that joins --labels. Give --labels too.")
-        self._joined = _joined_rows(workload, labels, on) if labels else []
+        self._joined = _joined_rows(workload, labels, on, ratings) if labels else []
 
     def _table_with(self, name: str) -> Table:
         table = self._workload.table
