@@ -1,6 +1,7 @@
 """Scores to analyse, whether a column held them or a metric computed them."""
 
 import copy
+import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,7 @@ class Measure:
     filled: Flags | None = None
     """The unscored rows that were given the worst score."""
     reasons: Mapping[str, int] = field(default_factory=dict)
+    direction_assumed: bool = False
 
     @property
     def origin(self) -> str:
@@ -164,13 +166,23 @@ def _column_measure(
     column = request.column or ""
     entry = described.get(column) or described.get(column.rpartition(".")[0], {})
     direction = False if lower else entry.get("higher_is_better", True)
-    if not entry and not lower and (metric := _metric_behind(column)):
-        direction = metric.higher_is_better
+    assumed = not entry and not lower
+    if assumed and (metric := _metric_behind(column)):
+        direction, assumed = metric.higher_is_better, False
     if np.isnan(values).all():
         notice(f"The column {column!r} has no numbers in these rows.")
     blanks = int(np.isnan(values).sum())
     reasons = {"blank in the file": blanks} if blanks else {}
-    return Measure(request.label, values, direction, entry.get("signature"), reasons=reasons)
+    measure = Measure(request.label, values, direction, entry.get("signature"), reasons=reasons)
+    return replace(measure, direction_assumed=assumed)
+
+
+def warn_if_direction_assumed(measure: Measure) -> None:
+    if measure.direction_assumed:
+        notice(
+            f"{measure.label} is a column with no signature, so higher is taken as better. If "
+            f"lower is, add --lower-is-better {shlex.quote(measure.label)}."
+        )
 
 
 def gather(

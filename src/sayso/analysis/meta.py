@@ -9,7 +9,15 @@ import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
 from sayso.analysis.labels import RatingReader
-from sayso.analysis.measures import Measure, Request, choices_of, columns_of, gather, requests_for
+from sayso.analysis.measures import (
+    Measure,
+    Request,
+    choices_of,
+    columns_of,
+    gather,
+    requests_for,
+    warn_if_direction_assumed,
+)
 from sayso.analysis.ratings import Rating
 from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping, map_fields
@@ -136,7 +144,9 @@ def check_metrics(
     requests = [*requests, *baseline_for(mapping, requests)]
     workload = Workload(table, mapping, choices_of(requests), settings)
     workload.announce()
-    reader = RatingReader(workload, question.labels, question.on)
+    reader = RatingReader(
+        workload, question.labels, question.on, [*question.humans, *question.raters]
+    )
     ratings = reader.read(question.humans, question.raters, question.positive)
     for rating in ratings:
         _explain_if_nearly_binary(rating)
@@ -150,6 +160,8 @@ def check_metrics(
     workload = workload.select(rated)
     _warn_if_items_merge(workload)
     measures = marking_baseline(gather(workload, requests, question.lower_is_better))
+    for measure in measures:
+        warn_if_direction_assumed(measure)
     agreements = [
         assess(
             workload, one.take(rated), measures, statistic=question.statistic, thresholds=thresholds
