@@ -181,10 +181,32 @@ class TestGate:
         assert not compare(np.where(IDS < 15, np.nan, OLD), OLD, fail_if_worse=True).failed
 
     def test_a_gate_that_cannot_fail_says_so(self):
-        found = compare(OLD[:5], OLD[:5] - 9, fail_if_worse=True)
-        assert (found.failed, found.results[0]["detectable"]) == (False, None)
+        with pytest.raises(
+            sayso.SaysoError, match=r"neither passes nor fails.*5 independent items"
+        ):
+            compare(OLD[:5], OLD[:5] - 9, fail_if_worse=True)
+        assert compare(OLD[:6], OLD[:6] - 9, fail_if_worse=True).failed
+        found = compare(OLD[:5], OLD[:5] - 9)
+        assert found.results[0]["detectable"] is None
         assert noticed(found, "no difference can be significant")
         assert not noticed(compare(OLD[:6], OLD[:6] - 9), "no difference can be significant")
+
+    @pytest.mark.parametrize(("size", "status"), [(6, 2), (7, 0)])
+    def test_more_metrics_need_more_items(self, cli, size, status):
+        # With two tests, six items give at best 2 * 2/64, and seven give 2 * 2/128.
+        path = csv_of("a.csv", id=IDS[:size], a=OLD[:size], b=OLD[:size])
+        finished = cli("compare", path, path, "-m", "a,b", "--fail-if-worse", status=status)
+        assert ("passed" in finished.out) == (status == 0)
+
+    def test_one_metric_with_too_few_items_is_named(self):
+        rows = rows_of(id=IDS, a=OLD, b=np.where(IDS < 6, OLD, np.nan))
+        found = sayso.compare(rows, rows, "a,b", fail_if_worse=True)
+        assert noticed(found, "does not judge the scores of b: with 6 independent items")
+
+    def test_every_new_system_must_be_testable(self):
+        rows = rows_of(id=IDS, m=OLD)
+        with pytest.raises(sayso.SaysoError, match="nothing to test in input 3"):
+            sayso.compare(rows, rows, "m", others=[rows[:3]], fail_if_worse=True)
 
     def test_a_metric_without_a_direction_is_not_gated(self):
         sides = [rows_of(id=IDS, m=OLD, response=[text] * 60) for text in ("a b", "a")]

@@ -18,6 +18,7 @@ from sayso.analysis.measures import (
     corpus_metric_behind,
     gather,
     requests_for,
+    warn_if_direction_assumed,
 )
 from sayso.analysis.meta import requests_or_defaults
 from sayso.analysis.pairing import PairBy, Pairs, Side, pair, row_keys
@@ -31,10 +32,15 @@ from sayso.scoring.selection import MetricLike, listed
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import real_change
-from sayso.stats.resampling import SIGNIFICANCE, can_be_significant
+from sayso.stats.resampling import SIGNIFICANCE, can_be_significant, smallest_p
 from sayso.stats.significance import holm
 
 _WORST_SHOWN = 5
+_OTHER_METRIC = "Name a metric that scores rows and has a direction."
+_MORE_ITEMS = (
+    "Add items, or name independent ones with --map item=COLUMN. Without --fail-if-worse, the "
+    "figures are shown."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,7 +195,9 @@ def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) ->
         if old.table != new.table:
             _check_signatures(before, after)
         # A signed side knows the direction better than a bare column does.
-        direction = (before if before.signature else after).higher_is_better
+        knowing = before if before.signature else after
+        direction = knowing.higher_is_better
+        warn_if_direction_assumed(knowing)
         sides = (
             Paired(replace(before, higher_is_better=direction), pairs.old),
             Paired(after, pairs.new),
@@ -223,7 +231,7 @@ def _judge(results: Sequence[Result]) -> None:
     if tested and not can_be_significant(most := max(row["items"] for row in tested), len(tested)):
         notice(
             f"With only {counted(most, 'independent item')}, no difference can be significant: "
-            "every verdict is unclear, and a gate cannot fail on the scores."
+            "every verdict is unclear."
         )
     for row, p in zip(results, holm([row["p"] for row in results]), strict=True):
         row["p_adjusted"], row["verdict"] = p, "unclear"
@@ -233,6 +241,21 @@ def _judge(results: Sequence[Result]) -> None:
             row["verdict"] = (
                 "better" if (row["difference"] > 0) == row["higher_is_better"] else "worse"
             )
+
+
+def _why_unjudged(results: Sequence[Result], at: int) -> str | None:
+    """Say why this result could not have failed the gate, even with every item worse."""
+    row = results[at]
+    if "reason" in row:
+        return str(row["reason"])
+    p_values = [other["p"] for other in results]
+    p_values[at] = smallest_p(row["items"])
+    if holm(p_values)[at] < SIGNIFICANCE:
+        return None
+    return (
+        f"with {counted(row['items'], 'independent item')} in {counted(row['n'], 'pair')}, "
+        "no loss could be significant"
+    )
 
 
 def _gate(results: Sequence[Result], margin: float) -> list[str]:
@@ -247,12 +270,15 @@ def _gate(results: Sequence[Result], margin: float) -> list[str]:
                 f"{row['new']} leaves {row['new_unscored']} rows unscored on {row['metric']}, "
                 f"against {row['old_unscored']}"
             )
-    if not failures and all("reason" in row for row in results):
-        raise InputError(
-            f"The gate has nothing to test ({results[0]['metric']}: {results[0]['reason']}). "
-            "Name a metric that scores rows and has a direction."
-        )
-    for row in results:
-        if "reason" in row:
-            notice(f"The gate does not judge the scores of {row['metric']}: {row['reason']}.")
+    unjudged = [_why_unjudged(results, at) for at in range(len(results))]
+    judged = {row["new"] for row, why in zip(results, unjudged, strict=True) if not why}
+    for row, why in zip(results, unjudged, strict=True):
+        if not failures and row["new"] not in judged:
+            remedy = _MORE_ITEMS if "reason" not in row else _OTHER_METRIC
+            raise InputError(
+                f"The gate has nothing to test in {row['new']}, so it neither passes nor fails "
+                f"({row['metric']}: {why}). {remedy}"
+            )
+        if why:
+            notice(f"The gate does not judge the scores of {row['metric']}: {why}.")
     return failures

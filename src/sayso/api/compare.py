@@ -36,7 +36,7 @@ def compare(
 
     With `old` alone, its systems are compared: every pair, or each against `baseline`. Each of
     `metrics` is a column if there is one, and otherwise a metric to compute. `fail_if_worse` sets
-    the result's `failed`; it raises nothing.
+    the result's `failed`, and raises only if the gate could not have failed.
     """
     with running(options) as (settings, notices):
         metrics = as_sequence(metrics)

@@ -152,9 +152,14 @@ def estimate(value: float, replicates: Floats, units: int) -> Estimate:
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), float(error))
 
 
+def smallest_p(units: int) -> float:
+    """Return the p of an exact swap test in which every unit leans the same way."""
+    return 2.0 ** (1 - units)
+
+
 def can_be_significant(units: int, tests: int = 1) -> bool:
     """Whether a swap test could pass Holm's correction even if every unit leaned the same way."""
-    return tests * 2.0 ** (1 - units) < SIGNIFICANCE
+    return tests * smallest_p(units) < SIGNIFICANCE
 
 
 def detectable_difference(error: float, units: int) -> float:
