@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sayso.analysis.labels import RatingReader
-from sayso.analysis.measures import Measure, Request, choices_of, columns_of, gather
+from sayso.analysis.measures import (
+    Measure,
+    Request,
+    choices_of,
+    columns_of,
+    gather,
+    warn_if_direction_assumed,
+)
 from sayso.analysis.meta import Question
 from sayso.analysis.summary import Result
 from sayso.datasets.sets.q2 import SYSTEMS
@@ -96,6 +103,7 @@ def simulate(
     means = simulated_means(scores, items, rating.values[rows] == 1, settings.resampling)
     results, systems = [], []
     for measure, own in zip(measures, means, strict=True):
+        warn_if_direction_assumed(measure)
         results.append(
             {
                 "metric": measure.label,
