@@ -46,7 +46,8 @@ def metric(request):
 @pytest.fixture
 def spec(metric, tiny):
     """The metric as a user would write it, with tiny models in place of the real ones."""
-    settings = []
+    # That preset takes every step of the others, and one more.
+    settings = [":preset=best"] if metric.name == "faithfulness" else []
     for name, option in declared_options(metric).items():
         if name.endswith("model") and not name.startswith("spacy"):
             default = str(option.default or "nli").lower()
