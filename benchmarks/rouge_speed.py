@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 TYPES = ["rouge1", "rouge2", "rougeLsum"]
 EVERYDAY = [f"{name}:stem=true" for name in TYPES[:2]] + ["rougeLsum:stem=true:split=newline"]
 AS_PERL = [f"rouge155:variant={variant}:stem=true:split=newline" for variant in "12L"]
-REPEATS = 15
+REPEATS = 9
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 
 
