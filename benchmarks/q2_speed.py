@@ -1,0 +1,135 @@
+"""Time `q2` against the same steps run one question at a time with plain transformers.
+
+    python benchmarks/q2_speed.py [ROWS]
+
+Both use the default models and filters on a sample of true-q2, with greedy decoding and then with
+five beams. Times are CPU seconds on one thread, without loading the models.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from statistics import fmean
+
+import torch
+import transformers
+
+import sayso
+from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
+from sayso.metrics.consistency.questions import answer_f1, answer_words
+from sayso.models.locate import locate
+from sayso.scoring.settings import Settings
+from sayso.text.english import detokenised
+from sayso.text.sentences import Span
+
+RESULTS = Path(__file__).parent / "results" / "q2_speed.json"
+ROWS = 20
+BEAMS = {"num_beams": 5, "num_return_sequences": 5, "no_repeat_ngram_size": 3}
+METHODS = {"greedy": {}, "beam": BEAMS | {"early_stopping": True}}
+
+
+def loaded(name, auto_class):
+    folder = locate(name).folder
+    model = auto_class.from_pretrained(folder, dtype=torch.float32)
+    return transformers.AutoTokenizer.from_pretrained(folder), model
+
+
+class OneAtATime:
+    """Shares only the rules that run no model with sayso: phrases, personal questions and F1."""
+
+    def __init__(self, method):
+        self.rules, self.decoding = Q2(), METHODS[method]
+        self.qg = loaded(Q2.qg_model, transformers.AutoModelForSeq2SeqLM)
+        self.qa = loaded(Q2.qa_model, transformers.AutoModelForQuestionAnswering)
+        self.nli = loaded(Q2.nli_model, transformers.AutoModelForSequenceClassification)
+
+    def questions(self, phrase):
+        tokenizer, model = self.qg
+        prompt = f"{phrase.context}\n\nAnswer: {phrase.text}\n\nWhat is the question?"
+        inputs = tokenizer(prompt, return_tensors="pt")
+        written = model.generate(**inputs, **self.decoding, max_new_tokens=64)
+        return tokenizer.batch_decode(written, skip_special_tokens=True)
+
+    def answer(self, question, text):
+        tokenizer, model = self.qa
+        inputs = tokenizer(question, text, return_tensors="pt")
+        output = model(**inputs)
+        starts, ends = output.start_logits[0].tolist(), output.end_logits[0].tolist()
+        places = [at for at, side in enumerate(inputs.sequence_ids()) if side == 1]
+        spans = [(0, 0), *((a, b) for a in places for b in places if 0 <= b - a < 40)]
+        first, last = max(spans, key=lambda span: starts[span[0]] + ends[span[1]])
+        if not first:
+            return ""
+        return text[inputs.token_to_chars(first).start : inputs.token_to_chars(last).end]
+
+    def label(self, premise, hypothesis):
+        tokenizer, model = self.nli
+        logits = model(**tokenizer(premise, hypothesis, return_tensors="pt")).logits
+        return model.config.id2label[int(logits.argmax())]
+
+    def check(self, phrase, source):
+        for question in self.questions(phrase):
+            if self.rules.parser.is_personal(question):
+                continue
+            said = answer_words(self.answer(question, phrase.context), IGNORED_WORDS)
+            if said and said == answer_words(phrase.text, IGNORED_WORDS):
+                answer = self.answer(question, source)
+                f1 = answer_f1(phrase.text, answer, IGNORED_WORDS)
+                if f1 == 1 or not answer:
+                    return f1
+                label = self.label(f"{question} {answer}.", f"{question} {phrase.text}.")
+                return {"entailment": 1, "neutral": f1, "contradiction": 0}[label]
+        return None
+
+    @torch.inference_mode()
+    def score(self, response, source):
+        phrases = self.rules.candidates_in(response, Span(0, len(response)))
+        checked = [self.check(phrase, source) for phrase in phrases]
+        if scores := [one for one in checked if one is not None]:
+            return fmean(scores)
+        label = self.label(detokenised(source.lower()), detokenised(response.lower()))
+        return {"entailment": 1, "neutral": 0.5, "contradiction": 0}[label]
+
+
+def timed(score, rows):
+    score([{"response": "It opened in Oslo.", "source": "It opened in a city."}])
+    started = time.process_time()
+    scores = score(rows)
+    return time.process_time() - started, scores
+
+
+def measure(method, rows):
+    peer, metric = OneAtATime(method), Q2(gen_method=method)
+    # A run copies its metric. One that has scored hands its loaded models to the copy.
+    metric.score([sayso.Record("It opened in Oslo.", source="It opened in a city.")])
+    ours, scores = timed(
+        lambda some: [row["q2"] for row in sayso.score(some, metric, cache=False).rows], rows
+    )
+    theirs, expected = timed(lambda some: [peer.score(**row) for row in some], rows)
+    return {
+        "cpu_seconds_per_row": {"sayso": ours / len(rows), "one_at_a_time": theirs / len(rows)},
+        "times_faster": theirs / ours,
+        "rows_with_the_same_score": sum(
+            abs(one - other) < 1e-6 for one, other in zip(scores, expected, strict=True)
+        ),
+    }
+
+
+def main(count):
+    torch.set_num_threads(1)
+    whole = sayso.load_dataset("true-q2")
+    rows = [
+        {field: whole[at][field].strip() for field in ("response", "source")}
+        for at in Settings(sample=count).sampled(len(whole))
+    ]
+    result = {"design": f"{count} rows of true-q2, one thread"}
+    for method in METHODS:
+        result[method] = measure(method, rows)
+        print(method, json.dumps(result[method], indent=2), flush=True)
+    if count == ROWS:
+        RESULTS.write_text(json.dumps(result, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else ROWS)
