@@ -12,7 +12,7 @@ from sayso.io.columns import FieldMapping
 from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
 from sayso.io.table import Table
-from sayso.notices import inform
+from sayso.notices import counted, inform
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.runner import Layout, run_metrics, survey
 from sayso.scoring.scorer import blaming
@@ -41,9 +41,8 @@ class Workload:
 
     def announce(self) -> None:
         pairs = ", ".join(f"{field}={column}" for field, column in self.mapping.to_dict().items())
-        inform(
-            f"{self.table.name}: {self.table.size:,} rows. Mapping: {pairs or 'no text fields'}."
-        )
+        rows = counted(self.table.size, "row")
+        inform(f"{self.table.name}: {rows}. Mapping: {pairs or 'no text fields'}.")
 
     @cached_property
     def size(self) -> int:
