@@ -46,10 +46,13 @@ def timed_scoring(metric, rows):
 
 
 def presets():
-    rows = [row for name in (*FITTED_SETS, "q2") for row in sample(f"true-{name}", 6)]
+    rows = [row for name in (*FITTED_SETS, "q2") for row in sample(f"true-{name}", 12)]
     # Loaded here, since the warm-up row may raise no doubt.
-    second = NliModel(locate(PRESETS["best"].second_model), Hardware())
-    second.judge([("Warm.", "Up.")])
+    second_models = [
+        NliModel(locate(PRESETS[p].second_model), Hardware()) for p in ("best", "fast")
+    ]
+    for model in second_models:
+        model.judge([("Warm.", "Up.")])
     cost = {
         name: timed_scoring(f"faithfulness:preset={name}", rows)[0] / len(rows)
         for name in ("best", "default", "fast")

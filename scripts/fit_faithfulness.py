@@ -1,13 +1,12 @@
 """Fit the weights of `faithfulness`, on TRUE rows outside `sayso bench true --sample 200`.
 
-    python scripts/fit_faithfulness.py [fast] [default] [best]
+    python scripts/fit_faithfulness.py
 
 The models' judgements are kept in the cache folder, so a stopped run resumes.
 """
 
 import json
 import shelve
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -19,7 +18,7 @@ import sayso
 from sayso.io.folders import cache_folder
 from sayso.metrics.consistency import support
 from sayso.metrics.consistency.checking import checks_of, verdicts
-from sayso.metrics.consistency.faithfulness import FITTED_SETS, PRESETS, is_doubtful
+from sayso.metrics.consistency.faithfulness import FITTED_SETS, PRESETS
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.models.nli import NliModel
@@ -107,32 +106,28 @@ class Problem:
         return {**figures, "mean": round(sum(figures.values()) / len(figures), 3)}
 
 
-def signals_for(preset, problem, weights):
-    checks = problem.checks
+def fit_preset(preset, problem):
+    checks, everything = problem.checks, np.ones(len(problem.labels))
     judged = verdicts(checks, remembering(preset.model), views=preset.views)
-    signals = list(map(support.signals_of, checks, judged))
+    signals, nothing = list(map(support.signals_of, checks, judged)), np.zeros(len(checks))
+    weights, first = problem.fit(signals, nothing, everything)
     if not preset.second_model:
-        return signals, np.zeros(len(checks))
-    first = np.array([support.log_odds(one, weights["default"]) for one in signals])
-    doubtful = [at for at, log_odds in enumerate(first) if is_doubtful(log_odds)]
+        print("Held-out ROC AUC:", problem.held_out_auc(signals, nothing))
+        return {"first": weights}
+    doubtful = [at for at, log_odds in enumerate(first) if preset.doubts(log_odds)]
     pairs = [(judged[at].premise, checks[at].text) for at in doubtful]
     signals = [None] * len(checks)
     for at, second in zip(doubtful, remembering(preset.second_model)(pairs), strict=True):
         signals[at] = support.signals_of(checks[at], judged[at], checks[at].oriented(second))
-    return signals, first
+    return {"first": weights, "second": problem.fit(signals, first, everything)[0]}
 
 
 def main():
     problem = Problem(list(fitting_rows()))
-    stored = json.loads(TARGET.read_bytes()) if TARGET.exists() else {}
-    weights, held_out = stored.get("weights", {}), stored.get("held_out_auc", {})
-    for name in sys.argv[1:] or PRESETS:
-        signals, fixed = signals_for(PRESETS[name], problem, weights)
-        weights[name], _ = problem.fit(signals, fixed, np.ones(len(problem.labels)))
-        held_out[name] = problem.held_out_auc(signals, fixed)
-        print(name, weights[name], held_out[name], flush=True)
-        content = {"rows": len(problem.labels), "weights": weights, "held_out_auc": held_out}
-        TARGET.write_text(json.dumps(content, indent=2) + "\n")
+    weights = {name: fit_preset(preset, problem) for name, preset in PRESETS.items()}
+    content = json.dumps({"rows": len(problem.labels), "weights": weights}, indent=2)
+    print(content)
+    TARGET.write_text(content + "\n")
 
 
 if __name__ == "__main__":

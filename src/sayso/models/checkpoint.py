@@ -19,7 +19,7 @@ _NO_LIMIT = 100_000
 
 _loaded: WeakValueDictionary[tuple[str, str, str], "Checkpoint"] = WeakValueDictionary()
 # Held beyond their metrics' lives, so that a second call from a notebook does not load again.
-_recent: deque["Checkpoint"] = deque(maxlen=2)
+_recent: deque["Checkpoint"] = deque(maxlen=3)
 
 
 @contextmanager

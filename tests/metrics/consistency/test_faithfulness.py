@@ -24,7 +24,7 @@ def metric(tiny, asked):
 
 
 def test_a_claims_score_follows_the_documented_formula(metric):
-    weights = stored_weights()["default"]
+    weights = stored_weights()["default"]["first"]
     # Neutral gives no margin. "noon" is new, and three of the four word pairs are shared.
     log_odds = weights["bias"] + weights["new_words"] * math.log(2) + weights["shared_pairs"] * 0.75
     found = value(metric, "The shop opens at noon.", source=SOURCE)
@@ -93,8 +93,8 @@ def test_best_asks_its_second_model_only_about_doubtful_claims(metric, tiny, ask
     assert row["m.supported"] == 0.5
 
 
-def test_a_second_model_needs_the_best_preset(metric):
-    with pytest.raises(sayso.SaysoError, match="needs preset=best"):
+def test_a_second_model_needs_a_preset_that_uses_one(metric):
+    with pytest.raises(sayso.SaysoError, match="needs preset=fast or preset=best"):
         value(f"{metric}:second_model=x", "Rain fell.", source="Rain fell.")
 
 

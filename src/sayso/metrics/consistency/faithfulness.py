@@ -23,16 +23,21 @@ class Preset(NamedTuple):
     model: str
     views: int
     second_model: str | None = None
+    doubt: float = 0.0
+    """A claim that scores nearer than this to 0.5 goes to the second model."""
+
+    def doubts(self, log_odds: float) -> bool:
+        return abs(support.probability(log_odds) - 0.5) < self.doubt
 
 
+_SMALL_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+_LARGE_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 PRESETS = {
-    "fast": Preset("cross-encoder/nli-deberta-v3-xsmall", views=1),
+    "fast": Preset(_SMALL_MODEL, views=1, second_model=BASE_NLI_MODEL, doubt=0.17),
     "default": Preset(BASE_NLI_MODEL, views=2),
-    "best": Preset(BASE_NLI_MODEL, 2, "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"),
+    "best": Preset(BASE_NLI_MODEL, views=2, second_model=_LARGE_MODEL, doubt=0.35),
 }
 FITTED_SETS = ("begin", "dialfact", "frank", "paws", "qags-cnndm", "qags-xsum", "summeval")
-DOUBTFUL = (0.15, 0.85)
-"""The scores between which a claim goes to the second model."""
 
 
 class _Finding(NamedTuple):
@@ -48,27 +53,29 @@ class Faithfulness(NliMetric):
     uses = ("context",)
     range = (0.0, 1.0)
     typical = (
-        "Above 0.5: probably supported; a close paraphrase gets 0.7 to 0.95. Invented details get "
+        "Above 0.5: probably supported; loose paraphrases can fall below it. Invented details get "
         "0.1 to 0.4, contradictions less. Small talk and refusals are left unscored."
     )
     parts = ("weakest", "supported")
     citation = "Models: Laurer et al., Less Annotating, More Classifying, 2022"
     fidelity_note = "For English. Its weights were fitted to each preset's own models."
-    licence = "Models: MIT (fast: Apache-2.0); ANLI, in their training data, is CC BY-NC 4.0"
+    licence = (
+        "Models: MIT (the small one: Apache-2.0); ANLI, in their training data, is CC BY-NC 4.0"
+    )
     fitted_on = tuple(f"true-{name}" for name in FITTED_SETS)
     explains = True
 
     preset: Annotated[
         Literal["fast", "default", "best"],
-        "fast: a small model and one sentence of evidence. best: a large model rechecks doubts.",
+        "fast: a small model reads first, with less evidence. best: a large one rechecks doubts.",
     ] = "default"
     model: Annotated[str, "A three-way NLI classifier, in place of the preset's."] = ""
-    second_model: Annotated[str | None, "For preset=best: the model that rechecks."] = None
+    second_model: Annotated[str | None, "For fast and best: the model that rechecks doubts."] = None
 
     def configure(self, fields: object) -> None:
         preset = PRESETS[self.preset]
         if self.second_model and not preset.second_model:
-            raise InputError("faithfulness: second_model needs preset=best.")
+            raise InputError("faithfulness: second_model needs preset=fast or preset=best.")
         self.model = self.model or preset.model
         self.second_model = self.second_model or preset.second_model
 
@@ -87,19 +94,19 @@ class Faithfulness(NliMetric):
         return {**super().signature_details(), "second_model": second}
 
     def _findings(self, checks: Sequence[Check]) -> list[_Finding]:
-        weights = support.stored_weights()
-        first = weights["fast" if self.preset == "fast" else "default"]
-        judged = verdicts(checks, self.nli.judge, views=PRESETS[self.preset].views)
+        preset, weights = PRESETS[self.preset], support.stored_weights()[self.preset]
+        first = weights["first"]
+        judged = verdicts(checks, self.nli.judge, views=preset.views)
         findings = [
             _Finding(check, support.log_odds(support.signals_of(check, verdict), first), verdict)
             for check, verdict in zip(checks, judged, strict=True)
         ]
-        doubtful = [at for at, one in enumerate(findings) if is_doubtful(one.log_odds)]
+        doubtful = [at for at, one in enumerate(findings) if preset.doubts(one.log_odds)]
         if self.second_model and doubtful:
             pairs = [(judged[at].premise, checks[at].text) for at in doubtful]
             for at, second in zip(doubtful, self._second_nli.judge(pairs), strict=True):
                 signals = support.signals_of(checks[at], judged[at], checks[at].oriented(second))
-                revised = support.log_odds(signals, weights["best"])
+                revised = support.log_odds(signals, weights["second"])
                 findings[at] = findings[at]._replace(log_odds=revised)
         return findings
 
@@ -110,10 +117,6 @@ class Faithfulness(NliMetric):
             _combined(list(islice(findings, len(own))), record)
             for own, record in zip(checks, records, strict=True)
         ]
-
-
-def is_doubtful(log_odds: float) -> bool:
-    return DOUBTFUL[0] < support.probability(log_odds) < DOUBTFUL[1]
 
 
 def _is_mostly_foreign(text: str) -> bool:

@@ -21,7 +21,8 @@ Signals = dict[str, float]
 
 
 @cache
-def stored_weights() -> dict[str, Signals]:
+def stored_weights() -> dict[str, dict[str, Signals]]:
+    """For each preset, the `first` weights, and the `second` ones for a rechecked claim."""
     content = files("sayso.metrics.consistency").joinpath(WEIGHTS_FILE).read_bytes()
     return dict(json.loads(content)["weights"])
 
