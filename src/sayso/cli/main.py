@@ -78,8 +78,19 @@ def _group() -> typer.Typer:
 def build_app() -> typer.Typer:
     app = _group()
     app.callback()(_top)
-    for module in (demo, score, meta, compare, bench, metrics, simulate, q2, rouge):
-        app.command()(_command(getattr(module, module.__name__.rpartition(".")[2])))
+    functions: list[Callable[..., None]] = [
+        demo.demo,
+        score.score,
+        meta.meta,
+        compare.compare,
+        bench.bench,
+        metrics.metrics,
+        simulate.simulate,
+        q2.q2,
+        rouge.rouge,
+    ]
+    for function in functions:
+        app.command()(_command(function))
     data_commands: dict[str, Callable[..., None]] = {
         "list": data.list_sets,
         "fetch": data.fetch,

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from sayso.io.formats.delimited import allow_long_cells
 from sayso.io.table import normal_name
-
-_LARGEST_CELL = 2**31 - 1
 
 
 def read_json(path: Path) -> Any:
@@ -25,7 +24,7 @@ def read_json_lines(path: Path) -> Iterator[Any]:
 
 def read_csv(path: Path, **dialect: Any) -> list[dict[str, str]]:
     """Read rows by header, without the unnamed index column that pandas writes."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
+    allow_long_cells()
     with path.open(encoding="utf-8-sig", newline="") as stream:
         rows = csv.DictReader(stream, **dialect)
         return [{key: value for key, value in row.items() if key} for row in rows]

@@ -1,6 +1,7 @@
 """What the metrics that compare a response with other texts have in common."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Literal
 
 from sayso.metrics.base import Metric, Score
@@ -35,14 +36,15 @@ class ReferenceMetric(Metric):
         raise NotImplementedError
 
 
-def f_score(precision: float, recall: float) -> Score:
-    total = precision + recall
-    value = 2 * precision * recall / total if total else 0.0
-    return Score(value, {"precision": precision, "recall": recall})
-
-
-def f_score_of_counts(hits: int, response_size: int, reference_size: int) -> Score:
-    return f_score(hits / max(response_size, 1), hits / max(reference_size, 1))
+def best_f_score(ours: Counter[str], references: Iterable[Counter[str]]) -> Score:
+    """Score a bag of words against the reference that suits it best."""
+    scores = []
+    for theirs in references:
+        hits = (ours & theirs).total()
+        precision, recall = hits / max(ours.total(), 1), hits / max(theirs.total(), 1)
+        value = 2 * precision * recall / (precision + recall) if hits else 0.0
+        scores.append(Score(value, {"precision": precision, "recall": recall}))
+    return best(scores)
 
 
 def best(scores: Sequence[Score]) -> Score:

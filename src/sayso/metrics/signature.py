@@ -30,9 +30,14 @@ def can_be_cached(metric: Metric) -> bool:
         return False
     if is_built_in(metric):
         return True
-    options = declared_options(metric)
+    options, kind = declared_options(metric), type(metric)
+    # A first pass, or an attribute set by hand, is state that only signature_details could name.
+    extra = vars(metric).keys() - {"name", "needs", "uses", *options}
+    has_state = kind.prepare is not Metric.prepare or bool(extra)
+    if has_state and kind.signature_details is Metric.signature_details:
+        return False
     plain = all(isinstance(getattr(metric, name), str | int | float | None) for name in options)
-    return plain and "<locals>" not in type(metric).__qualname__ and _code_hash(metric) is not None
+    return plain and "<locals>" not in kind.__qualname__ and _code_hash(metric) is not None
 
 
 def _written(value: object) -> str:

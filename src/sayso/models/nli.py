@@ -51,17 +51,6 @@ class NliModel:
         self.room: int = self._checkpoint.max_tokens - markers
         """How many tokens a premise and a hypothesis may have together."""
 
-    def token_starts(self, text: str) -> list[int]:
-        """Return the character at which each token of a text begins."""
-        encoded = self._checkpoint.tokenizer(
-            text,
-            add_special_tokens=False,
-            return_offsets_mapping=True,
-            split_special_tokens=True,
-            verbose=False,
-        )
-        return [start for start, _ in encoded["offset_mapping"]]
-
     def judge(self, pairs: Sequence[tuple[str, str]]) -> list[Judgement]:
         encoded = {pair: self._encode(*pair) for pair in dict.fromkeys(pairs)}
         probabilities = map_in_batches(

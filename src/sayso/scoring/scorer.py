@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
-from sayso.metrics.options import declared_options
-from sayso.metrics.signature import can_be_cached, is_built_in, signature_of
+from sayso.metrics.signature import can_be_cached, signature_of
 from sayso.records import Record
 from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import checked_score, settled_score
@@ -37,22 +36,12 @@ def blaming(metric: Metric) -> Iterator[None]:
         ) from error
 
 
-def _has_unsigned_state(metric: Metric) -> bool:
-    """Whether a user's metric has a first pass, or attributes, that its signature omits."""
-    kind = type(metric)
-    if is_built_in(metric) or kind.signature_details is not Metric.signature_details:
-        return False
-    settled = {"name", "needs", "uses", *declared_options(metric)}
-    return kind.prepare is not Metric.prepare or bool(vars(metric).keys() - settled)
-
-
 class Scorer:
     def __init__(self, metric: Metric, cache: ScoreCache) -> None:
         self.metric = metric
         self.fields = tuple(dict.fromkeys((*metric.needs, *metric.uses)))
         self.signature = signature_of(metric)
-        is_cached = can_be_cached(metric) and not _has_unsigned_state(metric)
-        self._cache = cache if is_cached else ScoreCache(None)
+        self._cache = cache if can_be_cached(metric) else ScoreCache(None)
         self._slice_size = 0.0
 
     def score(self, records: Sequence[Record], report: Callable[[float], None]) -> list[Score]:

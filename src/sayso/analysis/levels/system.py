@@ -17,7 +17,7 @@ from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
 from sayso.stats.correlation import CORRELATIONS, correlate, correlate_rows
-from sayso.stats.resampling import Clusters, Estimate, estimate
+from sayso.stats.resampling import Clusters, Estimate, Resampling, estimate
 from sayso.stats.significance import independent_p
 
 FEWEST_SYSTEMS = 3
@@ -57,9 +57,7 @@ class SystemLevel:
         observed, by_items = self._study.clusters(rows).bootstrap_rows(means)
         # A system with few rows is often missed by a draw. It keeps its mean, and the draw counts.
         by_items = np.where(np.isnan(by_items), observed[..., None], by_items)
-        resamples = by_items.shape[-1]
-        drawn = self._study.resampling.generator(4).integers(count, size=(resamples, count))
-        return observed, by_items[:, drawn, np.arange(resamples)[:, None]]
+        return observed, with_systems_resampled(by_items, self._study.resampling)
 
     def results(self, measure: Measure) -> list[Result]:
         n = self._count(measure)
@@ -101,6 +99,13 @@ class SystemLevel:
         )
         found = estimate(between(one[None], other[None], ratings)[0], between(*resampled), n)
         return gap_result(found, p, n, williams_test(statistic, one, other, ratings))
+
+
+def with_systems_resampled(means: Floats, resampling: Resampling) -> Floats:
+    """Turn means by side, system and resample into means by side, resample and drawn system."""
+    _, count, resamples = means.shape
+    drawn = resampling.generator(4).integers(count, size=(resamples, count))
+    return means[:, drawn, np.arange(resamples)[:, None]]
 
 
 def _without_rounding_noise(values: Floats) -> Floats:

@@ -7,7 +7,8 @@ from statistics import median_low
 import numpy as np
 
 from sayso.analysis.labels import RatingReader
-from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
+from sayso.analysis.levels.base import FEWEST_ROWS
+from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS, with_systems_resampled
 from sayso.analysis.meta import Question
 from sayso.analysis.ratings import Rating
 from sayso.analysis.refsets.subsets import Subsets, SubsetScores
@@ -22,8 +23,6 @@ from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
 from sayso.stats.correlation import WeightedSample, chance_level, correlate_groups, correlate_rows
 from sayso.stats.resampling import Clusters, estimate
-
-_FEWEST_ROWS = 3
 
 Figures = tuple[Floats, Floats, int]
 """A level's figure by subset, its mean over the subsets by resample, and n."""
@@ -86,9 +85,7 @@ class _Levels:
             return ratio(np.array([one(kept) for one in sums]), sizes(kept)).round(12)
 
         observed, by_items = self.clusters.bootstrap_rows(means)
-        resamples = by_items.shape[-1]
-        drawn = self._resampling.generator(4).integers(count, size=(resamples, count))
-        ratings, *scores = by_items[:, drawn, np.arange(resamples)[:, None]]
+        ratings, *scores = with_systems_resampled(by_items, self._resampling)
         replicates = [correlate_rows(self._of_systems, one, ratings) for one in scores]
         values = correlate_rows(self._of_systems, observed[1:], observed[:1])
         return values, np.mean(replicates, axis=0), count
@@ -135,9 +132,9 @@ def _usable_rows(
     rows = rows[~np.isnan([rating.values[rows] for rating in ratings]).all(axis=0)]
     sizes = np.array([len(entry.record.references) for entry in workload])[rows]
     most = most or int(median_low(sizes[sizes > 1].tolist() or [2]))
-    if (enough := int((sizes >= most).sum())) < _FEWEST_ROWS:
+    if (enough := int((sizes >= most).sum())) < FEWEST_ROWS:
         raise InputError(
-            f"{workload.table.name}: a curve needs at least {_FEWEST_ROWS} rated rows with {most} "
+            f"{workload.table.name}: a curve needs at least {FEWEST_ROWS} rated rows with {most} "
             f"references or more, and there are {enough}."
         )
     if enough < len(rows):
@@ -174,7 +171,7 @@ def reference_curves(
     results = []
     for rating in (one.take(rows) for one in ratings):
         usable = np.flatnonzero(scored & ~np.isnan(rating.values))
-        if len(usable) < _FEWEST_ROWS:
+        if len(usable) < FEWEST_ROWS:
             raise InputError(f"Too few rows are both scored and rated in {rating.name!r}.")
         levels = _Levels(workload, rating, usable, question.statistic)
         warn_if_few_items(levels.clusters)

@@ -50,7 +50,7 @@ class _Dialect:
 
 
 def read_delimited(source: Source, expected: Collection[str]) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
+    allow_long_cells()
     with source.text() as stream:
         declared = _SEPARATOR_LINE.fullmatch(stream.readline())
     if declared:
@@ -97,3 +97,7 @@ def _quotes_are_text(dialect: _Dialect) -> bool:
     with suppress(InputError):
         return widths != [len(line.cells) for line in dialect.lines() if not line.is_empty]
     return True
+
+
+def allow_long_cells() -> None:
+    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))

@@ -68,7 +68,7 @@ class SourceIndex:
         return chosen
 
     def premise(self, candidates: Iterable[int], *, budget: int) -> str:
-        """Join as many candidates as fit in `budget` words, in the source's order.
+        """Join as many of the `ranked` candidates as fit in `budget` words, in the source's order.
 
         The first is always taken, and a source that fits is taken whole.
         """
@@ -76,8 +76,7 @@ class SourceIndex:
             return " ".join(unit.text for unit in self.units)
         taken: list[int] = []
         for at in candidates:
-            is_new = 0 <= at < len(self.units) and at not in taken
-            if is_new and (not taken or self.units[at].size <= budget):
+            if not taken or self.units[at].size <= budget:
                 taken.append(at)
                 budget -= self.units[at].size
         return " ".join(self.units[at].text for at in sorted(taken))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sayso.metrics.base import Score
 from sayso.metrics.consistency.e2e_nli import CITATION
-from sayso.metrics.reference import ReferenceMetric, best, f_score_of_counts
+from sayso.metrics.reference import ReferenceMetric, best_f_score
 from sayso.text.english import FUNCTION_WORDS
 from sayso.text.tokens import words
 
@@ -26,8 +26,4 @@ class Overlap(ReferenceMetric):
     against = "source"
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
-        ours = _content_words(response)
-        bags = map(_content_words, references)
-        return best(
-            [f_score_of_counts((ours & bag).total(), ours.total(), bag.total()) for bag in bags]
-        )
+        return best_f_score(_content_words(response), map(_content_words, references))

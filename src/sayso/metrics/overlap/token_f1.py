@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sayso.metrics.base import Score
-from sayso.metrics.reference import ReferenceMetric, best, f_score_of_counts
+from sayso.metrics.reference import ReferenceMetric, best_f_score
 from sayso.text.tokens import words_without_punctuation
 
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -27,10 +27,4 @@ class TokenF1(ReferenceMetric):
     against = "auto"
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
-        ours = _bag(response)
-        return best(
-            [
-                f_score_of_counts((ours & theirs).total(), ours.total(), theirs.total())
-                for theirs in map(_bag, references)
-            ]
-        )
+        return best_f_score(_bag(response), map(_bag, references))
