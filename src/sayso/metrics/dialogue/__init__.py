@@ -1,0 +1,1 @@
+"""Metrics of how good a reply or a whole conversation is."""

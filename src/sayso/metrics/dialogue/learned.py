@@ -1,0 +1,70 @@
+"""What the metrics that use weights of our training have in common."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from sayso.errors import InputError
+from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import declared_options, validate_options
+from sayso.models.locate import ModelFiles, locate
+from sayso.models.weights import Weights, fingerprint
+
+SHIPPED = Path(__file__).parent / "weights"
+
+
+class LearnedMetric(NeuralMetric):
+    """Weights fit the options that they were trained under, so their card supplies those."""
+
+    weights: Annotated[
+        str | None, "A folder written by `sayso train`. By default, the packaged weights."
+    ] = None
+    trained_options = ("model",)
+    """The options that the weights depend on: models, and how they are read."""
+
+    @cached_property
+    def stored(self) -> Weights:
+        stored = Weights.open(Path(self.weights or SHIPPED / self.name).expanduser())
+        if stored.card["metric"] != self.name:
+            raise InputError(
+                f"{stored.folder} holds weights for {stored.card['metric']}, not {self.name}."
+            )
+        return stored
+
+    def uses_weights(self) -> bool:
+        """False where an option puts published checkpoints in their place."""
+        return True
+
+    def configure(self, fields: Collection[str]) -> None:
+        if self.uses_weights():
+            trained = {k: v for k, v in self.stored.card["options"].items() if k not in vars(self)}
+            vars(self).update(validate_options(self.name, declared_options(self), trained))
+
+    def models(self) -> dict[str, ModelFiles]:
+        """Locate the model that each option names."""
+        named = {name: getattr(self, name) for name in declared_options(self)}
+        return {name: locate(one) for name, one in named.items() if name.endswith("model") and one}
+
+    def signature_details(self) -> Mapping[str, object]:
+        models = self.models()
+        details: dict[str, Any] = {name: files.identity for name, files in models.items()}
+        if self.uses_weights():
+            self._check_fit(models)
+            details["weights"] = self.stored.identity
+        return {**details, "precision": "float32"}
+
+    def _check_fit(self, models: Mapping[str, ModelFiles]) -> None:
+        for name, trained in self.stored.card["options"].items():
+            given = getattr(self, name)
+            if name in models:
+                fits = fingerprint(models[name]) == self.stored.card["models"].get(name)
+            else:
+                fits = given == trained
+            if not fits:
+                raise InputError(
+                    f"{self.name}: its weights were trained with {name}={trained}, and would give "
+                    f"meaningless scores with {given}"
+                    f"{', whose files have changed' if given == trained else ''}. Train others "
+                    f"with `sayso train {self.name}:{name}={given}`, and give them as weights=DIR."
+                )

@@ -1,0 +1,108 @@
+"""A folder of weights that sayso trained: card.json, beside safetensors files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sayso.errors import InputError
+from sayso.io import strict_json
+from sayso.io.atomic import atomic_writer, write_text
+from sayso.io.download import sha256_of
+from sayso.models.locate import ModelFiles
+
+if TYPE_CHECKING:
+    import torch
+
+FORMAT_VERSION = 1
+CARD = "card.json"
+_FINGERPRINT_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Weights:
+    folder: Path
+    card: Mapping[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        path = folder / CARD
+        try:
+            card = json.loads(path.read_bytes())
+            version = int(card["format_version"])
+        except OSError:
+            raise InputError(
+                f"{folder} has no {CARD}. Give a folder that `sayso train` has finished writing."
+            ) from None
+        except (KeyError, RecursionError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged. Restore it, or train again.") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path} is in format {version}. Upgrade sayso to read it.")
+        kinds = {"metric": str, "options": dict, "models": dict, "constants": dict, "files": dict}
+        for key, kind in kinds.items():
+            if not isinstance(card.get(key), kind):
+                raise InputError(f"{path} has no valid {key!r}. Restore it, or train again.")
+        return cls(folder, card)
+
+    @property
+    def constants(self) -> Mapping[str, Any]:
+        constants: Mapping[str, Any] = self.card["constants"]
+        return constants
+
+    @property
+    def identity(self) -> str:
+        """A hash of what changes scores, so that rewording a card costs no rescoring."""
+        numbers = json.dumps([self.card["files"], self.constants], sort_keys=True)
+        return hashlib.sha256(numbers.encode()).hexdigest()[:12]
+
+    def tensors(self, name: str) -> "dict[str, torch.Tensor]":
+        """Read one of the files, with half precision widened."""
+        from safetensors.torch import load_file
+
+        path = self.folder / f"{name}.safetensors"
+        if not path.is_file() or sha256_of(path) != self.card["files"].get(path.name):
+            raise InputError(
+                f"{path} is missing, or is not the file that its card lists. "
+                "Restore it, or train again."
+            )
+        stored = load_file(path).items()
+        return {key: one.float() if one.is_floating_point() else one for key, one in stored}
+
+
+def save_weights(
+    folder: Path, card: Mapping[str, Any], files: "Mapping[str, Mapping[str, torch.Tensor]]"
+) -> Weights:
+    """Write tensors in half precision, and the card last: a folder with a card is whole."""
+    from safetensors.torch import save
+
+    listed = {}
+    for name, tensors in files.items():
+        path = folder / f"{name}.safetensors"
+        narrow = {k: one.half() if one.is_floating_point() else one for k, one in tensors.items()}
+        with atomic_writer(path) as stream:
+            stream.write(save({key: one.cpu().contiguous() for key, one in narrow.items()}))
+        listed[path.name] = sha256_of(path)
+    whole = {"format_version": FORMAT_VERSION, **card, "files": listed}
+    write_text(folder / CARD, strict_json.dumps(whole, indent=2) + "\n")
+    return Weights.open(folder)
+
+
+def fingerprint(files: ModelFiles) -> str:
+    """Recognise a model under any name or folder, by the middle of its largest tensor."""
+    spans = []
+    for path in sorted(files.folder.glob("model*.safetensors")):
+        try:
+            with path.open("rb") as stream:
+                size = min(int.from_bytes(stream.read(8), "little"), path.stat().st_size)
+                header = json.loads(stream.read(size))
+            header.pop("__metadata__", None)
+            spans += [(path, 8 + size, *one["data_offsets"]) for one in header.values()]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged. Delete it, and get the model again.") from None
+    path, data_start, start, end = max(spans, key=lambda span: span[3] - span[2])
+    with path.open("rb") as stream:
+        stream.seek(data_start + (start + end) // 2)
+        middle = stream.read(min(_FINGERPRINT_BYTES, (end - start) // 2))
+    return hashlib.sha256(middle).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""One trainer, and what it needs: corpora, negative samples, adapters and recipes."""

@@ -1,0 +1,35 @@
+"""A corpus's conversations, and the exchanges that they hold."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    turns: tuple[str, ...]
+    """Oldest first, with two speakers taking turns."""
+    corpus: str = ""
+    facts: tuple[str, ...] = ()
+    """What the last turn's speaker draws on, such as a persona."""
+    alternatives: tuple[str, ...] = ()
+    """Other good replies in place of the last turn."""
+    wrong_replies: tuple[str, ...] = ()
+    """Replies that are on topic but wrong, in place of the last turn."""
+    ratings: Mapping[str, float] = field(default_factory=dict)
+    """The numeric columns of the row that the last turn came from, such as `label`."""
+
+
+class Exchange(NamedTuple):
+    context: tuple[str, ...]
+    response: str
+    facts: tuple[str, ...] = ()
+
+
+def exchanges(dialogues: Iterable[Dialogue]) -> list[Exchange]:
+    """Pair each turn but the first with the turns before it."""
+    return [
+        Exchange(one.turns[:at], one.turns[at], one.facts if (len(one.turns) - at) % 2 else ())
+        for one in dialogues
+        for at in range(1, len(one.turns))
+    ]

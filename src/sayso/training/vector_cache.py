@@ -1,0 +1,60 @@
+"""A corpus's sentence vectors, computed once for every recipe and every run."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+import torch
+
+from sayso.io.folders import cache_folder
+from sayso.models.sentence_vectors import SentenceEncoder, Vectors
+from sayso.notices import inform, notice
+
+FILE_NAME = "vectors-1.sqlite3"
+_TEXTS_AT_ONCE = 1000
+_SECONDS_BETWEEN_LINES = 30
+
+
+def corpus_vectors(encoder: SentenceEncoder, texts: Sequence[str]) -> torch.Tensor:
+    """Return a row for each text, on the CPU."""
+    found: dict[str, Vectors] = {}
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(cache_folder() / FILE_NAME, timeout=60)) as database:
+            _fill(found, database, encoder, texts)
+    except (OSError, sqlite3.Error) as error:
+        notice(f"Vectors are not kept for the next run, since the cache failed ({error}).")
+        with closing(sqlite3.connect(":memory:")) as database:
+            _fill(found, database, encoder, [text for text in texts if text not in found])
+    rows = np.array([found[text] for text in texts], np.float32)
+    return torch.from_numpy(rows.reshape(len(texts), encoder.width))
+
+
+def _fill(
+    found: dict[str, Vectors],
+    database: sqlite3.Connection,
+    encoder: SentenceEncoder,
+    texts: Sequence[str],
+) -> None:
+    database.execute(
+        "CREATE TABLE IF NOT EXISTS vectors (encoder, text, vector, PRIMARY KEY (encoder, text))"
+    )
+    query, missing = "SELECT vector FROM vectors WHERE encoder = ? AND text = ?", []
+    for text in dict.fromkeys(texts):
+        if stored := database.execute(query, (encoder.identity, text)).fetchone():
+            found[text] = np.frombuffer(stored[0], np.float32)
+        else:
+            missing.append(text)
+    missing.sort(key=len)
+    shown = time.monotonic()
+    for start in range(0, len(missing), _TEXTS_AT_ONCE):
+        some = missing[start : start + _TEXTS_AT_ONCE]
+        found.update(zip(some, encoder.encode(some), strict=True))
+        with database:
+            rows = ((encoder.identity, text, found[text].tobytes()) for text in some)
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+            shown = time.monotonic()
+            inform(f"Encoding: {start + len(some):,} of {len(missing):,} texts")
