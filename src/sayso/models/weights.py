@@ -91,14 +91,16 @@ def save_weights(
 
 def fingerprint(files: ModelFiles) -> str:
     """Recognise a model under any name or folder, by the middle of its largest tensor."""
-    spans = []
+    spans: list[tuple[Path, int, int, int]] = []
     for path in sorted(files.folder.glob("model*.safetensors")):
         try:
             with path.open("rb") as stream:
                 size = min(int.from_bytes(stream.read(8), "little"), path.stat().st_size)
                 header = json.loads(stream.read(size))
             header.pop("__metadata__", None)
-            spans += [(path, 8 + size, *one["data_offsets"]) for one in header.values()]
+            spans += [
+                (path, 8 + size, a, b) for a, b in (t["data_offsets"] for t in header.values())
+            ]
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged. Delete it, and get the model again.") from None
     path, data_start, start, end = max(spans, key=lambda span: span[3] - span[2])
