@@ -1,0 +1,1 @@
+"""The trainable models: intents, slots and TOP trees, and what they share with TripPy."""
