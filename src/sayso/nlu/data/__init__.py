@@ -1,0 +1,1 @@
+"""DialoGLUE's data sets and splits, and a team's own examples."""

@@ -1,0 +1,1 @@
+"""Scoring submissions, and tables of predicted and true labels."""
