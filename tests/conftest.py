@@ -80,3 +80,11 @@ def tiny(tmp_path_factory):
     from support.tiny_models import TinyModels
 
     return TinyModels(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def trained(tiny, tmp_path_factory):
+    """Train a metric once, on tiny models, and return it as a user would write it."""
+    from support.tiny_training import TinyTraining
+
+    return TinyTraining(tiny, tmp_path_factory.mktemp("trained"))

@@ -4,28 +4,23 @@ import math
 
 import pytest
 from support.scoring import scored, values
+from support.tiny_training import with_tiny_models
 
 import sayso
 from sayso.metrics.base import worst_score
 from sayso.metrics.catalogue import METRICS
+from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options
 from sayso.metrics.signature import is_built_in
 from sayso.models.checkpoint import Checkpoint
 
 BUILT_IN = [metric for metric in METRICS.all() if is_built_in(metric)]
-# Which tiny model stands in for a default one, by a piece of the default's name.
-STAND_INS = {
-    "nli": "nli",
-    "squad": "question_answering",
-    "t5": "text_to_text",
-    "bart": "text_to_text",
-    "roberta": "encoder",
-}
+TURNS = ["Is it open?", "Yes, it is.", "When?"]
 
 
 def row(response, reference, source):
-    return {"response": response, "reference": reference, "source": source, "context": "When?"}
+    return {"response": response, "reference": reference, "source": source, "context": TURNS}
 
 
 ROWS = [
@@ -44,16 +39,14 @@ def metric(request):
 
 
 @pytest.fixture
-def spec(metric, tiny):
+def spec(metric, tiny, trained):
     """The metric as a user would write it, with tiny models in place of the real ones."""
+    if isinstance(metric, LearnedMetric):
+        return trained(metric.name)
     # That preset takes every step of the others, and one more.
-    settings = [":preset=best"] if metric.name == "faithfulness" else []
-    for name, option in declared_options(metric).items():
-        if name.endswith("model") and not name.startswith("spacy"):
-            default = str(option.default or "nli").lower()
-            kind = next(kind for piece, kind in STAND_INS.items() if piece in default)
-            settings.append(f":{name}={getattr(tiny, kind)}")
-    return metric.name + "".join(settings)
+    return with_tiny_models(metric, tiny) + (
+        ":preset=best" if metric.name == "faithfulness" else ""
+    )
 
 
 def figures(metric, spec, rows, **options):

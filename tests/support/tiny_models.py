@@ -20,6 +20,17 @@ _VOCABULARY = list(
         + [f"##{character}" for character in _CHARACTERS]
     )
 )
+_STAND_INS = {
+    "nli": "nli",
+    "squad": "question_answering",
+    "t5": "text_to_text",
+    "bart": "text_to_text",
+    "gpt": "causal_lm",
+    "smollm": "causal_lm",
+    "minilm": "encoder",
+    "mpnet": "encoder",
+    "bert": "masked_lm",
+}
 _SIZES = {
     "vocab_size": len(_VOCABULARY),
     "hidden_size": 16,
@@ -66,6 +77,34 @@ class TinyModels:
         tokenizer = transformers.BertTokenizer(vocab=ids, model_max_length=MAX_TOKENS)
         config = transformers.BertConfig(**_SIZES)
         return self._save("encoder", transformers.BertModel, config, tokenizer)
+
+    @cached_property
+    def masked_lm(self):
+        """A BERT with both its heads: masked words, and next sentence."""
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.encoder)
+        config = transformers.BertConfig(**_SIZES)
+        return self._save("masked-lm", transformers.BertForPreTraining, config, tokenizer, seed=2)
+
+    @cached_property
+    def causal_lm(self):
+        end = _VOCABULARY.index("[SEP]")
+        config = transformers.GPT2Config(
+            vocab_size=len(_VOCABULARY),
+            n_embd=16,
+            n_layer=2,
+            n_head=2,
+            n_positions=MAX_TOKENS,
+            initializer_range=0.4,
+            bos_token_id=end,
+            eos_token_id=end,
+        )
+        tokenizer = _tokenizer(text_to_text=True, model_max_length=MAX_TOKENS, bos_token="[SEP]")
+        return self._save("causal-lm", transformers.GPT2LMHeadModel, config, tokenizer)
+
+    def standing_in(self, default):
+        """The tiny model that takes the place of a default one, by a piece of its name."""
+        kind = next(kind for piece, kind in _STAND_INS.items() if piece in default.lower())
+        return getattr(self, kind)
 
     def classifier(self, labels, *, seed=0):
         """A DeBERTa-v3 whose tokenizer, like the real one's, declares no length limit."""

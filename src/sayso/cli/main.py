@@ -10,7 +10,20 @@ from typing import Annotated, Any
 
 import typer
 
-from sayso.cli import bench, compare, data, demo, meta, metrics, q2, refsets, rouge, score, simulate
+from sayso.cli import (
+    bench,
+    compare,
+    data,
+    demo,
+    meta,
+    metrics,
+    q2,
+    refsets,
+    rouge,
+    score,
+    simulate,
+    train,
+)
 from sayso.cli.shared import with_option_groups
 from sayso.errors import SaysoError
 from sayso.notices import logger, printable
@@ -88,6 +101,7 @@ def build_app() -> typer.Typer:
         simulate.simulate,
         q2.q2,
         rouge.rouge,
+        train.train,
     ]
     for function in functions:
         app.command()(_command(function))

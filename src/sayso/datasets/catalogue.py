@@ -18,6 +18,16 @@ _SUITE_MEMBERS = {
     "summaries": "summeval realsumm",
 }
 SUITES = {name: members.split() for name, members in _SUITE_MEMBERS.items()}
+SAME_DIALOGUES = (
+    ("usr-topicalchat",),
+    ("usr-personachat", "grade-convai2"),
+    ("grade-dailydialog", "engage", "holistic", "holistic-fluency"),
+    ("grade-empathetic",),
+    ("fed-turn", "fed-dialogue"),
+    ("dstc6",),
+    ("dstc9",),
+)
+"""The rated dialogue sets, with sisters together: those whose contexts come from one corpus."""
 
 
 def _built_in() -> Iterator[Dataset]:

@@ -18,6 +18,8 @@ class Dialogue:
     """Replies that are on topic but wrong, in place of the last turn."""
     ratings: Mapping[str, float] = field(default_factory=dict)
     """The numeric columns of the row that the last turn came from, such as `label`."""
+    turn_ratings: tuple[float | None, ...] = ()
+    """One for each turn, where the corpus rates them all."""
 
 
 class Exchange(NamedTuple):

@@ -51,6 +51,8 @@ class Job:
     """For what lets a killed run go on. It is deleted when the weights are written."""
     identity: str
     """A hash of the corpus and the options."""
+    rated_sets: Callable[[Dialogue], set[str]] = lambda _: set()
+    """Names the rated data sets that share text with a dialogue."""
     stages: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What each call of `fit` did, for the card."""
 

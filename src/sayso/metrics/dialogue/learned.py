@@ -22,6 +22,8 @@ class LearnedMetric(NeuralMetric):
     ] = None
     trained_options = ("model",)
     """The options that the weights depend on: models, and how they are read."""
+    sets_aside_rated_sets = False
+    """Whether training keeps the rated sets' dialogues, and also fits weights without each set."""
 
     @cached_property
     def stored(self) -> Weights:

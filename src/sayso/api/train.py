@@ -1,0 +1,76 @@
+"""What `sayso train` runs."""
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from sayso.api.options import Options, running
+from sayso.api.result import Result
+from sayso.errors import InputError, require
+from sayso.io.atomic import check_output
+from sayso.metrics.catalogue import METRICS
+from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.models.weights import CARD
+from sayso.report.pages.training import training_report
+from sayso.scoring.selection import choose
+from sayso.training.corpus import read_corpus
+
+
+def _trainable(spec: str) -> LearnedMetric:
+    metric = choose(spec).metric
+    if not isinstance(metric, LearnedMetric):
+        names = sorted(one.name for one in METRICS.all() if isinstance(one, LearnedMetric))
+        raise InputError(f"{metric.name} has nothing to train. These have: {', '.join(names)}.")
+    if metric.weights or not metric.uses_weights():
+        raise InputError(f"{spec} names weights to score with. Leave those out to train new ones.")
+    for module in ("torch", "transformers", "peft"):
+        require(module, purpose="sayso train")
+    return metric
+
+
+def run_training(
+    spec: str,
+    corpora: Sequence[str],
+    folder: Path,
+    *,
+    human: str | None,
+    epochs: int | None,
+    examples: int | None,
+    overwrite: bool,
+    options: Options,
+) -> Result:
+    with running(options) as (settings, notices):
+        metric, folder = _trainable(spec), folder.expanduser()
+        check_output(folder / CARD)
+        if (folder / CARD).exists() and not overwrite:
+            raise InputError(f"{folder} holds weights already. Choose another, or --overwrite.")
+        for flag, number, least in (("--epochs", epochs, 1), ("--examples", examples, 10)):
+            if number is not None and number < least:
+                raise InputError(f"{flag} must be at least {least}, not {number}.")
+        names = list(dict.fromkeys(corpora))
+        read = [read_corpus(name, settings, human) for name in names]
+        flags = [("--corpus", name) for name in names]
+        flags += [("--map", f"{field}={column}") for field, column in settings.map.items()]
+        given = {"human": human, "sheet": settings.sheet, "encoding": settings.encoding}
+        given |= {"epochs": epochs, "examples": examples, "seed": settings.seed, "output": "DIR"}
+        flags += [(f"--{flag}", str(value)) for flag, value in given.items() if value is not None]
+        command = shlex.join(["sayso", "train", spec, *(word for pair in flags for word in pair)])
+
+        from sayso.training.run import Plan, train_metric
+
+        plan = Plan(folder, settings.hardware, settings.seed, epochs, examples, command)
+        card = train_metric(metric, read, plan).card
+        content = {
+            "results": [{"metric": metric.name, **row} for row in card["results"]],
+            "weights": str(folder),
+            "corpora": card["corpora"],
+        }
+        return Result(
+            "train",
+            content,
+            report=partial(training_report, card, folder),
+            inputs=map(Path, names),
+            settings=settings,
+            notices=notices,
+        )

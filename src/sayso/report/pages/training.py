@@ -1,0 +1,38 @@
+"""The report of `train`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sayso.report.document import Grid, Report, Section, number
+
+
+def training_report(card: Mapping[str, Any], folder: Path) -> Report:
+    results = Grid(
+        "On conversations that it was not fitted on",
+        ["task", "statistic", "value", "chance", "n"],
+        [
+            [
+                row["task"],
+                row["statistic"],
+                number(row["value"]),
+                number(row["chance"]),
+                f"{row['n']:,}",
+            ]
+            for row in card["results"]
+        ],
+    )
+    corpora = Grid(
+        "Corpora",
+        ["corpus", "dialogues", "removed as rated", "licence"],
+        [
+            [one["name"], f"{one['dialogues']:,}", f"{one['removed']:,}", one["licence"]]
+            for one in card["corpora"]
+        ],
+    )
+    return Report(
+        f"sayso train: {card['metric']}",
+        [f"Score with the new weights as -m {card['metric']}:weights={folder}"],
+        [Section("Training", [results, corpora])],
+        {},
+    )

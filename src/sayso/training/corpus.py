@@ -1,0 +1,144 @@
+"""Reading conversations to train on: from files, folders of them, or public data sets."""
+
+import csv
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from sayso.datasets import store
+from sayso.datasets.catalogue import DATASETS
+from sayso.errors import InputError, SaysoError
+from sayso.io.columns import map_fields
+from sayso.io.entries import RecordReader
+from sayso.io.numbers import parse_number
+from sayso.io.source import Source
+from sayso.io.table import Table, cell_at, normal_name
+from sayso.notices import counted, inform, notice
+from sayso.records import speaker_of
+from sayso.scoring.settings import Settings
+from sayso.text.typed import as_typed
+from sayso.training.dialogues import Dialogue
+from sayso.training.public_corpora import recognise
+
+RATING = "human"
+"""The key, in `Dialogue.ratings`, of the column that `--human` names."""
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz")
+_START_CHARACTERS = 8192
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    licence: str
+    dialogues: list[Dialogue]
+
+
+def read_corpus(name: str, settings: Settings, human: str | None = None) -> Corpus:
+    path = Path(name).expanduser()
+    if name in DATASETS and not path.exists():
+        dataset = DATASETS.get(name)
+        table = store.load(dataset)
+        parts = [(dataset.licence, _from_table(table, Settings(), human or dataset.human))]
+    elif path.is_dir():
+        parts = [_from_file(str(file), settings, human) for file in _files_in(path)]
+    else:
+        parts = [_from_file(name, settings, human)]
+    read = [replace(one, corpus=name) for _, dialogues in parts for one in dialogues]
+    usable = [one for one in read if len(one.turns) > 1]
+    if not usable:
+        raise InputError(
+            f"{name} holds no conversation of two turns or more. Give chat logs, or rows with a "
+            "context and a response."
+        )
+    if short := len(read) - len(usable):
+        notice(f"{name}: left out {counted(short, 'conversation')} with no reply to a turn.")
+    return Corpus(name, "; ".join(dict.fromkeys(licence for licence, _ in parts)), usable)
+
+
+def _start(source: Source) -> str:
+    if source.head(4) in (b"PK\x03\x04", b"PAR1"):
+        return ""
+    with suppress(SaysoError), source.text() as stream:  # The table reader explains such faults.
+        return stream.read(_START_CHARACTERS)
+    return ""
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for file in sorted(folder.iterdir()):
+        if file.is_file() and not file.name.startswith(".") and ".sayso." not in file.name:
+            is_about = file.stem.lower() == "readme"
+            if file.suffix in _TABLES or (not is_about and recognise(_start(Source(file)))):
+                yield file
+            else:
+                inform(f"Passed over {file}, which is no table or known corpus.")
+
+
+def _from_file(name: str, settings: Settings, human: str | None) -> tuple[str, list[Dialogue]]:
+    # Standard input and pipes can be opened only once.
+    source = Source(name, encoding=settings.encoding) if Path(name).expanduser().is_file() else None
+    public = recognise(_start(source)) if source and not settings.map else None
+    if source is None or public is None:
+        return "not stated", _from_table(settings.open(name, [human]), settings, human)
+    try:
+        with source.text(newline="") as stream:
+            return public.licence, [_tidied(one) for one in public.read(stream)]
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError, csv.Error) as error:
+        raise InputError(
+            f"{name} starts like a file of {public.name}, but does not go on like one "
+            f"({type(error).__name__}: {error}). For a table of your own, name a column with --map."
+        ) from None
+
+
+def _numbers(cells: Iterable[tuple[str, object]]) -> dict[str, float]:
+    numbers = {}
+    for column, cell in cells:
+        if isinstance(cell, int | float) or (isinstance(cell, str) and len(cell) < 30):
+            with suppress(ValueError):
+                numbers[normal_name(column)] = parse_number(cell)
+    return {column: number for column, number in numbers.items() if not math.isnan(number)}
+
+
+def _from_table(table: Table, settings: Settings, human: str | None) -> list[Dialogue]:
+    rated = table.require(human, "--human") if human else None
+    taken = [rated] if rated else []
+    mapping = map_fields(table, settings.map, taken=taken)
+    if "response" not in mapping.fields and (reply := table.find("reply")):
+        mapping = map_fields(table, {"response": reply, **settings.map}, taken=taken)
+    mapping.require(("response", "context"), "training")
+    mapping.check_unambiguous(("context", "response"))
+    dialogues = []
+    for entry in RecordReader(table, mapping, {"context", "response"}):
+        record, ratings = entry.record, _numbers(entry.row.cells.items())
+        ratings.pop(RATING, None)
+        try:
+            cell = cell_at(entry.row.cells, rated) if rated else None
+            ratings |= _numbers([(RATING, parse_number(cell, decimal_comma=table.decimal_comma))])
+        except ValueError as error:
+            raise InputError(f"{table.name}, {entry.row.place}, {rated!r}: {error}.") from None
+        turns = (*_alternating(record.context), record.response) if record.response else ()
+        facts, others = tuple(record.source), tuple(record.references)
+        dialogues.append(_tidied(Dialogue(turns, "", facts, others, ratings=ratings)))
+    return dialogues
+
+
+def _alternating(turns: Sequence[str]) -> Iterator[str]:
+    """Join what one speaker says in a row."""
+    for speaker, group in groupby(turns, key=speaker_of):
+        said = list(group)
+        yield from [" ".join(said)] if speaker else said
+
+
+def _tidied(dialogue: Dialogue) -> Dialogue:
+    def tidy(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(None, map(as_typed, texts)))
+
+    return replace(
+        dialogue,
+        turns=tidy(dialogue.turns),
+        facts=tidy(dialogue.facts),
+        alternatives=tidy(dialogue.alternatives),
+        wrong_replies=tidy(dialogue.wrong_replies),
+    )

@@ -1,0 +1,76 @@
+"""The public dialogue corpora, each in the layout that its makers chose."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import IO
+
+from sayso.training.dialogues import Dialogue
+
+
+def _daily_dialog(stream: IO[str]) -> Iterator[Dialogue]:
+    return (Dialogue(tuple(line.split("__eou__"))) for line in stream if line.strip())
+
+
+def _daily_dialog_plus(stream: IO[str]) -> Iterator[Dialogue]:
+    for entry in (json.loads(line) for line in stream if line.strip()):
+        first, *others = entry["positive_responses"]
+        wrong = tuple(entry.get("adversarial_negative_responses", ()))
+        yield Dialogue((*entry["context"], first), alternatives=tuple(others), wrong_replies=wrong)
+
+
+def _persona_chat(stream: IO[str]) -> Iterator[Dialogue]:
+    for entry in json.load(stream):
+        turns = (turn for pair in entry["dialogue"] for turn in pair if turn != "__SILENCE__")
+        yield Dialogue(tuple(turns), facts=tuple(entry["persona"]))
+
+
+_TURN_RATINGS = {"Poor": 1.0, "Not Good": 2.0, "Passable": 3.0, "Good": 4.0, "Excellent": 5.0}
+
+
+def _topical_chat(stream: IO[str]) -> Iterator[Dialogue]:
+    for entry in json.load(stream).values():
+        turns = [turn for turn in entry["content"] if turn["message"].strip()]
+        yield Dialogue(
+            tuple(turn["message"] for turn in turns),
+            turn_ratings=tuple(_TURN_RATINGS.get(turn.get("turn_rating")) for turn in turns),
+        )
+
+
+def _empathetic_dialogues(stream: IO[str]) -> Iterator[Dialogue]:
+    for _, rows in groupby(csv.DictReader(stream), key=lambda row: row["Dialog_ID"]):
+        yield Dialogue(tuple(row["Text"] for row in rows if row["Type"] == "utterance"))
+
+
+@dataclass(frozen=True)
+class PublicCorpus:
+    name: str
+    licence: str
+    signs: tuple[str, ...]
+    """What the start of one of its files holds."""
+    read: Callable[[IO[str]], Iterator[Dialogue]]
+
+
+_CORPORA = (
+    PublicCorpus(
+        "DailyDialog++",
+        "none stated; derived from DailyDialog (CC BY-NC-SA 4.0)",
+        ('"context"', '"positive_responses"'),
+        _daily_dialog_plus,
+    ),
+    PublicCorpus("PersonaChat", "MIT, as in XPersona", ('"persona"', '"dialogue"'), _persona_chat),
+    PublicCorpus("Topical-Chat", "CDLA-Sharing 1.0", ('"article_url"', '"agent"'), _topical_chat),
+    PublicCorpus(
+        "EmpatheticDialogues",
+        "none stated in this copy; see its makers' terms",
+        ("Dialog_ID,Type,Actor,Text",),
+        _empathetic_dialogues,
+    ),
+    PublicCorpus("DailyDialog", "CC BY-NC-SA 4.0", (" __eou__",), _daily_dialog),
+)
+
+
+def recognise(start: str) -> PublicCorpus | None:
+    return next((one for one in _CORPORA if all(sign in start for sign in one.signs)), None)

@@ -1,0 +1,113 @@
+"""One run of `sayso train`: from corpora to a folder of weights with its card."""
+
+import hashlib
+import importlib
+import pkgutil
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.models.hardware import Hardware
+from sayso.models.weights import Weights, fingerprint, save_weights
+from sayso.notices import counted, inform
+from sayso.training import recipes
+from sayso.training.corpus import Corpus
+from sayso.training.dialogues import Dialogue
+from sayso.training.job import Job, Trained
+from sayso.training.rated_sets import RatedSets
+from sayso.training.splits import split
+from sayso.version import __version__
+
+WORK_FOLDER = "unfinished"
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    hardware: Hardware
+    seed: int
+    epochs: int | None
+    examples: int | None
+    command: str
+    """The command line that repeats the run."""
+
+
+def _recipe(name: str) -> Callable[[LearnedMetric, Job], Trained]:
+    found: dict[str, Callable[[LearnedMetric, Job], Trained]] = {}
+    for module in pkgutil.iter_modules(recipes.__path__, f"{recipes.__name__}."):
+        found |= getattr(importlib.import_module(module.name), "RECIPES", {})
+    return found[name]
+
+
+def _without_rated(corpus: Corpus, rated: RatedSets) -> list[Dialogue]:
+    kept = [one for one in corpus.dialogues if not rated.holding(one)]
+    inform(
+        f"{corpus.name}: {counted(len(kept), 'dialogue')}, after removing "
+        f"{len(corpus.dialogues) - len(kept):,} that overlap the rated data sets."
+    )
+    return kept
+
+
+def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -> Weights:
+    rated = RatedSets()
+    if not rated.names:
+        inform("No rated data set is on disk, so the corpus is not checked for overlap with them.")
+    kept = [
+        corpus.dialogues if metric.sets_aside_rated_sets else _without_rated(corpus, rated)
+        for corpus in corpora
+    ]
+    train, validation, held_out = split([one for part in kept for one in part], plan.seed)
+    options = {name: getattr(metric, name) for name in metric.trained_options}
+    models = {name: files for name, files in metric.models().items() if name in options}
+    fingerprints = {name: fingerprint(files) for name, files in models.items()}
+    described = repr((metric.name, metric.version, options, fingerprints, plan.examples, kept))
+    job = Job(
+        train,
+        validation,
+        held_out,
+        plan.hardware,
+        plan.seed,
+        plan.epochs,
+        plan.examples,
+        plan.folder / WORK_FOLDER,
+        hashlib.sha256(described.encode()).hexdigest(),
+        rated_sets=rated.holding,
+    )
+    metric.hardware = plan.hardware
+    torch.manual_seed(plan.seed)
+    started = time.monotonic()
+    trained = _recipe(metric.name)(metric, job)
+    staged = sum(stage["seconds"] for stage in job.stages.values())
+    card: dict[str, Any] = {
+        "metric": metric.name,
+        "metric_version": metric.version,
+        "sayso_version": __version__,
+        "command": plan.command,
+        "seed": plan.seed,
+        "options": options,
+        "models": fingerprints,
+        "corpora": [
+            {"name": corpus.name, "licence": corpus.licence, "dialogues": len(part)}
+            | {"removed": len(corpus.dialogues) - len(part)}
+            for corpus, part in zip(corpora, kept, strict=True)
+        ],
+        "checked_against": rated.names,
+        "dialogues": {
+            "train": len(train),
+            "validation": len(validation),
+            "held_out": len(held_out),
+        },
+        "stages": job.stages,
+        "seconds": max(staged, round(time.monotonic() - started)),
+        "results": [finding._asdict() for finding in trained.findings],
+        "constants": trained.constants,
+    }
+    weights = save_weights(plan.folder, card, trained.files)
+    shutil.rmtree(job.work_folder, ignore_errors=True)
+    return weights

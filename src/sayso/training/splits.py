@@ -1,0 +1,41 @@
+"""Dividing dialogues into those to train on, to validate on, and to report on."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import groupby
+
+from sayso.errors import InputError
+from sayso.notices import counted
+from sayso.training.dialogues import Dialogue
+from sayso.training.rated_sets import letters, marks
+
+_FEWEST_CONVERSATIONS = 10
+
+
+def conversation_of(dialogue: Dialogue) -> str:
+    """A key shared by a conversation's copies, its beginnings, and other replies within it."""
+    context = dialogue.turns[:-1]
+    return next(marks(context, ()), None) or letters("".join(context)) or "".join(context)
+
+
+def split(
+    dialogues: Sequence[Dialogue], seed: int
+) -> tuple[list[Dialogue], list[Dialogue], list[Dialogue]]:
+    """Set aside a twentieth twice over, or up to a seventh of a small corpus."""
+
+    def rank(dialogue: Dialogue) -> bytes:
+        text = f"{seed} {conversation_of(dialogue)}"
+        return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
+
+    ranked = sorted(((rank(one), one) for one in dialogues), key=lambda pair: pair[0])
+    groups = [[one for _, one in group] for _, group in groupby(ranked, key=lambda pair: pair[0])]
+    if len(groups) < _FEWEST_CONVERSATIONS:
+        raise InputError(
+            f"There {'is' if len(groups) == 1 else 'are'} only "
+            f"{counted(len(groups), 'different conversation')} to train on. Give at least "
+            f"{_FEWEST_CONVERSATIONS}, and thousands for a metric worth having."
+        )
+    aside = max(len(groups) // 20, min(len(groups) // 7, 150))
+    parts = groups[: -2 * aside], groups[-2 * aside : -aside], groups[-aside:]
+    train, validation, held_out = ([one for group in part for one in group] for part in parts)
+    return train, validation, held_out
