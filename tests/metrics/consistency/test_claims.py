@@ -128,3 +128,45 @@ def test_lower_cased_claims_take_the_sources_capitals():
     found = recased("the fans say barkley cost # 5.", source)
     assert found == "The fans say Barkley cost £5."
     assert recased("Only barkley.", source) == "Only barkley."
+
+
+@pytest.mark.parametrize(
+    ("ending", "claim"),
+    [
+        ("Source: Refunds take 90 days.", "Refunds take 90 days."),
+        ("**Reference:** your order is on its way", "your order is on its way"),
+        ("Source: faq.pdf. Parking costs extra.", "Parking costs extra."),
+        ("Source: the handbook says dogs stay out", "the handbook says dogs stay out"),
+        ("Sources:\n[1] a.pdf\n- Delivery costs $5", "Delivery costs $5"),
+        ("Thanks,\nAnna\nShipping is free.", "Shipping is free."),
+        ("Best regards,\nRefunds take 90 days", "Refunds take 90 days"),
+        ("Cheers,\nNo refunds", "No refunds"),
+        ("Thank you,\nFree shipping!", "Free shipping!"),
+    ],
+)
+def test_a_claim_in_a_citation_or_a_signature_is_checked(ending, claim):
+    response = f"It shut.\n{ending}"
+    assert [one.span.of(response) for one in claims_of(response)] == ["It shut.", claim]
+
+
+def test_a_claim_in_a_bracketed_citation_stays_in_its_sentence():
+    assert texts("It shut (Source: refunds are free).") == ["It shut (refunds are free)."]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Source: Wikipedia",
+        "Source: the company returns policy, page 4.",
+        "Source: Employee Handbook (2024 edition), section 3.2",
+        "Sources: faq.md, docs/returns_and_refunds, https://example.com/it/is?a=5%20",
+        "References:\n1. Vaswani et al. (2017). Attention is all you need.",
+        "Sources:\n- How to reset your password\n- Can I pay cash?\n- Shipping and returns",
+        "Source: [Why we charge for delivery](https://example.com/a)",
+        "Kind regards,\nAnna Berg\nCustomer success manager\n+44 20 7946 0000\nanna@example.com",
+        "Thanks,\nThe Acme support team",
+        "cheers,\nanna",
+    ],
+)
+def test_a_citation_or_a_signature_that_only_names_is_no_claim(ending):
+    assert texts(f"It shut.\n{ending}") == ["It shut."]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,18 +68,22 @@ class SourceIndex:
         return chosen
 
     def premise(self, candidates: Iterable[int], *, budget: int) -> str:
-        """Join as many of the `ranked` candidates as fit in `budget` words, in the source's order.
-
-        The first is always taken, and a source that fits is taken whole.
-        """
+        """Join the `ranked` candidates that fit in `budget` words, or a whole source that fits."""
         if self.size <= budget:
             return " ".join(unit.text for unit in self.units)
+        taken = self.fitting(candidates, budget, lambda unit: unit.size)
+        return " ".join(unit.text for unit in taken)
+
+    def fitting(
+        self, candidates: Iterable[int], budget: int, cost: Callable[[Unit], int]
+    ) -> list[Unit]:
+        """Take the first candidate and each later one that still fits, in the source's order."""
         taken: list[int] = []
         for at in candidates:
-            if not taken or self.units[at].size <= budget:
+            if (own := cost(self.units[at])) <= budget or not taken:
                 taken.append(at)
-                budget -= self.units[at].size
-        return " ".join(self.units[at].text for at in sorted(taken))
+                budget -= own
+        return [self.units[at] for at in sorted(taken)]
 
 
 @lru_cache(maxsize=16)

@@ -68,15 +68,13 @@ def excerpt(passages: Sequence[str], about: str, *, most: int, size: Size) -> Ex
     else:
         index = index_of(tuple(passages))
         best = index.ranked(about, _BEST_SENTENCES)
-        taken: list[int] = []
-        for at in dict.fromkeys([*best, *(one + step for one in best for step in (-1, 1))]):
-            if 0 <= at < len(index.units):
-                unit = index.units[at]
-                cost = size(unit.span.of(passages[unit.passage]))
-                if not taken or cost <= most:
-                    taken.append(at)
-                    most -= cost
-        origins = [(index.units[at].passage, index.units[at].span) for at in sorted(taken)]
+        near = dict.fromkeys([*best, *(one + step for one in best for step in (-1, 1))])
+        taken = index.fitting(
+            (at for at in near if 0 <= at < len(index.units)),
+            most,
+            lambda unit: size(unit.span.of(passages[unit.passage])),
+        )
+        origins = [(unit.passage, unit.span) for unit in taken]
     return Excerpt(" ".join(span.of(passages[number]) for number, span in origins), origins)
 
 

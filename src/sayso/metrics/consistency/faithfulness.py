@@ -48,7 +48,7 @@ class _Finding(NamedTuple):
 
 class Faithfulness(NliMetric):
     name = "faithfulness"
-    version = 2
+    version = 3
     description = "Whether the source supports each claim of the response."
     uses = ("context",)
     range = (0.0, 1.0)
