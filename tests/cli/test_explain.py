@@ -1,8 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 from support.scripted_nli import by_words, script_nli
+
+import sayso
 
 RESPONSE = "Hi! Parking costs two euros. Dogs get <b>biscuits</b>."
 SOURCE = ["The shop opens at nine.", "Returns are free. Parking costs two euros."]
@@ -59,3 +62,25 @@ def test_a_whole_dialogue_says_which_reply_a_claim_is_in(explain):
 def test_explain_names_the_metrics_that_can(cli):
     Path("rows.csv").write_text("response\nHello\n")
     assert "faithfulness" in cli("score", "rows.csv", "-m", "length", "--explain", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("scale", "higher_is_better", "marks"),
+    [
+        ((-1, 1), True, ["good", "good"]),
+        ((0, 1), True, ["bad", "good"]),
+        ((0, 1), False, ["good", "bad"]),
+        ((0, float("inf")), True, []),
+    ],
+)
+def test_claims_are_coloured_at_the_middle_of_the_metrics_own_scale(scale, higher_is_better, marks):
+    class Fixed(sayso.Metric):
+        name, range, explains = "fixed", scale, True
+
+        def score(self, records):
+            claims = [{"start": 0, "end": 4, "score": 0.3}, {"start": 5, "end": 9, "score": 0.8}]
+            return [sayso.Score(0.5, explanation=claims)]
+
+    Fixed.higher_is_better = higher_is_better
+    sayso.score([{"response": "One. Two."}], Fixed(), explain=True).save_html("page.html")
+    assert re.findall(r'<mark class="(good|bad)">', Path("page.html").read_text()) == marks

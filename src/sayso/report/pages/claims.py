@@ -1,31 +1,53 @@
 """The part of `score --explain` that shows which claims lack support."""
 
+import math
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
+from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.metrics.base import Metric
 from sayso.report.document import DASH, Grid, Highlighted, Mark, Section, number, shortened
 
-_THRESHOLD = 0.5
 _ROWS_ON_PAGE, _CLAIMS_IN_TERMINAL = 200, 10
-_KEY = f"Red and underlined: scored {_THRESHOLD} or less. Green: above. Unmarked: not checked."
+
+
+class _Scale(NamedTuple):
+    middle: float
+    """Halfway along the metric's range. Not finite if the range is open, or has no better end."""
+    sign: int
+
+    @classmethod
+    def of(cls, metric: Metric) -> "_Scale":
+        middle = math.nan if metric.higher_is_better is None else sum(metric.range) / 2
+        return cls(middle, -1 if metric.higher_is_better is False else 1)
+
+    def is_good(self, score: float) -> bool:
+        return self.sign * score > self.sign * self.middle
+
+    def key(self) -> list[str]:
+        bad, good = ("less", "above") if self.sign > 0 else ("more", "below")
+        text = f"scored {self.middle:g} or {bad}. Green: {good}. Unmarked: not checked."
+        return [f"Red and underlined: {text}"] if math.isfinite(self.middle) else []
 
 
 def _name(row: Result) -> str:
     return str(row["id"] or row["row"])
 
 
-def _marked_response(row: Result) -> str:
+def _marked_response(row: Result, scale: _Scale) -> str:
     """Mark each stretch by the worst claim that covers it, since questions' spans can overlap."""
     claims = _scored(row)
-    if any("turn" in claim for claim in claims):  # Positions are within each turn.
+    # In a whole dialogue, positions are within each turn.
+    if any("turn" in claim for claim in claims) or not math.isfinite(scale.middle):
         return str(row["response"])
     edges = sorted({claim[edge] for claim in claims for edge in ("start", "end")})
     marks: list[Mark] = []
     for start, end in pairwise(edges):
         scores = [one["score"] for one in claims if one["start"] <= start and end <= one["end"]]
         if scores:
-            marks.append((start, end, "good" if min(scores) > _THRESHOLD else "bad"))
+            marks.append((start, end, "good" if all(map(scale.is_good, scores)) else "bad"))
     return Highlighted(row["response"], marks)
 
 
@@ -43,10 +65,12 @@ def _claim_cells(claim: Result) -> list[str]:
     ]
 
 
-def _section(metric: str, rows: Sequence[Result]) -> Section:
-    ranked = sorted((row for row in rows if _scored(row)), key=lambda row: row["value"])
+def _section(metric: str, scale: _Scale, rows: Sequence[Result]) -> Section:
+    ranked = sorted(
+        (row for row in rows if _scored(row)), key=lambda row: scale.sign * row["value"]
+    )
     claims = [(row, claim) for row in ranked for claim in _scored(row)]
-    weakest = sorted(claims, key=lambda pair: pair[1]["score"])[:_CLAIMS_IN_TERMINAL]
+    weakest = sorted(claims, key=lambda pair: scale.sign * pair[1]["score"])[:_CLAIMS_IN_TERMINAL]
     headers = ["claim's score", "claim", "closest evidence"]
     brief = Grid(
         f"{metric}: the {len(weakest)} weakest of {len(claims):,} claims",
@@ -58,7 +82,7 @@ def _section(metric: str, rows: Sequence[Result]) -> Section:
     shown = ranked[:_ROWS_ON_PAGE]
     lines = []
     for row in shown:
-        first = [_name(row), number(row["value"]), _marked_response(row)]
+        first = [_name(row), number(row["value"]), _marked_response(row, scale)]
         for claim in _scored(row):
             lines.append([*first, *_claim_cells(claim)])
             first = [""] * len(first)
@@ -66,13 +90,18 @@ def _section(metric: str, rows: Sequence[Result]) -> Section:
         f"{len(shown):,} of {len(ranked):,} responses with claims, worst first",
         ["row", "score", "response", *headers],
         lines,
-        [_KEY],
+        scale.key(),
         page_only=True,
     )
     return Section(f"Claims and evidence: {metric}", [brief, whole] if claims else [])
 
 
-def claim_sections(explained: Sequence[Result]) -> list[Section]:
-    by_metric = groupby(sorted(explained, key=lambda row: row["metric"]), lambda row: row["metric"])
-    sections = [_section(metric, list(rows)) for metric, rows in by_metric]
+def claim_sections(measures: Sequence[Measure], explained: Sequence[Result]) -> list[Section]:
+    scales = {
+        one.computed.label: _Scale.of(one.computed.metric) for one in measures if one.computed
+    }
+    sections = [
+        _section(label, scale, [row for row in explained if row["metric"] == label])
+        for label, scale in sorted(scales.items())
+    ]
     return [section for section in sections if section.grids]

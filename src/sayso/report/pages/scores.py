@@ -59,5 +59,5 @@ def score_report(
         verdict.append(_verdict(measure, own))
         named = [(_system(row, alone=alone), row) for row in own]
         section.plots += plots.intervals(f"{measure.label} by system", named, axis=measure.label)
-    sections = [section, *claim_sections(explained)]
+    sections = [section, *claim_sections(measures, explained)]
     return Report(f"sayso score: {source}", verdict, sections, legend(measures))
