@@ -28,7 +28,7 @@ def _is_workbook(data: Any) -> bool:
     return isinstance(data, str | PathLike) and str(data).lower().endswith((".xlsx", ".xlsm"))
 
 
-def _share_sheet(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
+def share_sheet(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
     """`sheet` is about the data, unless only the labels are a workbook."""
     without = replace(settings, sheet=None)
     if _is_workbook(labels) and not _is_workbook(data):
@@ -60,7 +60,7 @@ def meta(
     with running(options) as (settings, notices):
         metrics = as_sequence(metrics)
         rating_names = [*names_in(human), *names_in(raters), *names_in(on)]
-        for_data, for_labels = _share_sheet(settings, data, labels)
+        for_data, for_labels = share_sheet(settings, data, labels)
         table = for_data.open(data, [*rating_names, *listed(metrics)])
         second = None if labels is None else for_labels.open(labels, rating_names)
         columns = [*table.columns, *(second.columns if second else ())]

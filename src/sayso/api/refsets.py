@@ -11,12 +11,12 @@ from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.refsets.correlations import Figures, correlations, differences
 from sayso.analysis.refsets.curve import reference_curves
+from sayso.api.meta import share_sheet
 from sayso.api.options import Options, names_in, running
 from sayso.api.result import Result
 from sayso.errors import InputError
 from sayso.io.atomic import check_output, write_text
 from sayso.io.formats.study_tables import read_human_scores, read_rouge_scores
-from sayso.io.readers import open_table
 from sayso.notices import counted, inform
 from sayso.report.pages.refsets import curve_report, study_report
 from sayso.report.study_format import correlation_tables, difference_tables
@@ -40,8 +40,9 @@ def curve(
     with running(options) as (settings, notices):
         choices = [choose(metric, allow_part=True) for metric in listed(metrics)]
         expected = [*names_in(human), *names_in(on)]
-        table = settings.open(data, expected)
-        second = None if labels is None else open_table(labels, expected=expected)
+        for_data, for_labels = share_sheet(settings, data, labels)
+        table = for_data.open(data, expected)
+        second = None if labels is None else for_labels.open(labels, expected)
         columns = [*table.columns, *(second.columns if second else ())]
         humans, keys = names_in(human, whole=columns), names_in(on, whole=columns)
         question = Question(

@@ -2,6 +2,7 @@ import json
 import random
 from pathlib import Path
 
+import openpyxl
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 from scipy.stats import spearmanr
@@ -154,3 +155,29 @@ def test_constant_ratings_give_a_reason(cli):
 )
 def test_bad_usage(cli, options, message):
     assert message in run(cli, rated_rows(3), *options, status=2).err
+
+
+def test_systems_that_resamples_miss_get_metas_interval(cli):
+    rows = rated_rows()
+    rows += [rows[at] | {"system": f"rare{at}", "quality": at % 5} for at in range(0, 24, 4)]
+    last = line(run(cli, rows, "-m", "rouge1", "--json").results, "system")[-1]
+    found = line(run(cli, rows, "-m", "rouge1", "--json", command=["meta"]).results, "system")
+    expected = next(
+        row for row in found if (row["metric"], row["statistic"]) == ("rouge1", "spearman")
+    )
+    assert (last["low"], last["high"]) == pytest.approx((expected["low"], expected["high"]))
+
+
+def test_the_labels_are_read_with_the_sheet_and_the_encoding_given(cli):
+    rows = [row | {"id": f"д{number}"} for number, row in enumerate(rated_rows())]
+    expected = run(cli, rows, "--json").results
+    labels = [("id", "quality"), *((row["id"], row.pop("quality")) for row in rows)]
+    Path("labels.csv").write_text("".join(f"{key},{value}\n" for key, value in labels), "cp1251")
+    book = openpyxl.Workbook()
+    final = book.create_sheet("final")
+    for number, label in enumerate(labels):
+        book.active.append([label[0], number or label[1]])
+        final.append(label)
+    book.save("labels.xlsx")
+    for options in (["labels.csv", "--encoding", "cp1251"], ["labels.xlsx", "--sheet", "final"]):
+        assert run(cli, rows, "--json", "--labels", *options).results == expected

@@ -8,7 +8,7 @@ import numpy as np
 
 from sayso.analysis.labels import RatingReader
 from sayso.analysis.levels.base import FEWEST_ROWS
-from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS, with_systems_resampled
+from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.ratings import Rating
 from sayso.analysis.refsets.subsets import Subsets, SubsetScores
@@ -20,9 +20,10 @@ from sayso.notices import counted, notice
 from sayso.scoring.selection import Choice
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
-from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
+from sayso.stats.arrays import Codes, Floats, dense_codes, ratio
 from sayso.stats.correlation import WeightedSample, chance_level, correlate_groups, correlate_rows
 from sayso.stats.resampling import Clusters, estimate
+from sayso.stats.system_means import system_means
 
 Figures = tuple[Floats, Floats, int]
 """A level's figure by subset, its mean over the subsets by resample, and n."""
@@ -34,7 +35,8 @@ class _Levels:
     def __init__(self, workload: Workload, rating: Rating, rows: Codes, statistic: str) -> None:
         layout, self._resampling = workload.layout, workload.settings.resampling
         self._ratings = rating.values[rows]
-        self.clusters = Clusters(layout.clusters[rows], self._resampling)
+        self._cluster_labels = layout.clusters[rows]
+        self.clusters = Clusters(self._cluster_labels, self._resampling)
         self._items, self._item_count = dense_codes(layout.items[rows])
         self._is_named = np.array([name is not None for name in layout.system_names])
         self._is_named = self._is_named[layout.systems[rows]]
@@ -75,20 +77,13 @@ class _Levels:
 
     def _system(self, subsets: Floats) -> Figures:
         """Resample both the items and the systems, as `meta` does."""
-        named, count = self._is_named, self._system_count
-        sizes = GroupSums(self._systems, count)
-        sums = [GroupSums(self._systems, count, side[named]) for side in (self._ratings, *subsets)]
-
-        def means(weights: Floats) -> Floats:
-            kept = weights[named]
-            # Rounded, so that equal means which were summed in another order still tie.
-            return ratio(np.array([one(kept) for one in sums]), sizes(kept)).round(12)
-
-        observed, by_items = self.clusters.bootstrap_rows(means)
-        ratings, *scores = with_systems_resampled(by_items, self._resampling)
+        named = self._is_named
+        clusters = Clusters(self._cluster_labels[named], self._resampling)
+        sides = [side[named] for side in (self._ratings, *subsets)]
+        observed, (ratings, *scores) = system_means(sides, self._systems, clusters)
         replicates = [correlate_rows(self._of_systems, one, ratings) for one in scores]
         values = correlate_rows(self._of_systems, observed[1:], observed[:1])
-        return values, np.mean(replicates, axis=0), count
+        return values, np.mean(replicates, axis=0), self._system_count
 
 
 def _points(levels: _Levels, values: Floats) -> Iterator[Result]:
