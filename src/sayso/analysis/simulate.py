@@ -16,9 +16,9 @@ from sayso.analysis.measures import (
 )
 from sayso.analysis.meta import Question
 from sayso.analysis.summary import Result
-from sayso.datasets.sets.q2 import SYSTEMS
-from sayso.errors import InputError, excerpt
+from sayso.errors import InputError
 from sayso.io.columns import map_fields
+from sayso.io.formats.q2_pairs import holds_pairs, unfolded
 from sayso.io.table import Row, Table
 from sayso.notices import counted, inform, notice
 from sayso.scoring.settings import Settings
@@ -28,7 +28,6 @@ from sayso.stats.correlation import correlate_rows
 from sayso.stats.simulation import RATES, simulated_means
 
 _FEW_ITEMS = 30
-_FLIPPED = {"0": 1, "1": 0, "": None}
 
 
 @dataclass(frozen=True)
@@ -40,25 +39,17 @@ class Simulation:
 
 
 def with_a_row_per_reply(table: Table) -> Table:
-    """Unfold Q²'s cross_annotation.csv, where a row has two replies and 1 means inconsistent."""
-    paired = [f"{system}_{name}" for system in SYSTEMS for name in ("response", "label")]
-    if not set(paired) <= set(table.columns):
+    if not holds_pairs(table.columns):
         return table
     inform(f"{table.name} has Q²'s layout: two replies a row, and the label 1 for inconsistent.")
-    prefixes = tuple(f"{system}_" for system in SYSTEMS)
 
     def read() -> Iterator[Row]:
         for number, (place, cells) in enumerate(table):
-            shared = {name: cell for name, cell in cells.items() if not name.startswith(prefixes)}
-            for system, prefix in zip(SYSTEMS, prefixes, strict=True):
-                own = {n.removeprefix(prefix): c for n, c in cells.items() if n.startswith(prefix)}
-                label = "" if own.get("label") is None else str(own["label"]).strip()
-                if label not in _FLIPPED:
-                    raise InputError(
-                        f"{table.name}, {place}: {prefix}label is {excerpt(label)}, not 0 or 1."
-                    )
-                keys = {"item": number, "system": system, "label": _FLIPPED[label]}
-                yield Row(f"{place}, {system}", shared | own | keys)
+            try:
+                for reply in unfolded(cells):
+                    yield Row(f"{place}, {reply['system']}", reply | {"item": number})
+            except ValueError as error:
+                raise InputError(f"{table.name}, {place}: {error}.") from None
 
     return replace(Table.scan(table.name, read), paths=table.paths)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from sayso.datasets.base import Rows
 from sayso.datasets.parsing import read_csv, read_json, read_json_lines
+from sayso.io.formats.q2_pairs import unfolded
 
 
 def _row(grounding: str, text: str, consistent: bool, **kept: Any) -> dict[str, Any]:
@@ -74,9 +75,8 @@ def begin(paths: Sequence[Path]) -> Rows:
 
 def q2(paths: Sequence[Path]) -> Rows:
     for row in read_csv(paths[0]):
-        for system in ("dodeca", "memnet"):
-            consistent = row[f"{system}_label"] == "0"
-            yield _row(row["knowledge"], row[f"{system}_response"], consistent, model=system)
+        for reply in unfolded(row):
+            yield _row(row["knowledge"], reply["response"], reply["label"], model=reply["system"])
 
 
 def dialfact(paths: Sequence[Path]) -> Rows:

@@ -7,12 +7,12 @@ from typing import Any
 from sayso.datasets.base import Dataset, Rows
 from sayso.datasets.parsing import read_csv
 from sayso.datasets.pinned import Pinned
+from sayso.io.formats.q2_pairs import SYSTEMS, unfolded
 
 COPY = Pinned(
     "orhonovich/q-squared", "cab6027dc9a50cf73d80caf0858da05c2323c433", "third_party/data", "q2"
 )
 CITATION = "Honovich et al., Q², EMNLP 2021"
-SYSTEMS = ("dodeca", "memnet")
 
 
 def _shared(row: Mapping[str, str]) -> dict[str, Any]:
@@ -35,13 +35,8 @@ def _load_responses(paths: Sequence[Path]) -> Rows:
 
 def _load_cross(paths: Sequence[Path]) -> Rows:
     for row in read_csv(paths[0]):
-        for system in SYSTEMS:
-            yield {
-                **_shared(row),
-                "system": system,
-                "response": row[f"{system}_response"],
-                "label": 1 - int(row[f"{system}_label"]),
-            }
+        for reply in unfolded(row):
+            yield _shared(row) | {name: reply[name] for name in ("system", "response", "label")}
 
 
 DATASETS = [
