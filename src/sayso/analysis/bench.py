@@ -1,13 +1,15 @@
 """Checking metrics against public data sets, beside the published figures."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
 from sayso.analysis.bench_cost import Stopwatch
+from sayso.analysis.bench_fitting import fitted_here
 from sayso.analysis.labels import RatingReader
 from sayso.analysis.measures import Measure, Request, choices_of, gather
 from sayso.analysis.meta import Question, baseline_for, marking_baseline
@@ -16,7 +18,7 @@ from sayso.datasets import store
 from sayso.datasets.base import Dataset
 from sayso.datasets.catalogue import SUITES, members
 from sayso.datasets.published import published_figure
-from sayso.errors import SaysoError, has_extra, install_line
+from sayso.errors import InputError, SaysoError, has_extra, install_line
 from sayso.io.columns import FieldMapping, map_fields
 from sayso.io.table import Table
 from sayso.metrics.base import Metric, worst_score
@@ -28,10 +30,6 @@ from sayso.notices import counted, inform, notice
 from sayso.scoring.selection import MetricLike, choose, default_metrics
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
-
-_HELD_OUT_ROWS = 200
-"""No built-in metric is fitted on a set's `--sample` of this size, which holds all smaller ones."""
-_ROWS_SHARED_WITH = {"q2-responses": "true-q2", "q2-cross": "true-q2", "summeval": "true-summeval"}
 
 
 @dataclass
@@ -61,8 +59,11 @@ def run_benchmark(
     metrics: Sequence[MetricLike],
     humans: Sequence[str],
     statistic: str,
+    unit: str | None,
     settings: Settings,
 ) -> Benchmark:
+    if unit not in (None, "last", "dialogue"):
+        raise InputError(f"--unit must be last or dialogue here, not {unit!r}.")
     requests = _requests(metrics)
     datasets = {dataset.name: dataset for name in names for dataset in members(name)}
     named = {name.lower() for name in names}
@@ -84,7 +85,7 @@ def run_benchmark(
             table.require(human, "--human" if humans else "the main rating")
     for dataset, table in tables:
         question = Question(humans=humans or [dataset.human], statistic=statistic)
-        benchmark.runs.append(_run(dataset, table, requests, question, settings))
+        benchmark.runs.append(_run(dataset, table, requests, question, unit, settings))
     groups = {name: SUITES[name] for name in SUITES if name in named}
     if not groups and len(datasets) > 1:
         groups = {"all": list(datasets)}
@@ -123,6 +124,7 @@ def _run(
     table: Table,
     wanted: Sequence[Request],
     question: Question,
+    unit: str | None,
     settings: Settings,
 ) -> Run:
     mapping = map_fields(table, {}, taken=question.humans)
@@ -133,14 +135,21 @@ def _run(
         if (choice := one.copy().choice)
     }
     requests = [one.copy() for one in wanted if not missing[one.label]]
+    averaged = _averaged_over_turns(dataset, mapping, requests, unit)
     requests += baseline_for(mapping, requests)
     stopwatch = Stopwatch(settings.progress)
     timed = replace(settings, progress=stopwatch)
-    workload = Workload(table, mapping, choices_of(requests), timed).sampled()
+    direct = [one for one in requests if one not in averaged]
+    workload = Workload(table, mapping, choices_of(direct), timed).sampled()
     workload.announce()
-    fitted = _fitted_here(dataset, workload)
+    fitted = fitted_here(dataset, choices_of(requests), workload.size)
     ratings = RatingReader(workload, None, ()).read(question.humans, (), None)
-    measures = [_with_worst(one, dataset) for one in marking_baseline(gather(workload, requests))]
+    gathered = gather(workload, direct)
+    if averaged:
+        by_turn = Workload(table, mapping, choices_of(averaged), replace(timed, unit="dialogue"))
+        gathered += gather(by_turn.sampled(), averaged)
+        gathered.sort(key=lambda measure: [one.label for one in requests].index(measure.label))
+    measures = [_with_worst(one, dataset) for one in marking_baseline(gathered)]
     thresholds = _thresholds(dataset, measures)
     agreements = [
         assess(workload, one, measures, statistic=question.statistic, thresholds=thresholds)
@@ -148,7 +157,7 @@ def _run(
     ]
     inapplicable = []
     for agreement in agreements:
-        _add_published(agreement, dataset, workload)
+        _add_published(agreement, dataset, workload, but={one.label for one in averaged})
         inapplicable += [
             {"metric": label, "origin": "computed", "human": agreement.study.rating.name}
             | {"level": "row", "statistic": agreement.headline["row"]}
@@ -165,24 +174,28 @@ def _run(
     return Run(dataset, workload, measures, agreements, inapplicable, costs, fitted)
 
 
-def _fitted_here(dataset: Dataset, workload: Workload) -> list[str]:
-    fitted = []
-    for choice in workload.choices:
-        fitted_on = choice.metric.fitted_on
-        if dataset.name in fitted_on and workload.size > _HELD_OUT_ROWS:
-            notice(
-                f"{choice.label}: some of these rows of {dataset.name} were used for fitting it, "
-                f"which flatters its figure. --sample {_HELD_OUT_ROWS} has none of them."
-            )
-        elif (other := _ROWS_SHARED_WITH.get(dataset.name)) in fitted_on:
-            notice(
-                f"{choice.label}: {dataset.name} shares rows with {other}, some of which were "
-                "used for fitting it. That flatters its figure."
-            )
-        else:
-            continue
-        fitted.append(choice.label)
-    return fitted
+def _averaged_over_turns(
+    dataset: Dataset, mapping: FieldMapping, requests: Sequence[Request], unit: str | None
+) -> list[Request]:
+    """Choose the turn metrics that judge a rated dialogue by all the system's turns."""
+    if not dataset.whole_dialogues:
+        return []
+    averaged: list[Request] = []
+    last: list[Request] = []
+    for request in requests:
+        if (choice := request.choice) and choice.metric.level == "turn":
+            name = "" if choice.part else _published_name(choice.metric, mapping)
+            has_cell = published_figure(dataset.name, name, "row", "spearman") is not None
+            is_last = unit == "last" or (unit is None and has_cell)
+            (last if is_last else averaged).append(request)
+    for some, rule in (
+        (last, "only the system's last turn, as in the published figures"),
+        (averaged, "the mean over the system's turns"),
+    ):
+        if some:
+            labels = ", ".join(one.label for one in some)
+            notice(f"{dataset.name} rates whole dialogues. For {labels}, the score is {rule}.")
+    return averaged
 
 
 def _thresholds(dataset: Dataset, measures: Sequence[Measure]) -> dict[str, float]:
@@ -219,23 +232,27 @@ def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
     return replace(measure, values=np.where(unscored, worst, measure.values), filled=unscored)
 
 
-def _published_name(measure: Measure, mapping: FieldMapping) -> str | None:
+def _published_name(metric: Metric, mapping: FieldMapping) -> str:
     """A paper's figure belongs to the built-in metric, with its default options."""
-    if not measure.computed or measure.part:
-        return None
-    metric = measure.computed.metric
     if not is_built_in(metric) or isinstance(metric, FunctionMetric):
-        return None
-    default = type(metric)()
-    default.configure(mapping.fields)
+        return ""
+    default, metric = type(metric)(), copy.copy(metric)
+    for one in (default, metric):
+        one.configure(mapping.fields)
     same = all(getattr(metric, o) == getattr(default, o) for o in declared_options(metric))
-    return metric.name if same else None
+    return metric.name if same else ""
 
 
-def _add_published(agreement: Agreement, dataset: Dataset, workload: Workload) -> None:
+def _add_published(
+    agreement: Agreement, dataset: Dataset, workload: Workload, *, but: Collection[str]
+) -> None:
     if dataset.excerpt or workload.table.find(agreement.study.rating.name) != dataset.human:
         return
-    names = {one.label: _published_name(one, workload.mapping) for one in agreement.measures}
+    names = {
+        one.label: _published_name(one.computed.metric, workload.mapping)
+        for one in agreement.measures
+        if one.computed and not one.part and one.label not in but
+    }
     for row in agreement.results:
         name = names.get(row["metric"]) or ""
         figure = published_figure(dataset.name, name, row["level"], row["statistic"])

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -24,13 +24,15 @@ def bench(
     *,
     human: Names = None,
     statistic: str = "spearman",
+    unit: Literal["last", "dialogue"] | None = None,
     outputs: FilePath | None = None,
     **options: Unpack[RunOptions],
 ) -> Result:
     """Run `meta` on public data sets or suites, beside the published figures.
 
     `human` replaces each set's main rating. `outputs` is a folder for each row's score, as
-    METRIC/DATA/results.json.
+    METRIC/DATA/results.json. Where whole dialogues are rated, a turn metric scores the last turn
+    if a published figure did, and otherwise each of the system's turns; `unit` settles it for all.
     """
     with running(options, RunOptions) as (settings, notices):
         names = names_in(datasets)
@@ -38,7 +40,9 @@ def bench(
             raise InputError("Name a data set or a suite. `sayso data list` lists them.")
         if outputs is not None:
             check_output(Path(outputs) / "results.json")
-        benchmark = run_benchmark(names, listed(metrics), names_in(human), statistic, settings)
+        benchmark = run_benchmark(
+            names, listed(metrics), names_in(human), statistic, unit, settings
+        )
         content: dict[str, Any] = {}
         for run in benchmark.runs:
             for key, rows in findings(run.agreements, dataset=run.dataset.name).items():

@@ -1,5 +1,6 @@
 """`sayso bench`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,11 @@ from typer import Argument, Option
 import sayso
 from sayso.cli.output import Reporting
 from sayso.cli.shared import MetricNames, Running, Statistic
+
+
+class _Unit(StrEnum):
+    last = "last"
+    dialogue = "dialogue"
 
 
 def bench(
@@ -19,6 +25,10 @@ def bench(
         list[str] | None, Option(metavar="COLUMN", help="A rating other than the set's main one.")
     ] = None,
     statistic: Statistic = "spearman",
+    unit: Annotated[
+        _Unit | None,
+        Option(help="Where whole dialogues are rated: score the last reply, or average them all."),
+    ] = None,
     outputs: Annotated[
         Path | None, Option(metavar="DIR", help="Write scores to DIR/METRIC/DATA/results.json.")
     ] = None,
@@ -31,6 +41,7 @@ def bench(
             metric,
             human=human,
             statistic=statistic,
+            unit=None if unit is None else unit.value,
             outputs=outputs,
             **running.run_options(),
         )

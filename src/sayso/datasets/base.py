@@ -32,6 +32,8 @@ class Dataset:
     """What `bench` runs when no metric is named. By default, whatever suits the fields."""
     threshold: float | None = None
     """Where the set's paper cuts scores from 0 to 1 into two labels. By default it is tuned."""
+    whole_dialogues: bool = False
+    """Whether a rating is of the whole conversation, and not of its last reply."""
     excerpt: bool = False
     """Whether this is only part of the set that papers report on."""
     checked: bool = True

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayso.errors import excerpt, quoted
@@ -36,6 +36,24 @@ class Conversation:
 def without_replies(turns: Iterable[str]) -> tuple[str, ...]:
     """Leave out the assistant's own turns, which differ between systems given the same input."""
     return tuple(turn for turn in turns if (speaker_of(turn) or "").lower() not in _ASSISTANT_ROLES)
+
+
+def system_turns(record: Record) -> list[Record]:
+    """Give each of the system's turns a record. Unless roles say otherwise, speakers alternate."""
+    speakers = [(speaker_of(turn) or "").lower() for turn in record.context]
+    own = _ASSISTANT_ROLES | {"system"}
+    if (own | _USER_ROLES) & set(speakers):
+        others = set(speakers) - own if own & set(speakers) else _USER_ROLES
+        positions = [at for at, speaker in enumerate(speakers) if speaker not in others]
+    else:
+        positions = list(range(len(speakers) % 2, len(speakers), 2))
+    earlier = (
+        replace(
+            record, response=str(record.context[at]), context=record.context[:at], references=()
+        )
+        for at in positions
+    )
+    return [*earlier, record]
 
 
 def _is_text_or_image(block: Any) -> bool:

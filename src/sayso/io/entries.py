@@ -8,7 +8,13 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from sayso.errors import InputError, excerpt
 from sayso.io import cells
-from sayso.io.chat import Conversation, read_conversation, read_replies, without_replies
+from sayso.io.chat import (
+    Conversation,
+    read_conversation,
+    read_replies,
+    system_turns,
+    without_replies,
+)
 from sayso.io.columns import FieldMapping
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at, normal_name
@@ -74,10 +80,11 @@ class RecordReader:
     def __post_init__(self) -> None:
         if self.unit not in get_args(Unit):
             raise InputError(f"--unit must be last, turns or dialogue, not {self.unit!r}.")
-        if self.unit != "last" and not self._replies_are_in_log:
+        has_turns = self.unit == "dialogue" and "context" in self.mapping.fields
+        if self.unit != "last" and not self._replies_are_in_log and not has_turns:
             raise InputError(
                 f"{self.table.name}: --unit {self.unit} is for chat logs whose responses are in a "
-                "`messages` list."
+                f"`messages` list{', or rows with a context' * (self.unit == 'dialogue')}."
             )
         if self._is_split:
             if self.unit == "dialogue":
@@ -111,7 +118,9 @@ class RecordReader:
         read_log = read_replies if self._replies_are_in_log else read_conversation
         for row in self.table:
             record = self._record(row, skip=chat_column)
-            if chat_column is None:
+            if chat_column is None and self.unit == "dialogue":
+                yield self._entry(row, record)._replace(replies=system_turns(record))
+            elif chat_column is None:
                 yield self._entry(row, record)
             else:
                 conversation = self._parse(row, chat_column, read_log)
@@ -189,7 +198,8 @@ class RecordReader:
             yield whole
             return
         if self.unit == "dialogue":
-            yield whole._replace(item=opening.item, replies=records)
+            turns = records if self._replies_are_in_log else system_turns(records[-1])
+            yield whole._replace(item=opening.item, replies=turns)
             return
         for number, turn_row in self._turn_rows(row, records):
             record = records[number - 1]

@@ -84,6 +84,7 @@ DATASETS = [
         files=[_DSTC9.file(f"chatbot{number}.json") for number in range(1, 12)],
         load=_load_dstc9,
         human="overall",
+        whole_dialogues=True,
         licence="MIT",
         citation="Gunasekara et al., Overview of DSTC9, 2020; Li et al., ACL 2021",
     ),

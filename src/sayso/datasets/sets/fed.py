@@ -28,6 +28,7 @@ DATASETS = [
         files=[_COPY.file("fed_data.json")],
         load=partial(_load, turns=name == "fed-turn"),
         human="overall",
+        whole_dialogues=name == "fed-dialogue",
         citation="Mehri and Eskenazi, Unsupervised Evaluation of Interactive Dialog, SIGDIAL 2020",
     )
     for name, description in (

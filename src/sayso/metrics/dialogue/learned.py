@@ -1,6 +1,6 @@
 """What the metrics that use weights of our training have in common."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,6 +37,10 @@ class LearnedMetric(NeuralMetric):
     def uses_weights(self) -> bool:
         """False where an option puts published checkpoints in their place."""
         return True
+
+    def set_aside(self, dataset: str) -> Sequence[str]:
+        """Turn to weights fitted without a rated set, and name the sets that they did not see."""
+        return ()
 
     def configure(self, fields: Collection[str]) -> None:
         if self.uses_weights():

@@ -1,0 +1,40 @@
+"""Keeping `bench` from flattering a metric that was fitted on the rows at hand."""
+
+from collections.abc import Sequence
+
+from sayso.datasets.base import Dataset
+from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.notices import notice
+from sayso.scoring.selection import Choice
+
+_HELD_OUT_ROWS = 200
+"""No built-in metric is fitted on a set's `--sample` of this size, which holds all smaller ones."""
+_ROWS_SHARED_WITH = {"q2-responses": "true-q2", "q2-cross": "true-q2", "summeval": "true-summeval"}
+
+
+def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[str]:
+    """Set aside a set's ratings where a metric can, and name the metrics that cannot."""
+    fitted = []
+    for choice in choices:
+        fitted_on = choice.metric.fitted_on
+        if isinstance(choice.metric, LearnedMetric):
+            if unseen := choice.metric.set_aside(dataset.name):
+                notice(
+                    f"{dataset.name}: {choice.label} uses weights fitted without the ratings of "
+                    f"{', '.join(unseen)}."
+                )
+            continue
+        if dataset.name in fitted_on and rows > _HELD_OUT_ROWS:
+            notice(
+                f"{choice.label}: some of these rows of {dataset.name} were used for fitting it, "
+                f"which flatters its figure. --sample {_HELD_OUT_ROWS} has none of them."
+            )
+        elif (other := _ROWS_SHARED_WITH.get(dataset.name)) in fitted_on:
+            notice(
+                f"{choice.label}: {dataset.name} shares rows with {other}, some of which were "
+                "used for fitting it. That flatters its figure."
+            )
+        else:
+            continue
+        fitted.append(choice.label)
+    return fitted
