@@ -1,0 +1,1 @@
+"""Dialogue state tracking with TripPy (Heck et al. 2020). Labelling works without torch."""
