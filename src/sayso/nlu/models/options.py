@@ -15,6 +15,7 @@ _LEAST = {
     "max_seq_length": 8,
     "top_layers": 0,
     "seed": 0,
+    "history": 0,
     "dropout": 0,
     "adam_epsilon": 1e-30,
 }
@@ -43,6 +44,10 @@ class Options:
     mlm_during: bool = False
     example: bool = False
     use_observers: bool = False
+    history: int = 0
+    """How many earlier exchanges a state tracker reads, beyond the last system turn."""
+    leak_labels: bool = False
+    """Keep in a state tracker's inform memory only what the gold state takes, as TripPy does."""
     seed: int = 0
 
     def __post_init__(self) -> None:
