@@ -57,7 +57,8 @@ class SimilarInMeaning:
     def nearest(self, right: int, random: Random, *, among: int = 1000, top: int = 5) -> int:
         """One of the `top` nearest, as in GRADE."""
         others, cosines = self._candidates(right, random, among)
-        return random.choice([others[at] for at in cosines.topk(min(top, len(others))).indices])
+        best: list[int] = cosines.topk(min(top, len(others))).indices.tolist()
+        return others[random.choice(best)]
 
     def weighted(
         self, right: int, random: Random, *, among: int = 200, temperature: float = 0.05

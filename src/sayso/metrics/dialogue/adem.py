@@ -1,0 +1,49 @@
+"""ADEM: a rating predicted from a reply's likeness to the context and to a reference."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sayso.metrics.base import Score
+from sayso.metrics.dialogue.frozen import FrozenMetric
+from sayso.records import Record
+from sayso.text.typed import as_typed
+
+if TYPE_CHECKING:
+    from sayso.models.heads.adem import AdemHead
+
+
+class Adem(FrozenMetric):
+    name = "adem"
+    description = "A rating from 1 to 5, predicted from the context and a reference."
+    needs = ("response", "context", "references")
+    range = (1.0, 5.0)
+    typical = "TYPICAL"
+    citation = "Lowe et al., ACL 2017"
+    fidelity = "adapted"
+    fidelity_note = (
+        "The encoder is MiniLM, in place of a VHRED. The packaged weights were fitted to "
+        "Topical-Chat's ratings of people's own turns, with the reply to the most similar other "
+        "context standing in for a reference."
+    )
+    licence = "all-MiniLM-L6-v2: Apache-2.0. The head saw Topical-Chat (CDLA-Sharing 1.0)."
+
+    def new_head(self) -> "AdemHead":
+        from sayso.models.heads.adem import AdemHead
+
+        return AdemHead(self.encoder.width)
+
+    def score_some(self, records: Sequence[Record]) -> list[Score]:
+        import torch
+
+        from sayso.models.heads.adem import context_vector
+
+        dialogues, turn_cuts = self.encode_turns(records)
+        references, reference_cuts = self.encode([[*map(as_typed, r.references)] for r in records])
+        scores = []
+        for turns, several, *cuts in zip(
+            dialogues, references, turn_cuts, reference_cuts, strict=True
+        ):
+            columns = torch.broadcast_tensors(context_vector(turns[:-1]), several, turns[-1])
+            best = self.head(torch.stack(columns, 1)).max()
+            scores.append(Score(float(best.clamp(*self.range)), cut=any(cuts)))
+        return scores

@@ -1,0 +1,60 @@
+"""The replies of a corpus that people have rated."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from sayso.errors import InputError
+from sayso.stats.correlation import chance_level, correlate
+from sayso.training.corpus import RATING
+from sayso.training.dialogues import Dialogue
+from sayso.training.job import Finding, Job
+from sayso.training.splits import conversation_of
+
+
+class RatedReply(NamedTuple):
+    context: tuple[str, ...]
+    response: str
+    rating: float
+    references: tuple[str, ...]
+    conversation: str
+
+
+def _rated(dialogues: Sequence[Dialogue], column: str) -> Iterator[RatedReply]:
+    for one in dialogues:
+        ratings = {**dict(enumerate(one.turn_ratings))}
+        if column in one.ratings:
+            ratings[len(one.turns) - 1] = one.ratings[column]
+        for at, rating in ratings.items():
+            if at and rating is not None:
+                references = one.alternatives if at == len(one.turns) - 1 else ()
+                yield RatedReply(
+                    one.turns[:at], one.turns[at], rating, references, conversation_of(one)
+                )
+
+
+def rated_replies(name: str, job: Job, limit: int) -> list[list[RatedReply]]:
+    """Those to train on, to validate on and to report on. Without --human, `label` is read."""
+    parts = job.dialogues, job.validation, job.held_out
+    column = RATING if any(RATING in one.ratings for part in parts for one in part) else "label"
+    sizes = job.limit(limit), limit, limit
+    found = [[*islice(_rated(part, column), size)] for part, size in zip(parts, sizes, strict=True)]
+    if not any(found):
+        raise InputError(f"{name} learns from people's ratings. Name their column with --human.")
+    if any(len({one.rating for one in part}) < 2 for part in found):
+        raise InputError(
+            f"{name} needs ratings that differ, among the conversations that it trains on, "
+            f"validates on and reports on, and has {', '.join(str(len(one)) for one in found)} "
+            "rated replies in those. Give more."
+        )
+    return found
+
+
+def agreement(
+    task: str, statistic: str, scores: Sequence[float], rated: Sequence[float]
+) -> Finding:
+    value = correlate(statistic, np.array(scores, float), np.array(rated, float))
+    chance = chance_level(statistic)
+    return Finding(task, statistic, chance if np.isnan(value) else value, chance, len(rated))

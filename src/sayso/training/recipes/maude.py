@@ -1,0 +1,83 @@
+"""MAUDE learns to tell a conversation's next turn from a random one, and from garbled copies."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from random import Random
+
+import torch
+from torch import Tensor
+
+from sayso.metrics.dialogue.maude import Maude
+from sayso.models.heads.maude import MaudeHead
+from sayso.training.corruption import shuffled, with_spans_repeated, with_words_dropped
+from sayso.training.job import Job, Trained
+from sayso.training.trainer import Schedule, Step
+from sayso.training.turn_tables import TurnTable, contrast_loss, preference, turn_tables
+
+_SCHEDULE = Schedule(
+    epochs=6,
+    batch_size=16,
+    learning_rate=1e-3,
+    rates={"turn": 1e-4},
+    weight_decay=0.01,
+    decay=True,
+    patience=2,
+)
+_DAMAGE: tuple[Callable[[str, Random], str], ...] = (
+    partial(with_words_dropped, rate=0.5),
+    shuffled,
+    with_spans_repeated,
+)
+# Each garbled copy has to be encoded, where a random turn is already.
+_GARBLED_SHARE = 0.25
+
+
+class _Examples:
+    def __init__(self, table: TurnTable, head: MaudeHead, random: Random) -> None:
+        self.table, self._head = table, head
+        chosen = random.sample(table.replies, max(1, int(_GARBLED_SHARE * len(table.replies))))
+        copies = {at: random.choice(_DAMAGE)(table.texts[at], random) for at in chosen}
+        copies = {at: text for at, text in copies.items() if text != table.texts[at]}
+        self._garbled = {at: len(table.texts) + number for number, at in enumerate(copies)}
+        self._vectors = torch.cat([table.vectors, table.encode([*copies.values()])])
+
+    def logits(
+        self, dialogues: Sequence[range], random: Random
+    ) -> dict[str, tuple[Tensor, Tensor]]:
+        """For each kind of wrong reply, the logits of the right replies and of the wrong ones."""
+        head, vectors = self._head, self._vectors
+        contexts = torch.cat(
+            head.contexts([vectors[one.start : one.stop - 1] for one in dialogues])
+        )
+        replies = [at for one in dialogues for at in one[1:]]
+        right = head.judge(contexts, vectors[replies])
+        others = [self.table.any_other(at, random) for at in replies]
+        found = {"random": (right, head.judge(contexts, vectors[others]))}
+        if rows := [row for row, at in enumerate(replies) if at in self._garbled]:
+            copies = vectors[[self._garbled[replies[row]] for row in rows]]
+            found["garbled"] = right[rows], head.judge(contexts[rows], copies)
+        return found
+
+    def loss(self, dialogues: Sequence[range], random: Random) -> Tensor:
+        found = self.logits(dialogues, random)
+        return contrast_loss(found["random"][0], torch.cat([wrong for _, wrong in found.values()]))
+
+
+def train(metric: Maude, job: Job) -> Trained:
+    tables, head = turn_tables(metric, job), metric.new_head().to(job.device)
+    head.turn.adapt(tables.train.vectors)
+    taught, checked, held_out = (_Examples(one, head, job.random("damage")) for one in tables)
+
+    def loss(batch: list[range], step: Step) -> Tensor:
+        return taught.loss(batch, step.random)
+
+    def validate() -> float:
+        return -float(checked.loss(tables.validation.dialogues, Random(0)))
+
+    job.fit("head", head, tables.train.dialogues, loss, _SCHEDULE, validate=validate)
+    found = held_out.logits(tables.held_out.dialogues, Random(0)).items()
+    findings = [preference(f"the real reply over a {kind} one", *pair) for kind, pair in found]
+    return Trained({"head": head.state_dict()}, findings)
+
+
+RECIPES = {"maude": train}

@@ -1,0 +1,75 @@
+"""RUBER's GRUs learn to tell a turn's reply from a random one."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from sayso.metrics.dialogue.ruber import Ruber
+from sayso.training.job import Job, Trained
+from sayso.training.trainer import Schedule, Step
+from sayso.training.turn_tables import (
+    TurnTable,
+    contrast_loss,
+    lowest_cosine,
+    preference,
+    turn_tables,
+)
+
+_SCHEDULE = Schedule(
+    epochs=3, batch_size=128, learning_rate=2e-3, weight_decay=0.01, clip=10, decay=True
+)
+_TRAINING_TOKENS = 40
+_DRAWS = 4
+
+
+def train(metric: Ruber, job: Job) -> Trained:
+    tables, words, head = turn_tables(metric, job), metric.words, metric.new_head().to(job.device)
+    tokens = {table: words.tokens(table.texts) for table in tables}
+    head.embedding.adapt(words.table[torch.cat(tokens[tables.train]).unique()])
+    short = [text[-_TRAINING_TOKENS:] for text in tokens[tables.train]]
+    pools, texts = tables.train.pools, tables.train.texts
+
+    def loss(batch: list[int], step: Step) -> Tensor:
+        # The batch's other replies are random ones that cost no second reading.
+        read = [*batch, tables.train.any_other(batch[0], step.random)]
+        queries = head.read(head.query, [short[at - 1] for at in batch])
+        replies = head.read(head.reply, [short[at] for at in read])
+        rows: list[int] = []
+        others: list[int] = []
+        for row, at in enumerate(batch):
+            fit = [n for n, one in enumerate(read) if one in pools[at] and texts[one] != texts[at]]
+            others += step.random.choices(fit, k=_DRAWS) if fit else []
+            rows += [row] * (len(others) - len(rows))
+        right = head.bilinear(queries, replies[:-1])
+        return contrast_loss(right, head.bilinear(queries[rows], replies[others]))
+
+    def picked(table: TurnTable, places: Sequence[int]) -> list[Tensor]:
+        return [tokens[table][at] for at in places]
+
+    @torch.no_grad()
+    def pairs(table: TurnTable) -> tuple[Tensor, Tensor]:
+        queries = head.read(head.query, picked(table, [at - 1 for at in table.replies]))
+        replies, others = head.read(head.reply, tokens[table]), table.fixed_others(table.any_other)
+        return head.bilinear(queries, replies[table.replies]), head.bilinear(
+            queries, replies[others]
+        )
+
+    checked = tables.validation
+    job.fit(
+        "grus",
+        head,
+        tables.train.replies,
+        loss,
+        _SCHEDULE,
+        validate=lambda: -float(contrast_loss(*pairs(checked))),
+    )
+    sides = checked.replies, checked.fixed_others(checked.any_other)
+    return Trained(
+        {"head": head.state_dict()},
+        [preference("the real reply over a random one", *pairs(tables.held_out))],
+        lowest_cosine(*(words.extremes(picked(checked, side)) for side in sides)),
+    )
+
+
+RECIPES = {"ruber": train}

@@ -1,0 +1,120 @@
+"""A job's leading dialogues as numbered turns, for the recipes that work on frozen vectors.
+
+They all take the same dialogues, so that a corpus is encoded once for all of them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from sayso.metrics.dialogue.frozen import MAX_TURNS, FrozenMetric
+from sayso.training.dialogues import Dialogue
+from sayso.training.job import Finding, Job
+from sayso.training.negatives import RandomReplies, SimilarInMeaning
+from sayso.training.vector_cache import corpus_vectors
+
+TRAINING_TURNS = 32_000
+_CHECKING_TURNS = 2_400
+_SMALLEST_POOL = 100
+
+
+def leading(dialogues: Sequence[Dialogue], turns: int) -> list[list[Dialogue]]:
+    """Take about that many turns, evenly from each corpus for as long as it lasts."""
+    corpora: dict[str, list[Dialogue]] = {}
+    for one in dialogues:
+        corpora.setdefault(one.corpus, []).append(one)
+    taken = []
+    smallest_first = sorted(corpora.values(), key=lambda part: sum(len(one.turns) for one in part))
+    for number, corpus in enumerate(smallest_first):
+        share, part, used = max(1, turns / (len(corpora) - number)), [], 0
+        for one in corpus:
+            if used >= share:
+                break
+            kept = {"turns": one.turns[-MAX_TURNS:], "turn_ratings": one.turn_ratings[-MAX_TURNS:]}
+            part.append(replace(one, **kept))  # type: ignore[arg-type]
+            used += len(part[-1].turns)
+        taken.append(part)
+        turns -= used
+    return taken
+
+
+class TurnTable:
+    """Wrong replies come from the right one's corpus, so that style does not give them away."""
+
+    def __init__(self, corpora: Sequence[Sequence[Dialogue]], metric: FrozenMetric) -> None:
+        self._metric = metric
+        self.texts: list[str] = []
+        self.dialogues: list[range] = []
+        pools: list[range] = []
+        for corpus in corpora:
+            for one in corpus:
+                self.dialogues.append(range(len(self.texts), len(self.texts) + len(one.turns)))
+                self.texts += one.turns
+            pool = range(len(pools), len(self.texts))
+            pools += [pool] * len(pool)
+        self.pools = [one if len(one) >= _SMALLEST_POOL else range(len(pools)) for one in pools]
+        self.replies = [at for dialogue in self.dialogues for at in dialogue[1:]]
+        self._any = cache(lambda pool: RandomReplies(self.texts[pool.start : pool.stop]))
+        self._similar = cache(self._similar_sampler)
+
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        return corpus_vectors(self._metric.encoder, texts).to(self._metric.hardware.torch_device())
+
+    @cached_property
+    def vectors(self) -> Tensor:
+        return self.encode(self.texts)
+
+    def _similar_sampler(self, pool: range) -> SimilarInMeaning:
+        part = slice(pool.start, pool.stop)
+        return SimilarInMeaning(self.texts[part], self.vectors[part])
+
+    def any_other(self, at: int, random: Random) -> int:
+        pool = self.pools[at]
+        return pool[self._any(pool).draw(at - pool.start, random)]
+
+    def similar_other(self, at: int, random: Random) -> int:
+        pool = self.pools[at]
+        return pool[self._similar(pool).weighted(at - pool.start, random)]
+
+    def fixed_others(self, draw: Callable[[int, Random], int]) -> list[int]:
+        """A wrong reply for each reply, the same at every call."""
+        random = Random(0)
+        return [draw(at, random) for at in self.replies]
+
+
+class Tables(NamedTuple):
+    train: TurnTable
+    validation: TurnTable
+    held_out: TurnTable
+
+
+def turn_tables(metric: FrozenMetric, job: Job) -> Tables:
+    return Tables(
+        TurnTable(leading(job.dialogues, job.limit(TRAINING_TURNS)), metric),
+        TurnTable(leading(job.validation, _CHECKING_TURNS), metric),
+        TurnTable(leading(job.held_out, _CHECKING_TURNS), metric),
+    )
+
+
+def contrast_loss(right: Tensor, wrong: Tensor) -> Tensor:
+    """Binary cross-entropy of logits, with the two classes weighing the same."""
+    softplus = torch.nn.functional.softplus
+    return (softplus(-right).mean() + softplus(wrong).mean()) / 2
+
+
+def preference(task: str, right: Tensor, wrong: Tensor) -> Finding:
+    """How often the right one of a pair scores higher. A tie counts half."""
+    share = float(((right - wrong).sign().mean().detach() + 1) / 2)
+    return Finding(task, "pairwise_accuracy", share, 0.5, len(right))
+
+
+def lowest_cosine(replies: Tensor, others: Tensor) -> dict[str, float]:
+    """The foot of RUBER's referenced scale, whose top is the cosine of a text with itself."""
+    return {
+        "lowest_cosine": round(min(0.99, float(torch.cosine_similarity(replies, others).min())), 4)
+    }
