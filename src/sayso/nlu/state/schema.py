@@ -41,6 +41,7 @@ class Schema:
     def __init__(self, slots: Sequence[str], variants: Mapping[str, Sequence[str]]) -> None:
         """`variants` is TripPy's `label_maps`: other ways to say a value."""
         self.slots, self.variants = tuple(slots), variants
+        self.domains = tuple(dict.fromkeys(map(domain_of, slots)))
         self._spaced = {spaced(key): list(map(spaced, ways)) for key, ways in variants.items()}
 
     def spellings(self, value: str) -> list[str]:

@@ -1,0 +1,271 @@
+"""TripPy: a slot's value is copied from the user, the system's acts, or another slot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from sayso.errors import InputError
+from sayso.models.batching import map_in_batches
+from sayso.nlu.data import multiwoz
+from sayso.nlu.examples import Dialogue
+from sayso.nlu.models.base import Model
+from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.options import Options
+from sayso.nlu.models.run import Run
+from sayso.nlu.scoring.state import joint_goal
+from sayso.nlu.state.belief import Belief, Decision, Features
+from sayso.nlu.state.heads import Heads, Reading
+from sayso.nlu.state.labelling import annotations, label
+from sayso.nlu.state.pieces import Pieces, Row
+from sayso.nlu.state.records import Tracked, advance, gold_decisions, leaderboard_records
+from sayso.nlu.state.schema import COPY, GATES, INFORM, REFER, Schema, domain_of
+from sayso.nlu.state.turns import Turn, observe
+from sayso.notices import counted, notice
+from sayso.training.trainer import Step
+
+_RECIPE: dict[str, Any] = {
+    "model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2",
+    "num_epochs": 3,
+    "learning_rate": 2e-4,
+    "train_batch_size": 16,
+    "max_seq_length": 180,
+    "top_layers": 4,
+}
+_HEAD_RATE = 3e-3
+_SPAN_WEIGHT, _REFER_WEIGHT = 0.5, 0.5
+_LONGEST_VALUE = 12
+"""In words."""
+_DIALOGUES_AT_ONCE = 250
+_MULTIWOZ_DOMAINS = {"attraction", "hotel", "restaurant", "taxi", "train"}
+_NO_TARGET = -100
+
+
+class _Lesson(NamedTuple):
+    """One training turn."""
+
+    row: Row
+    features: tuple[Features, Features]
+    targets: list[tuple[int, int, int, int]]
+    """For each slot: the gate, the span's start and end, and the slot referred to."""
+
+
+class _Read(NamedTuple):
+    reading: Reading
+    spans: list[list[int]]
+    """For each slot, the first and last word of its likeliest span."""
+
+
+def _best_spans(starts: Tensor, ends: Tensor) -> list[list[int]]:
+    """Choose start and end together, from logits by slot and word."""
+    count = starts.shape[1]
+    if not count:
+        return [[0, 0]] * len(starts)
+    places = torch.arange(count, device=starts.device)
+    extent = places - places[:, None]
+    pairs = starts[:, :, None] + ends[:, None]
+    pairs = pairs.masked_fill((extent < 0) | (extent >= _LONGEST_VALUE), -torch.inf)
+    best = pairs.flatten(1).argmax(1)
+    return torch.stack([best // count, best % count], dim=1).tolist()
+
+
+class StateTracker(Model[Dialogue]):
+    kind = "state"
+
+    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+        super().__init__(encoder, options, labels)
+        self.schema = Schema(labels["slots"], labels["variants"])
+        self.heads = Heads(self.schema, encoder.width)
+        self._pieces = Pieces(encoder.tokenizer, limit=encoder.max_tokens, history=options.history)
+
+    @classmethod
+    def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> Options:
+        return Options(**_RECIPE | dict(given))
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[Dialogue]) -> dict[str, Any]:
+        """MultiWOZ gets TripPy's 30 slots. Other dialogues get those that their states list."""
+        slots = {slot for one in examples for state in annotations(one) for slot in state}
+        if not slots:
+            raise InputError("No dialogue has a state in its system turns' `metadata` to learn.")
+        if set(map(domain_of, slots)) >= _MULTIWOZ_DOMAINS:
+            config = multiwoz.config()
+            return {"slots": config["slots"], "variants": config["label_maps"]}
+        return {"slots": sorted(slots), "variants": {}}
+
+    def _turns(self, dialogue: Dialogue) -> list[Turn]:
+        turns = observe(dialogue, self.schema.slots)
+        if not self.options.leak_labels:
+            return turns
+        if not all(annotations(dialogue)):
+            raise InputError(
+                f"The dialogue {dialogue.id} has a turn with no annotated state, which a model "
+                "trained with --leak_labels needs as input. Train without that flag."
+            )
+        return [
+            replace(
+                turn, memory={s: o for s, o in turn.memory.items() if gold.gates.get(s) == INFORM}
+            )
+            for turn, gold in zip(turns, label(dialogue, self.schema), strict=True)
+        ]
+
+    def _warn(self, dialogues: Sequence[Dialogue]) -> None:
+        later = [exchange for one in dialogues for exchange in one.exchanges[1:]]
+        if later and not any(exchange.acts for exchange in later):
+            notice(
+                "No system turn has acts, so values that only the system says will be missed. "
+                f"They are read from each turn's `dialog_act`, or from {multiwoz.ACTS_FILE}."
+            )
+        if self.options.leak_labels:
+            notice(
+                "With --leak_labels the model is told which of the system's values the gold state "
+                "takes. Its scores are higher than it could get in use."
+            )
+
+    def _read(self, rows: Sequence[Row]) -> tuple[Reading, Tensor, Tensor]:
+        encoder, extra = self.encoder, {}
+        real = encoder.padded([[1] * len(row) for row in rows]).bool()
+        words = torch.zeros_like(real)
+        for at, row in enumerate(rows):
+            words[at, row.starts] = True
+        if getattr(encoder.model.config, "type_vocab_size", 0) > 1:
+            extra["token_type_ids"] = encoder.padded(
+                [[0] * (row.user_end + 1) + [1] * (len(row) - row.user_end - 1) for row in rows]
+            )
+        return self.heads.read(encoder([row.ids for row in rows], **extra), real, words)
+
+    def _decide(
+        self, reading: Reading, features: Sequence[tuple[Features, Features]]
+    ) -> tuple[Tensor, Tensor]:
+        slots, domains = (
+            torch.from_numpy(np.stack(part)).to(self.encoder.device)
+            for part in zip(*features, strict=True)
+        )
+        return self.heads.decide(reading, slots, domains)
+
+    def _target(self, decision: Decision | None, row: Row) -> tuple[int, int, int, int]:
+        if decision is None or (decision.span and decision.span[1] >= len(row.starts)):
+            return 0, _NO_TARGET, _NO_TARGET, _NO_TARGET
+        gate, span, sources = decision
+        start, end = (row.starts[at] for at in span) if span else (_NO_TARGET, _NO_TARGET)
+        source = self.schema.slots.index(sources[0]) if sources else _NO_TARGET
+        return GATES.index(gate), start, end, source
+
+    def _lessons(self, dialogue: Dialogue) -> list[_Lesson]:
+        """The state that a turn starts from is the one that the gold gates lead to."""
+        belief, turns, lessons = Belief(self.schema), self._turns(dialogue), []
+        rows, labels = self._pieces.rows(turns), label(dialogue, self.schema)
+        for turn, row, gold in zip(turns, rows, map(gold_decisions, labels), strict=True):
+            targets = [self._target(gold.get(slot), row) for slot in self.schema.slots]
+            lessons.append(_Lesson(row, belief.features(turn), targets))
+            belief.update(turn, gold)
+        return lessons
+
+    def _loss(self, lessons: list[_Lesson], _: Step) -> Tensor:
+        rows, features, targets = zip(*lessons, strict=True)
+        reading, starts, ends = self._read(rows)
+        gates, sources = self._decide(reading, features)
+        wanted = torch.tensor(targets, device=gates.device).flatten(0, 1).unbind(1)
+        gate, start, end, source = (
+            cross_entropy(logits.flatten(0, 1), target, ignore_index=_NO_TARGET, reduction="sum")
+            for logits, target in zip((gates, starts, ends, sources), wanted, strict=True)
+        )
+        return (gate + _SPAN_WEIGHT * (start + end) / 2 + _REFER_WEIGHT * source) / len(lessons)
+
+    def learn(self, examples: Sequence[Dialogue], validation: Sequence[Dialogue], run: Run) -> None:
+        self._warn(examples)
+        said = (text for one in examples for e in one.exchanges for text in (e.system, e.user))
+        run.fit(
+            self,
+            [lesson for dialogue in examples for lesson in self._lessons(dialogue)],
+            self._loss,
+            texts=[text.lower() for text in said if text.strip()],
+            length=lambda lesson: len(lesson.row),
+            validate=(lambda: self.figure(validation)[1]) if validation else None,
+            rates={"heads.": _HEAD_RATE},
+        )
+
+    def _read_each(self, rows: list[Row]) -> list[_Read]:
+        reading, starts, ends = self._read(rows)
+        return [
+            _Read(
+                Reading(*(part[at] for part in reading)),
+                _best_spans(starts[at][:, row.starts], ends[at][:, row.starts]),
+            )
+            for at, row in enumerate(rows)
+        ]
+
+    def _decisions(self, gates: Tensor, sources: Tensor, read: _Read) -> dict[str, Decision]:
+        slots, decisions = self.schema.slots, {}
+        for at, number in enumerate(gates.argmax(-1).tolist()):
+            if (gate := GATES[number]) == COPY:
+                decisions[slots[at]] = Decision(gate, span=(read.spans[at][0], read.spans[at][1]))
+            elif gate == REFER:
+                ranked = sources[at].argsort(descending=True).tolist()
+                decisions[slots[at]] = Decision(gate, sources=[slots[one] for one in ranked])
+            elif number:
+                decisions[slots[at]] = Decision(gate)
+        return decisions
+
+    def _track(self, dialogues: list[list[Turn]], rows: list[list[Row]]) -> list[list[Tracked]]:
+        """Read all the turns, and then go through the dialogues side by side."""
+        flat = [row for some in rows for row in some]
+        found = map_in_batches(self._read_each, flat, length=len, budget=self.encoder.token_budget)
+        read = dict(zip(flat, found, strict=True))
+        beliefs = [Belief(self.schema) for _ in dialogues]
+        tracked: list[list[Tracked]] = [[] for _ in dialogues]
+        for number in range(max(map(len, dialogues))):
+            going = [at for at, turns in enumerate(dialogues) if number < len(turns)]
+            reads = [read[rows[at][number]] for at in going]
+            parts = zip(*(one.reading for one in reads), strict=True)
+            features = [beliefs[at].features(dialogues[at][number]) for at in going]
+            logits = self._decide(Reading(*map(torch.stack, parts)), features)
+            for at, gates, sources, one in zip(going, *logits, reads, strict=True):
+                decisions = self._decisions(gates, sources, one)
+                tracked[at].append(advance(beliefs[at], dialogues[at][number], decisions))
+        return tracked
+
+    @torch.no_grad()
+    def track(self, dialogues: Sequence[Dialogue]) -> list[list[Tracked]]:
+        """Predict the state after each user turn, from the words and the system's acts."""
+        self._warn(dialogues)
+        tracked, cut = [], 0
+        for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
+            turns = [self._turns(one) for one in dialogues[start : start + _DIALOGUES_AT_ONCE]]
+            rows = [self._pieces.rows(some) for some in turns]
+            cut += sum(row.is_cut for some in rows for row in some)
+            tracked += self._track(turns, rows)
+        if cut:
+            notice(
+                f"Cut {counted(cut, 'user turn')} to fit {self.encoder.max_tokens} tokens. "
+                "A value after the cut is missed."
+            )
+        return tracked
+
+    def predictions(self, dialogues: Sequence[Dialogue]) -> list[dict[str, Any]]:
+        """Give a row for each user turn."""
+        return [
+            {
+                "dialogue": dialogue.id,
+                "turn": number,
+                "text": exchange.user,
+                "state": {slot: value.text for slot, value in turn.state.items()},
+                "gates": {slot: decision.gate for slot, decision in turn.decisions.items()},
+            }
+            for dialogue, turns in zip(dialogues, self.track(dialogues), strict=True)
+            for number, (exchange, turn) in enumerate(zip(dialogue.exchanges, turns, strict=True))
+        ]
+
+    def submission(self, examples: Sequence[Dialogue]) -> list[dict[str, Any]]:
+        return [
+            record
+            for dialogue, turns in zip(examples, self.track(examples), strict=True)
+            for record in leaderboard_records(dialogue, turns, self.schema)
+        ]
+
+    def figure(self, examples: Sequence[Dialogue]) -> tuple[str, float]:
+        return "joint_goal_accuracy", joint_goal(self.submission(examples), self.schema)
