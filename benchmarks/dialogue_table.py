@@ -94,7 +94,9 @@ def timing(metric):
 
 def measure(spec, metric, name, sample, *, again):
     with timing(metric) as spent:
-        result = sayso.bench(name, [spec], sample=sample, resamples=2, cache=not again).to_dict()
+        result = sayso.bench(
+            name, [spec], sample=sample, resamples=2, cache=not again, unit="last"
+        ).to_dict()
     described = result["datasets"][name]["metrics"][spec]
     cell = {
         f"{row['level']}_{row['statistic']}": round(row["value"], 4)

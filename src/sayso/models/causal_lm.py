@@ -1,8 +1,9 @@
 """A left-to-right language model: how likely a continuation is, and the states along a text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from sayso.errors import InputError
 from sayso.models.adapted import load_adapted
-from sayso.models.batching import batches
+from sayso.models.batching import map_in_batches
 from sayso.models.checkpoint import Checkpoint, load
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
@@ -21,6 +22,10 @@ AUTO_CLASS = "AutoModelForCausalLM"
 _ARCHITECTURES = ("gpt2", "llama", "qwen2")
 _LONGEST_INPUT = 1024
 _POSITIONS_PROJECTED_AT_ONCE = 256
+
+Picked = TypeVar("Picked")
+_Paths = dict[int, list[int]]
+"""The nodes that spell each sequence in a tree, by the sequence's number."""
 
 
 class Continuation(NamedTuple):
@@ -96,55 +101,65 @@ class CausalModel:
 
     def log_likelihoods(self, continuations: Sequence[Continuation]) -> list[NDArray[np.float64]]:
         """Return the natural log of each continuing token's probability."""
+
+        def project(paths: _Paths, states: torch.Tensor) -> list[NDArray[np.float64]]:
+            asked = [(continuations[number], path) for number, path in paths.items()]
+            nodes = [node for one, path in asked for node in path[len(one.prefix) - 1 :]]
+            found = self._log_probabilities(states, nodes, joined(one.tokens for one, _ in asked))
+            return np.split(found, np.cumsum([len(one.tokens) for one, _ in asked])[:-1])
+
         # The last token is predicted but never read.
-        read: defaultdict[Tokens, list[int]] = defaultdict(list)
-        for number, one in enumerate(continuations):
-            if one.tokens:
-                read[one.prefix + one.tokens[:-1]].append(number)
-        found = [np.zeros(0)] * len(continuations)
-        for tree, states in self._read(read):
-            numbers, nodes = [], []
-            for sequence, path in tree.paths.items():
-                for number in read[sequence]:
-                    numbers.append(number)
-                    nodes += path[len(continuations[number].prefix) - 1 :]
-            targets = list(joined(continuations[number].tokens for number in numbers))
-            ends = np.cumsum([len(continuations[number].tokens) for number in numbers])
-            pieces = np.split(self._log_probabilities(states, nodes, targets), ends[:-1])
-            for number, piece in zip(numbers, pieces, strict=True):
-                found[number] = piece
-        return found
+        read = {
+            at: one.prefix + one.tokens[:-1] for at, one in enumerate(continuations) if one.tokens
+        }
+        found = self._read(read, project)
+        return [found.get(number, np.zeros(0)) for number in range(len(continuations))]
 
     def states(self, conversations: Sequence[Sequence[Tokens]]) -> list[torch.Tensor]:
         """Return the last layer's state at the last token of each turn, on the CPU."""
-        read: defaultdict[Tokens, list[int]] = defaultdict(list)
-        for number, turns in enumerate(conversations):
-            read[joined(turns)].append(number)
-        found = {}
-        for tree, states in self._read(read):
-            for sequence, path in tree.paths.items():
-                for number in read[sequence]:
-                    ends = np.cumsum([len(turn) for turn in conversations[number]])
-                    found[number] = states[[path[end - 1] for end in ends]].cpu()
+
+        def at_ends(paths: _Paths, states: torch.Tensor) -> list[torch.Tensor]:
+            return [
+                states[[path[end - 1] for end in accumulate(map(len, conversations[number]))]].cpu()
+                for number, path in paths.items()
+            ]
+
+        found = self._read(dict(enumerate(map(joined, conversations))), at_ends)
         return [found[number] for number in range(len(conversations))]
 
-    def _read(self, sequences: Iterable[Tokens]) -> Iterator[tuple[PrefixTree, torch.Tensor]]:
-        checkpoint = self.checkpoint
-        for trees in batches(prefix_trees(sequences), length=len, budget=self._budget):
-            visible = torch.stack([tree.visible(len(trees[0])) for tree in trees])
-            mask = torch.where(visible.to(checkpoint.device), 0.0, torch.finfo(torch.float32).min)
-            with torch.no_grad():
-                states = checkpoint.model.base_model(
-                    input_ids=checkpoint.padded([tree.tokens for tree in trees]),
-                    position_ids=checkpoint.padded([tree.depths for tree in trees]),
-                    attention_mask=mask.unsqueeze(1),
-                    use_cache=False,
-                ).last_hidden_state
-            yield from zip(trees, states, strict=True)
+    def _read(
+        self,
+        sequences: Mapping[int, Tokens],
+        pick: Callable[[_Paths, torch.Tensor], list[Picked]],
+    ) -> dict[int, Picked]:
+        """Run the model. `pick` turns a tree's states into a result for each of its sequences."""
+        numbers: defaultdict[Tokens, list[int]] = defaultdict(list)
+        for number, sequence in sequences.items():
+            numbers[sequence].append(number)
+
+        def run(trees: list[PrefixTree]) -> Iterator[dict[int, Picked]]:
+            for tree, states in zip(trees, self._forward(trees), strict=True):
+                paths = {at: path for one, path in tree.paths.items() for at in numbers[one]}
+                yield dict(zip(paths, pick(paths, states), strict=True))
+
+        found = map_in_batches(run, prefix_trees(numbers), length=len, budget=self._budget)
+        return {number: picked for one in found for number, picked in one.items()}
+
+    @torch.no_grad()
+    def _forward(self, trees: Sequence[PrefixTree]) -> torch.Tensor:
+        checkpoint, width = self.checkpoint, max(map(len, trees))
+        visible = torch.stack([tree.visible(width) for tree in trees]).to(checkpoint.device)
+        states: torch.Tensor = checkpoint.model.base_model(
+            input_ids=checkpoint.padded([tree.tokens for tree in trees]),
+            position_ids=checkpoint.padded([tree.depths for tree in trees]),
+            attention_mask=torch.where(visible, 0.0, torch.finfo(torch.float32).min).unsqueeze(1),
+            use_cache=False,
+        ).last_hidden_state
+        return states
 
     @torch.no_grad()
     def _log_probabilities(
-        self, states: torch.Tensor, nodes: list[int], targets: list[int]
+        self, states: torch.Tensor, nodes: list[int], targets: Tokens
     ) -> NDArray[np.float64]:
         """The output layer can cost as much as all the others, so it sees only these nodes."""
         distinct, rows = torch.tensor(nodes, device=states.device).unique(return_inverse=True)

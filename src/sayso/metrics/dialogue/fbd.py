@@ -1,0 +1,61 @@
+"""FBD: how far a system's conversations, as a whole, lie from people's."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
+
+from sayso.metrics.base import Score
+from sayso.metrics.neural import NeuralMetric
+from sayso.notices import counted, notice
+from sayso.records import Record
+from sayso.stats.frechet import frechet_distance
+
+if TYPE_CHECKING:
+    from sayso.models.pair_vectors import Pair, PairEncoder
+    from sayso.models.sentence_vectors import Vectors
+
+
+class Fbd(NeuralMetric):
+    name = "fbd"
+    description = "Fréchet distance between a system's replies and the references, in context."
+    needs = ("response", "context", "references")
+    level = "system"
+    range = (0.0, math.inf)
+    higher_is_better = False
+    typical = "0 for the references themselves. Compare only systems that answered the same inputs."
+    citation = "Xiang et al., Assessing Dialogue Systems with Distribution Distances, ACL 2021"
+    fidelity = "exact"
+    fidelity_note = "Each system is compared with the references of its own rows."
+    licence = "roberta-base: MIT"
+
+    model: Annotated[str, "An encoder: hub id or folder."] = "FacebookAI/roberta-base"
+
+    @cached_property
+    def _encoder(self) -> "PairEncoder":
+        from sayso.models.pair_vectors import PairEncoder
+
+        return PairEncoder(self.files, self.hardware)
+
+    @cached_property
+    def _reference_vectors(self) -> "dict[Pair, Vectors]":
+        """Kept, since systems share their references."""
+        return {}
+
+    def score_system(self, records: Sequence[Record]) -> Score:
+        if len(records) < 2:
+            return Score(None, reason="a covariance needs two rows or more")
+        encoder, known = self._encoder, self._reference_vectors
+        ours = [encoder.pair(" ".join(one.context), one.response) for one in records]
+        theirs = [
+            encoder.pair(" ".join(one.context), text) for one in records for text in one.references
+        ]
+        new = [pair for pair in theirs if pair not in known]
+        known.update(zip(new, encoder.encode(new), strict=True))
+        distance = frechet_distance(encoder.encode(ours), [known[pair] for pair in theirs])
+        if cut := sum(pair.cut for pair in (*ours, *theirs)):
+            notice(
+                f"fbd: {counted(cut, 'pair')} of context and reply, of {len(ours + theirs):,} for "
+                "one system, had to be cut to fit the model. Contexts keep their end."
+            )
+        return Score(distance, cut=bool(cut))

@@ -1,0 +1,26 @@
+"""A language model run the plain way: one text at a time, with nothing shared."""
+
+import torch
+import transformers
+
+
+class PlainModel:
+    def __init__(self, folder):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        self.model = transformers.AutoModelForCausalLM.from_pretrained(folder).eval()
+
+    def ids(self, text):
+        """Special tokens' names become those tokens."""
+        return self.tokenizer(text, add_special_tokens=False)["input_ids"]
+
+    @torch.no_grad()
+    def log_probabilities(self, prefix, continuation):
+        table = self.model(torch.tensor([[*prefix, *continuation]])).logits[0].log_softmax(-1)
+        return [float(table[at, token]) for at, token in enumerate(continuation, len(prefix) - 1)]
+
+    def after(self, prefix, text):
+        return self.log_probabilities(self.ids(prefix), self.ids(text))
+
+    @torch.no_grad()
+    def last_state(self, ids):
+        return self.model.base_model(torch.tensor([ids])).last_hidden_state[0, -1]
