@@ -22,23 +22,26 @@ class RatedReply(NamedTuple):
     conversation: str
 
 
-def _rated(dialogues: Sequence[Dialogue], column: str) -> Iterator[RatedReply]:
+def _rated(dialogues: Sequence[Dialogue], column: str | None) -> Iterator[RatedReply]:
     for one in dialogues:
-        ratings = {**dict(enumerate(one.turn_ratings))}
-        if column in one.ratings:
-            ratings[len(one.turns) - 1] = one.ratings[column]
-        for at, rating in ratings.items():
+        last = len(one.turns) - 1
+        ratings = [(last, one.ratings.get(column))] if column else [*enumerate(one.turn_ratings)]
+        for at, rating in ratings:
             if at and rating is not None:
-                references = one.alternatives if at == len(one.turns) - 1 else ()
+                references = one.alternatives if at == last else ()
                 yield RatedReply(
                     one.turns[:at], one.turns[at], rating, references, conversation_of(one)
                 )
 
 
 def rated_replies(name: str, job: Job, limit: int) -> list[list[RatedReply]]:
-    """Those to train on, to validate on and to report on. Without --human, `label` is read."""
+    """Those to train on, to validate on and to report on.
+
+    Scales are never mixed: the ratings are --human's, or else `label`, or else a corpus's own.
+    """
     parts = job.dialogues, job.validation, job.held_out
-    column = RATING if any(RATING in one.ratings for part in parts for one in part) else "label"
+    columns = {column for part in parts for one in part for column in one.ratings}
+    column = next((one for one in (RATING, "label") if one in columns), None)
     sizes = job.limit(limit), limit, limit
     found = [[*islice(_rated(part, column), size)] for part, size in zip(parts, sizes, strict=True)]
     if not any(found):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
-from sayso.records import Record
+from sayso.records import Record, speaker_of
 from sayso.text.typed import as_typed
 
 if TYPE_CHECKING:
@@ -29,8 +29,12 @@ def joined(context: Sequence[str]) -> str:
     return as_typed(" ".join(context))
 
 
-def newest(turns: Sequence[str]) -> list[str]:
-    return [as_typed(turn) for turn in turns[-MAX_TURNS:]]
+def turns_of(record: Record) -> list[str]:
+    """As in a corpus, what one speaker says in a row is one turn. The response comes last."""
+    turns: list[str] = []
+    for speaker, said in groupby(record.context, key=speaker_of):
+        turns += [" ".join(said)] if speaker else said
+    return [*turns, record.response]
 
 
 class FrozenMetric(LearnedMetric):
@@ -78,8 +82,9 @@ class FrozenMetric(LearnedMetric):
 
     def encode_turns(self, records: Sequence[Record]) -> tuple[list["Tensor"], list[bool]]:
         """Encode each conversation's newest turns, with the response last."""
-        vectors, cuts = self.encode([newest([*one.context, one.response]) for one in records])
-        long = [len(one.context) >= MAX_TURNS for one in records]
+        dialogues = [turns_of(record) for record in records]
+        vectors, cuts = self.encode([[*map(as_typed, one[-MAX_TURNS:])] for one in dialogues])
+        long = [len(one) > MAX_TURNS for one in dialogues]
         return vectors, [any(pair) for pair in zip(cuts, long, strict=True)]
 
     def score(self, records: Sequence[Record]) -> list[Score]:

@@ -37,6 +37,15 @@ Example = tuple[int, int, bool]
 """A reply's place, the place of the vector that stands for it, and whether that one is right."""
 
 
+def sure_labels(examples: Sequence[Example], beliefs: Sequence[float]) -> list[Example]:
+    """Keep the examples that the head is sure of, under its own label."""
+    return [
+        (at, row, belief >= _SURE)
+        for (at, row, _), belief in zip(examples, beliefs, strict=True)
+        if max(belief, 1 - belief) >= _SURE
+    ]
+
+
 class _Training:
     def __init__(self, metric: BertRuber, job: Job) -> None:
         self.job, self.tables = job, turn_tables(metric, job)
@@ -61,13 +70,7 @@ class _Training:
 
     @torch.no_grad()
     def relabelled(self, examples: Sequence[Example]) -> list[Example]:
-        """Keep the examples that the head is sure of, under its own label."""
-        beliefs = self._logits(examples).sigmoid().tolist()
-        return [
-            (at, row, belief >= _SURE)
-            for (at, row, _), belief in zip(examples, beliefs, strict=True)
-            if max(belief, 1 - belief) >= _SURE
-        ]
+        return sure_labels(examples, self._logits(examples).sigmoid().tolist())
 
     def _pairs(self, table: TurnTable, others: list[int]) -> tuple[Tensor, Tensor]:
         queries = table.vectors[[at - 1 for at in table.replies]]

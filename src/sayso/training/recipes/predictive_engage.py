@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from sayso.errors import InputError
 from sayso.metrics.dialogue.frozen import joined
 from sayso.metrics.dialogue.predictive_engage import PredictiveEngage
 from sayso.training.job import Job, Trained
@@ -21,6 +22,11 @@ def train(metric: PredictiveEngage, job: Job) -> Trained:
     given = [one.rating for one in parts[0]]
     # On a scale of 1 to 5 this is the paper's rule: 3 or more is engaging.
     middle = (min(given) + max(given)) / 2
+    if any(len({one.rating >= middle for one in part}) < 2 for part in parts):
+        raise InputError(
+            f"{metric.name} needs more replies on both sides of the middle rating, {middle:g}: "
+            "those set aside to validate or to report on are all on one side."
+        )
 
     def prepared(rows: Sequence[RatedReply]) -> tuple[Tensor, Tensor]:
         texts = [joined(one.context) for one in rows] + [one.response for one in rows]
