@@ -17,6 +17,7 @@ from sayso.cli import (
     demo,
     meta,
     metrics,
+    nlu,
     q2,
     refsets,
     rouge,
@@ -113,6 +114,7 @@ def build_app() -> typer.Typer:
     for name, commands, summary in (
         ("refsets", refsets.SUBCOMMANDS, "Show what the choice of references does to a metric."),
         ("data", data_commands, "List, fetch and export public data sets."),
+        ("nlu", nlu.SUBCOMMANDS, "Train and score intent, slot and dialogue state models."),
     ):
         group = _group()
         for subcommand, command in commands.items():

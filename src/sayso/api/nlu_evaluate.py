@@ -1,0 +1,67 @@
+"""`sayso nlu evaluate`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sayso.api.options import running
+from sayso.api.result import Result
+from sayso.errors import InputError, quoted
+from sayso.io.source import Source
+from sayso.nlu.scoring.assessment import assess
+from sayso.nlu.scoring.leaderboard import as_leaderboard, score_submission
+from sayso.nlu.scoring.predictions import KNOWN_COLUMNS, read_predictions
+from sayso.nlu.scoring.submissions import read_submission
+from sayso.nlu.tasks import TASKS
+from sayso.report.pages.nlu_predictions import predictions_report
+from sayso.report.pages.nlu_submission import submission_report
+
+
+def evaluate(
+    files: Sequence[str],
+    *,
+    few: bool = False,
+    true: str | None = None,
+    predicted: Sequence[str] = (),
+    **options: Any,
+) -> Result:
+    """Score one DialoGLUE submission, or tables of predicted and true labels."""
+    with running(options) as (settings, notices):
+        # A pipe can be read only once, so it is taken for a table.
+        stored = [file for file in files if Path(file).expanduser().is_file()]
+        sources = [Source(file, encoding=settings.encoding) for file in stored]
+        name = files[0]
+        submission = next(filter(None, map(read_submission, sources)), None)
+        if submission:
+            if len(files) > 1 or true or predicted:
+                raise InputError(
+                    "A DialoGLUE submission is scored alone, without --true or --predicted."
+                )
+            rows = score_submission(name, submission, settings.resampling, few=few)
+            content = {"results": rows, **as_leaderboard(rows), "phase": "few" if few else "full"}
+            report = partial(submission_report, name, rows)
+        elif few:
+            raise InputError(
+                f"{name}: --few is for a DialoGLUE submission, which is one JSON object with "
+                f"keys among {quoted(TASKS)}."
+            )
+        else:
+            expected = [*KNOWN_COLUMNS, *predicted, *filter(None, [true])]
+            tables = [settings.open(file, expected) for file in files]
+            found = assess(read_predictions(tables, true, predicted), settings.resampling)
+            content = {
+                "results": found.results,
+                "comparisons": found.comparisons,
+                "confusions": found.confusions,
+                "inputs": found.predictions.mappings,
+            }
+            report = partial(predictions_report, found)
+        return Result(
+            "nlu evaluate",
+            content,
+            report=report,
+            inputs=[source.path for source in sources],
+            settings=settings,
+            notices=notices,
+        )
