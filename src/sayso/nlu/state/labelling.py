@@ -43,7 +43,7 @@ def annotations(dialogue: Dialogue) -> list[dict[str, str]]:
     for number, exchange in enumerate(dialogue.exchanges, 1):
         try:
             fields = _fields(exchange.metadata)
-            states.append({slot: usual_value(slot, value) for slot, value in fields})
+            states.append({slot: usual_value(slot, value.strip()) for slot, value in fields})
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 f"The dialogue {dialogue.id}, after user turn {number}: `metadata` must map each "
