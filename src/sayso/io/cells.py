@@ -16,6 +16,7 @@ from typing import Any
 from uuid import UUID
 
 from sayso.errors import excerpt
+from sayso.io import limits
 from sayso.records import Turn, speaker_of
 
 _TEXT_KEYS = ("text", "content", "page_content", "value", "utterance")
@@ -46,6 +47,11 @@ def tidy(text: str) -> str:
 
 def decode_structure(text: str) -> Any:
     """Read JSON, or a list as Python or NumPy prints it (pandas saves lists so). Else None."""
+    decoded = _decoded(text)
+    return None if limits.is_too_deep(decoded, text) else decoded
+
+
+def _decoded(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -56,7 +62,7 @@ def decode_structure(text: str) -> Any:
             # NumPy leaves out the commas, and Python would then glue the strings together.
             if re.fullmatch(r"\[[\s,]*\]", _STRING_LITERAL.sub("", text)):
                 return [ast.literal_eval(literal) for literal in _STRING_LITERAL.findall(text)]
-            return ast.literal_eval(text)
+            return ast.literal_eval(text) if len(text) <= limits.LONGEST_PYTHON_LITERAL else None
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return None
 
@@ -75,7 +81,10 @@ def as_list(value: Any) -> list[Any] | None:
         return decoded
     # Prose can open with a bracketed quotation, but it then goes on after the bracket.
     if text.endswith("]") or "]" not in text:
-        raise ValueError(f'{excerpt(text)} is a broken list. Write it as JSON: ["one", "two"]')
+        raise ValueError(
+            f"{excerpt(text)} is a broken list, or one nested too deeply. Write it as JSON: "
+            '["one", "two"]'
+        )
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sayso.errors import excerpt, quoted
 from sayso.io.cells import as_list, as_text, content_of, is_blank, speaker_in
+from sayso.io.limits import MOST_MESSAGES
 from sayso.records import Record, Turn, speaker_of
 
 _ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
@@ -85,6 +86,8 @@ def read_conversation(value: Any) -> Conversation:
     messages = [] if is_blank(value) else as_list(value)
     if messages is None:
         raise ValueError(f"expected a list of messages, found {excerpt(value)}")
+    if len(messages) > MOST_MESSAGES:
+        raise ValueError(f"the log is over the limit of {MOST_MESSAGES:,} messages. Split it")
     conversation = Conversation([], [], [])
     for number, message in enumerate(messages, 1):
         role = speaker_in(message) if isinstance(message, Mapping) else None

@@ -41,8 +41,8 @@ def open_table(
         table = data
     elif isinstance(data, AlignedFiles):
         table = read_aligned(data, encoding)
-    elif isinstance(data, str | PathLike):
-        source = Source(str(data), encoding=encoding)
+    elif isinstance(data, str | PathLike | Source):
+        source = data if isinstance(data, Source) else Source(str(data), encoding=encoding)
         names = KNOWN_NAMES | set(map(normal_name, expected))
         table = replace(_read_file(source, names, sheet), paths=(source.path,))
     else:

@@ -45,7 +45,7 @@ def read_sidecar(table: Table) -> Descriptions:
                 "Upgrade sayso to read it."
             )
         described = {name: dict(entry) for name, entry in content["metrics"].items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged ({error!r}). Score the file again, or delete this one to go on "
             "without signatures."

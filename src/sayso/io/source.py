@@ -10,11 +10,12 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, cast
 
 from sayso.errors import InputError
+from sayso.io import limits
 from sayso.notices import notice
 
 _BLOCK = 1 << 20
@@ -43,6 +44,21 @@ class Source:
         self._stamp = self._current_stamp()
         with self._stored.open("rb") as stream:
             self._gzipped = stream.read(2) == b"\x1f\x8b"
+        if self._gzipped:
+            self._check_unpacked_size()
+
+    def _check_unpacked_size(self) -> None:
+        """Count, since the size that a gzip file declares can be false."""
+        size = 0
+        with self.binary() as stream:
+            while block := stream.read(_BLOCK):
+                size += len(block)
+                limits.check_unpacked(self.name, self.size, size)
+
+    @property
+    def size(self) -> int:
+        """In bytes, as stored."""
+        return self._stamp[0]
 
     def _spool(self, pipe: IO[bytes]) -> Path:
         with tempfile.NamedTemporaryFile(prefix="sayso-", delete=False) as copy:
@@ -96,6 +112,15 @@ class Source:
             except UnicodeError:
                 raise self._undecodable(encoding) from None
 
+    def lines(self, *, newline: str | None = None) -> Iterator[str]:
+        """Yield the lines with their ends, without ever holding more than a row may have."""
+        with self.text(newline=newline) as stream:
+            pieces = iter(partial(stream.readline, limits.LONGEST_ROW + 1), "")
+            for number, line in enumerate(pieces, 1):
+                if len(line) > limits.LONGEST_ROW:
+                    raise limits.row_too_long(f"{self.name}, line {number}")
+                yield line
+
     @cached_property
     def encoding(self) -> str:
         name = self._given_encoding or self._detect_encoding()
@@ -127,13 +152,14 @@ class Source:
         return "cp1252"
 
     def _is_mostly_utf8(self) -> bool:
-        good = bad = 0
+        beyond_ascii = bad = 0
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
         with self.binary() as stream:
-            for line in stream:
-                text = line.decode("utf-8", "replace")
+            while block := stream.read(_BLOCK):
+                text = decoder.decode(block)
                 bad += text.count("\ufffd")
-                good += sum(character > "\x7f" and character != "\ufffd" for character in text)
-        return good > bad
+                beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
+        return beyond_ascii > 2 * bad
 
     def _first_bad_line(self, encoding: str) -> int | None:
         decoder = codecs.getincrementaldecoder(encoding)()

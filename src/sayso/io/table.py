@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sayso.errors import InputError, did_you_mean, quoted
 from sayso.io.cells import decode_structure
+from sayso.io.limits import MOST_COLUMNS, check_columns
 
 
 class Row(NamedTuple):
@@ -57,6 +58,8 @@ class Table:
         for row in read():
             columns.update(row.cells)
             size += 1
+            if len(columns) > MOST_COLUMNS:
+                check_columns(f"{name}, {row.place}", len(columns))
         return cls(name, tuple(columns), size, read)
 
     @classmethod

@@ -7,6 +7,8 @@ from sayso.text.matching import Tokens
 
 def lcs_length(reference: Tokens, response: Tokens) -> int:
     """For a single pair, Python's own long integers do what `bit_rows` does for a batch."""
+    if len(reference) > len(response):  # Building the bits costs the square of their number.
+        reference, response = response, reference
     positions: dict[str, int] = {}
     for index, token in enumerate(reference):
         positions[token] = positions.get(token, 0) | 1 << index

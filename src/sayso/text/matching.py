@@ -102,6 +102,11 @@ class Matcher:
         self.response_sizes = self._ours.sizes[self._response_of_pair]
         self.reference_sizes = self._theirs.sizes[_ranges(first_references, self.pairs_in_row)]
 
+    def token_pairs(self) -> list[int]:
+        """For each row, multiply the response's length by that of all its references."""
+        products = self.response_sizes * self.reference_sizes
+        return list(np.add.reduceat(products, self.first_pairs).tolist())
+
     def _by_pair(self, pairs: Numbers, hits: Numbers | None = None) -> Numbers:
         return np.bincount(pairs, hits, len(self._response_of_pair)).astype(np.intp)
 

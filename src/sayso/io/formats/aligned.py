@@ -21,9 +21,8 @@ class AlignedFiles:
 
 def lines_of(source: Source) -> Iterator[str]:
     # Not str.splitlines, which also breaks at form feeds and Unicode separators.
-    with source.text(newline="\n" if b"\n" in source.head(1 << 20) else None) as stream:
-        for line in stream:
-            yield line.rstrip("\r\n")
+    for line in source.lines(newline="\n" if b"\n" in source.head(1 << 20) else None):
+        yield line.rstrip("\r\n")
 
 
 def _extent(source: Source) -> tuple[int, int]:

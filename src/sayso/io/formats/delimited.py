@@ -5,9 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from sayso.errors import InputError
-from sayso.io.formats.grid import Line, find_header, first_lines, grid_table, known_names
+from sayso.io import limits
+from sayso.io.formats.grid import HEADER_SEARCH_ROWS, Line, find_header, grid_table, known_names
 from sayso.io.numbers import with_decimal_mark
 from sayso.io.source import Source
 from sayso.io.table import Table
@@ -28,31 +30,41 @@ class _Dialect:
     strict: bool = True
 
     def lines(self) -> Iterator[Line]:
-        with self.source.text(newline="") as stream:
-            offset = 2 if self.declared and stream.readline() else 1
-            reader = csv.reader(
-                stream,
-                delimiter=self.separator,
-                skipinitialspace=self.padded,
-                quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-                strict=self.strict,
-            )
-            number = offset
-            try:
-                for cells in reader:
-                    yield Line(number, cells)
-                    number = reader.line_num + offset
-            except csv.Error as error:
-                raise InputError(
-                    f"{self.source.name}, line {number}: a double quote is unclosed or out of "
-                    f'place ({error}). Inside a quoted cell, write each quote twice ("").'
-                ) from None
+        number = offset = 2 if self.declared else 1
+        size = 0
+
+        def counted_lines() -> Iterator[str]:
+            nonlocal size
+            for line in islice(self.source.lines(newline=""), offset - 1, None):
+                size += len(line)
+                if size > limits.LONGEST_ROW:
+                    raise limits.row_too_long(f"{self.source.name}, line {number}")
+                yield line
+
+        reader = csv.reader(
+            counted_lines(),
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            strict=self.strict,
+        )
+        try:
+            for cells in reader:
+                if len(cells) > limits.MOST_COLUMNS:
+                    limits.check_columns(f"{self.source.name}, line {number}", len(cells))
+                yield Line(number, cells)
+                number, size = reader.line_num + offset, 0
+        except csv.Error as error:
+            raise InputError(
+                f"{self.source.name}, line {number}: a double quote is unclosed or out of "
+                f'place ({error}). Inside a quoted cell, write each quote twice ("").'
+            ) from None
 
 
 def read_delimited(source: Source, expected: Collection[str]) -> Table:
     allow_long_cells()
     with source.text() as stream:
-        declared = _SEPARATOR_LINE.fullmatch(stream.readline())
+        declared = _SEPARATOR_LINE.fullmatch(stream.readline(limits.MOST_COLUMNS))
     if declared:
         separators = declared[1]
     else:
@@ -68,7 +80,12 @@ def read_delimited(source: Source, expected: Collection[str]) -> Table:
 
 
 def _head(dialect: _Dialect) -> list[Line]:
-    return first_lines(replace(dialect, strict=False).lines())
+    """Stop at a line that is past a limit, as it may be only under this separator."""
+    head: list[Line] = []
+    with suppress(InputError):
+        lines = replace(dialect, strict=False).lines()
+        head.extend(islice((line for line in lines if not line.is_empty), HEADER_SEARCH_ROWS))
+    return head
 
 
 def _fit(dialect: _Dialect, expected: Collection[str]) -> tuple[int, float]:

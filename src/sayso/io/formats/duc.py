@@ -77,8 +77,7 @@ def _coverage_2002(fields: Sequence[str]) -> tuple[str, float]:
 
 def read_judgements(path: Path, year: int) -> HumanScores:
     """Average each system's coverage over the topics judged, at each length."""
-    with Source(path).text() as stream:
-        lines = [(number, line.split()) for number, line in enumerate(stream, 1)]
+    lines = [(number, line.split()) for number, line in enumerate(Source(path).lines(), 1)]
     first = next((fields for _, fields in lines if fields), [])
     if year == 2002 and not (len(first) == _FIELDS_2002 and first[1] in ("M", "P")):
         # A legend comes first, and ends at a blank line.

@@ -195,19 +195,19 @@ class _Body:
 
     def columns(self) -> dict[int, str]:
         """Name the columns that have a name or a value. pandas' index column stays unnamed."""
-        names: dict[int, str] = {}
+        places: dict[str, int] = {}
         for at in sorted(self._used):
             cell = self._header.cells[at]
             name = "" if is_blank(cell) else str(cell).lstrip("\ufeff").strip()
             if not name and at > 0:
                 name = f"column {at + 1}"
-            if name in names.values():
+            if name in places:
                 raise InputError(
                     f"{self._place(self._header)}: two columns are named {excerpt(name)}. "
                     "Rename one, or add a header if this is a row of data."
                 )
-            names[at] = name
-        return names
+            places[name] = at
+        return {at: name for name, at in places.items()}
 
     def __iter__(self) -> Iterator[Line]:
         # With a single column, an empty line is an empty value.

@@ -2,16 +2,21 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import IO, Any
 
 from sayso.errors import InputError, excerpt
+from sayso.io import limits
 from sayso.io.formats.lone_object import object_table
 from sayso.io.source import Source
 from sayso.io.table import Row, Table
 
 _BLOCK = 1 << 18
+# A fault this near the buffer's end may be a word, a number or an escape that was cut in two.
+_MARGIN = 32
+_LINES_SUFFIXES = (".jsonl", ".ndjson")
 # Files joined with `cat` keep their byte-order marks.
 _SPACE = re.compile(r"[\s\ufeff]*")
 
@@ -28,8 +33,7 @@ class _Scanner:
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result = dict(pairs)
         if len(result) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in result if keys.count(key) > 1)
+            [(twice, _)] = Counter(key for key, _ in pairs).most_common(1)
             raise self.error(f"the key {excerpt(twice)} appears twice in one object")
         return result
 
@@ -37,10 +41,9 @@ class _Scanner:
         return InputError(f"{self._name}, line {line or self.line}: not valid JSON: {cause}.")
 
     def _read_more(self) -> bool:
-        # Whole lines only, so that a value which fails before the last line has truly failed.
         more = self._stream.read(max(_BLOCK, len(self._buffer) - self._at))
         if more:
-            self._buffer, self._at = self._buffer[self._at :] + more + self._stream.readline(), 0
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 
     def _advance(self, to: int) -> None:
@@ -60,20 +63,38 @@ class _Scanner:
         self._at += found
         return found
 
-    def value(self) -> Any:
+    def value(self, *, may_hold_rows: bool = False) -> Any:
         if self.peek() == "/":
             raise self.error("comments are not allowed")
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
-                if self._buffer[error.pos :].strip() or not self._read_more():
+                is_open = error.msg.startswith("Unterminated")
+                if not is_open and error.pos + _MARGIN < len(self._buffer):
                     raise self._explain(error) from None
-            except (RecursionError, ValueError):
-                raise self.error("it is nested too deeply, or a number is too long") from None
+                self._check_size(error.pos, len(self._buffer), may_hold_rows=False)
+                self._check_size(self._at, len(self._buffer), may_hold_rows)
+                if not self._read_more():
+                    raise self._explain(error) from None
+            except RecursionError:
+                raise self.error(limits.TOO_DEEP) from None
+            except ValueError:
+                raise self.error("a number is too long") from None
             else:
-                self._advance(end)
-                return value
+                if end + _MARGIN < len(self._buffer) or not self._read_more():
+                    break
+        self._check_size(self._at, end, may_hold_rows)
+        if limits.is_too_deep(value, self._buffer, self._at, end):
+            raise self.error(limits.TOO_DEEP)
+        self._advance(end)
+        return value
+
+    def _check_size(self, start: int, end: int, may_hold_rows: bool) -> None:
+        if may_hold_rows:
+            limits.check_held_whole(self._name, end - start)
+        elif end - start > limits.LONGEST_ROW:
+            raise limits.row_too_long(f"{self._name}, line {self.line}")
 
     def _explain(self, error: json.JSONDecodeError) -> InputError:
         before = self._buffer[self._at : error.pos].rstrip()
@@ -97,8 +118,10 @@ def _values(source: Source) -> Iterator[tuple[str, Any]]:
     with source.text() as stream:
         scanner = _Scanner(source.name, stream)
         if not scanner.take("["):
+            may_hold_rows = source.suffix not in _LINES_SUFFIXES
             while scanner.peek():
-                yield f"line {scanner.line}", scanner.value()
+                yield f"line {scanner.line}", scanner.value(may_hold_rows=may_hold_rows)
+                may_hold_rows = False
             return
         number = 0
         while not scanner.take("]"):
@@ -126,6 +149,10 @@ def _row(name: str, place: str, value: Any) -> Row:
 def read_json(source: Source) -> Table:
     first = list(islice(_values(source), 2))
     if len(first) == 1 and isinstance(first[0][1], dict) and first[0][0].startswith("line"):
-        is_lines = source.suffix in (".jsonl", ".ndjson")
-        return object_table(source.name, first[0][1], likely_row=is_lines)
+        is_lines = source.suffix in _LINES_SUFFIXES
+        table = object_table(source.name, first[0][1], likely_row=is_lines)
+        for row in table:
+            if limits.text_size(row.cells) > limits.LONGEST_ROW:
+                raise limits.row_too_long(f"{source.name}, {row.place}")
+        return table
     return Table.scan(source.name, lambda: (_row(source.name, *pair) for pair in _values(source)))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sayso.errors import InputError, excerpt
+from sayso.io import limits
 from sayso.io.formats.lone_object import object_table
 from sayso.io.table import Table
 from sayso.records import FIELDS, Record
@@ -42,15 +43,17 @@ def _cells(number: int, row: Any) -> Mapping[str, Any]:
     return dict(_plain(row))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 0) -> Any:
     """Replace NumPy's and pandas' own types with Python's, at any depth."""
     if isinstance(value, str):
         return value
+    if depth > limits.DEEPEST_NESTING:
+        raise InputError(f"{_NAME}: {limits.TOO_DEEP}, or contains itself.")
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item, depth + 1) for key, item in value.items()}
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_plain(item, depth + 1) for item in value]
     pandas = sys.modules.get("pandas")
     return None if pandas and (value is pandas.NA or value is pandas.NaT) else value

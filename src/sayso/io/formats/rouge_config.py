@@ -1,6 +1,7 @@
 """Which files ROUGE-1.5.5 is to compare: its XML configuration, or its plain list."""
 
 import codecs
+import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from sayso.errors import InputError
+from sayso.io import limits
 from sayso.io.formats.summary_files import known_format, read_bytes
 from sayso.notices import notice
 
@@ -78,14 +80,21 @@ class _Entry:
 
 
 def read_configuration(path: Path) -> list[Evaluation]:
+    content = read_bytes(path)
+    limits.check_entities(str(path), io.BytesIO(content))
     try:
         # This parser never opens another file or an address: an outside entity is an error.
-        root = ElementTree.fromstring(read_bytes(path))
+        root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         hint = "For a plain list of files, give -z SPL or -z SEE."
-        if "entity" in str(error):
-            hint = "Entities from outside the file are never read."
+        if "entit" in str(error):
+            hint = "Write the entities out. Those from outside the file are never read."
         raise InputError(f"{path}: cannot be read as XML ({error}). {hint}") from None
+    level = [root]
+    for _ in range(limits.DEEPEST_NESTING):
+        level = [child for element in level for child in element]
+    if level:
+        raise InputError(f"{path}: {limits.TOO_DEEP}.")
     entries: dict[str, _Entry] = {}
     for element in _named(root, "EVAL"):
         if (name := element.get("ID")) is None:

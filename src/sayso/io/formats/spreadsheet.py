@@ -2,10 +2,13 @@
 
 import re
 import warnings
+import zipfile
 from collections.abc import Collection
+from itertools import repeat, zip_longest
 from typing import Any
 
 from sayso.errors import InputError, quoted, require
+from sayso.io import limits
 from sayso.io.formats.grid import Line, first_lines, grid_table, known_names
 from sayso.io.numbers import with_decimal_mark
 from sayso.io.source import Source
@@ -13,6 +16,9 @@ from sayso.io.table import Table
 from sayso.notices import notice
 
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_MERGED_DOWN = re.compile(rb"""[<:]mergeCell\s+ref=["']([A-Z]{1,3})(\d+):\1(\d+)["']\s*/?>""")
+_FORMULA = re.compile(rb"[<:]f[\s/>]")
+_LAST_ROW = 1 << 20
 
 
 def read_spreadsheet(source: Source, expected: Collection[str], sheet: str | None) -> Table:
@@ -29,36 +35,93 @@ def _load(source: Source) -> dict[str, list[Line]]:
     with source.binary() as first, source.binary() as second, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
         try:
+            _check_archive(source, zipfile.ZipFile(first))
             computed = openpyxl.load_workbook(first, read_only=True, data_only=True)
-            # Only a workbook that is loaded whole knows its merged cells.
-            typed = openpyxl.load_workbook(second, keep_links=False)
-            return {sheet.title: _lines(sheet, typed[sheet.title]) for sheet in computed.worksheets}
+            typed = openpyxl.load_workbook(second, read_only=True)
+            reader = _SheetReader(source.name)
+            return {one.title: reader.lines(one, typed[one.title]) for one in computed.worksheets}
+        except InputError:
+            raise
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+            cause = " ".join(str(error).split())
             raise InputError(
-                f"{source.name}: not a readable xlsx workbook ({error}). Save it as xlsx or CSV."
+                f"{source.name}: not a readable xlsx workbook ({cause}). Save it as xlsx or CSV."
             ) from None
 
 
-def _lines(computed: Any, typed: Any) -> list[Line]:
-    # Some exporters declare a wrong size, which would hide rows.
-    computed.reset_dimensions()
-    rows = [[_value(cell, typed) for cell in row] for row in computed.iter_rows()]
-    width = max(map(len, rows), default=0)
-    rows = [row + [None] * (width - len(row)) for row in rows]
-    # A question merged down over its answers belongs to each of them.
-    for merged in typed.merged_cells.ranges:
-        at, covered = merged.min_col - 1, rows[merged.min_row - 1 : merged.max_row]
-        if at < width and merged.min_col == merged.max_col:
+def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
+    # The declared sizes can be trusted, since zipfile reads no further.
+    size = sum(part.file_size for part in archive.infolist())
+    limits.check_unpacked(source.name, source.size, size)
+    limits.check_held_whole(source.name, size)
+    for part in archive.infolist():
+        with archive.open(part) as stream:
+            limits.check_entities(source.name, stream)
+
+
+class _SheetReader:
+    """Counts cells before making them, since a tiny file can span the whole of a sheet."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._cells = name, 0
+
+    def _count(self, cells: int) -> None:
+        self._cells += cells
+        if self._cells > limits.MOST_WORKBOOK_CELLS:
+            raise InputError(
+                f"{self._name}: over the limit of {limits.MOST_WORKBOOK_CELLS:,} cells, counting "
+                "the empty ones. Delete the unused rows and columns, or save it as CSV."
+            )
+
+    def lines(self, computed: Any, typed: Any) -> list[Line]:
+        # openpyxl knows merged cells only in a workbook loaded whole, where it builds each one.
+        with computed._get_source() as stream:
+            markup = stream.read()
+        merged, has_formulas = _MERGED_DOWN.findall(markup), bool(_FORMULA.search(markup))
+        del markup
+        rows = self._rows(computed, typed if has_formulas else None)
+        for column, top, bottom in merged:
+            self._fill_merged(rows[int(top) - 1 : int(bottom)], column.decode())
+        width = max(map(len, rows), default=0)
+        self._count(sum(width - len(row) for row in rows if row))
+        for row in filter(None, rows):
+            row += [None] * (width - len(row))
+        return [Line(number, row) for number, row in enumerate(rows, 1)]
+
+    def _rows(self, computed: Any, typed: Any) -> list[list[Any]]:
+        for sheet in filter(None, (computed, typed)):
+            sheet.reset_dimensions()  # Some exporters declare a wrong size, which would hide rows.
+        formulas = typed.iter_rows(values_only=True) if typed else repeat(())
+        rows = []
+        for number, (cells, written) in enumerate(zip(computed.rows, formulas, strict=False), 1):
+            if number > _LAST_ROW:
+                raise ValueError(f"a sheet has more than {_LAST_ROW:,} rows")
+            self._count(len(cells))
+            row = [_value(*pair) for pair in zip_longest(cells, written)]
+            while row and row[-1] is None:
+                row.pop()
+            if limits.text_size(row) > limits.LONGEST_ROW:
+                raise limits.row_too_long(f"{self._name}, row {number}")
+            rows.append(row)
+        return rows
+
+    def _fill_merged(self, covered: list[list[Any]], column: str) -> None:
+        """A question merged down over its answers belongs to each of them."""
+        from openpyxl.utils import column_index_from_string
+
+        at = column_index_from_string(column) - 1
+        self._count(sum(max(at + 1 - len(row), 1) for row in covered))
+        if covered and at < len(covered[0]):
             for row in covered:
+                row += [None] * (at + 1 - len(row))
                 row[at] = covered[0][at]
-    return [Line(number, row) for number, row in enumerate(rows, 1)]
 
 
-def _value(computed: Any, typed: Any) -> Any:
+def _value(computed: Any, written: Any) -> Any:
     value = computed.value
     # Exporters store a reply that starts with "=" as a formula that was never computed.
-    if value is None and computed.data_type != "str" and hasattr(computed, "coordinate"):
-        value = typed[computed.coordinate].value
+    if value is None and computed.data_type != "str":
+        value = written
     if isinstance(value, str):
         return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
     return value

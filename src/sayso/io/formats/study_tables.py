@@ -26,8 +26,7 @@ Key = TypeVar("Key")
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield each row with its place. The header's first cell tells the separator."""
-    with Source(path).text(newline="") as stream:
-        lines = list(stream)
+    lines = list(Source(path).lines(newline=""))
     header = next((at for at, line in enumerate(lines) if _label_in(line)), len(lines))
     separator = max(",;\t|", key="".join(lines[header : header + 1]).count)
     reader = csv.reader(lines[header:], delimiter=separator, skipinitialspace=True)

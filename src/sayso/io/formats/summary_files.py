@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sayso.errors import InputError
+from sayso.io import limits
 
 _SENTENCE_LINES = {
     "SEE": re.compile(
@@ -24,8 +25,10 @@ def known_format(name: str, place: str) -> str:
     return name.upper()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, most: int = limits.LARGEST_HELD_WHOLE) -> bytes:
     try:
+        if path.stat().st_size > most:
+            raise InputError(f"{path}: over the limit of {most:,} bytes. Split it.")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}).") from None
@@ -38,7 +41,7 @@ def sentences_in(content: bytes, file_format: str) -> list[bytes]:
 
 def read_summary(path: Path, file_format: str | None = None) -> list[bytes]:
     """Return a file's sentences. With no format, it is SEE if it looks so, and otherwise SPL."""
-    content = read_bytes(path)
+    content = read_bytes(path, most=limits.LONGEST_ROW)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError(
             f"{path} is in UTF-16, where ROUGE would take each letter for a word. Save it as UTF-8."

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 UnitKind = Literal["sentence", "two-sentences", "paragraph", "document", "mixed"]
 Reduction = Literal["max", "mean", "min"]
 
+MOST_PAIRS_OF_UNITS = 500_000
 _REDUCTIONS: Mapping[str, Any] = {"max": max, "mean": fmean, "min": min}
 _PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?!\s*\n))*")
 _LINE = re.compile(r"\S[^\n]*")
@@ -83,6 +84,8 @@ class SummaC(NliMetric):
         units = everything[: self.max_units]
         if not (claims and units):
             return Score(None, reason=f"no unit has min_characters={self.min_characters}")
+        if len(claims) * len(units) > MOST_PAIRS_OF_UNITS:
+            return Score(None, reason=f"over the limit of {MOST_PAIRS_OF_UNITS:,} pairs of units")
         premises = [unit.of(record.source[number]) for number, unit in units]
         pairs = [(premise, claim.of(record.response)) for claim in claims for premise in premises]
         judged = self.nli.judge(pairs)

@@ -1,8 +1,7 @@
 """METEOR's one-to-one word alignment, by beam search."""
 
 import heapq
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 _BEAM = 40
@@ -34,7 +33,7 @@ def align(candidates: Sequence[Mapping[int, float]]) -> tuple[list[Link], int]:
     """
     beam = [Alignment(0, 0, 0.0, 0, -2, 0, None)]
     for word, weights in enumerate(candidates):
-        places = sorted(weights)
+        places = _as_bits(weights)
         extended: dict[tuple[int, int], Alignment] = {}
         for state in beam:
             options = [state._replace(unlinked=state.unlinked + 1, last=-2)]
@@ -48,7 +47,7 @@ def align(candidates: Sequence[Mapping[int, float]]) -> tuple[list[Link], int]:
                     state.used | 1 << place,
                     ((word, place), state.links),
                 )
-                for place in _free_places(state, word, places, weights)
+                for place in _free_places(state, word, places)
             ]
             for option in options:
                 rival = extended.setdefault((option.used, option.last), option)
@@ -63,20 +62,27 @@ def align(candidates: Sequence[Mapping[int, float]]) -> tuple[list[Link], int]:
     return links[::-1], beam[0].chunks
 
 
-def _free_places(
-    state: Alignment, word: int, places: Sequence[int], weights: Mapping[int, float]
-) -> set[int]:
-    middle = bisect_left(places, word)
-    found = set()
-    for side in (range(middle, len(places)), range(middle - 1, -1, -1)):
-        wanted = _NEAREST
-        for index in side:
-            if not state.used >> places[index] & 1:
-                found.add(places[index])
-                wanted -= 1
-                if not wanted:
-                    break
-    following = state.last + 1
-    if following in weights and not state.used >> following & 1:
-        found.add(following)
+def _as_bits(places: Collection[int]) -> int:
+    packed = bytearray(max(places, default=0) // 8 + 1)
+    for place in places:
+        packed[place >> 3] |= 1 << (place & 7)
+    return int.from_bytes(packed, "little")
+
+
+def _free_places(state: Alignment, word: int, places: int) -> set[int]:
+    """Work on bits, so that a word which fills both texts costs no walk over its used places."""
+    free = places & ~state.used
+    found: set[int] = set()
+    if not free:
+        return found
+    after = free >> word << word
+    before = free ^ after
+    for _ in range(min(after.bit_count(), _NEAREST)):
+        found.add((after & -after).bit_length() - 1)
+        after &= after - 1
+    for _ in range(min(before.bit_count(), _NEAREST)):
+        found.add(place := before.bit_length() - 1)
+        before ^= 1 << place
+    if state.last >= 0 and free >> state.last + 1 & 1:
+        found.add(state.last + 1)
     return found

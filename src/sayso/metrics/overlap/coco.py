@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sayso.metrics.base import Score
+from sayso.metrics.overlap.pair_limits import MOST_PAIRS_IN_BITS, too_long
 from sayso.metrics.reference import ReferenceMetric, unspaced_warning
 from sayso.text.lcs import lcs_length
 from sayso.text.tokens import ngrams
@@ -54,10 +55,10 @@ class CocoRougeL(ReferenceMetric):
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
         ours = response.split(" ")
-        shared = [
-            (lcs_length(theirs, ours), len(theirs))
-            for theirs in (reference.split(" ") for reference in references)
-        ]
+        texts = [reference.split(" ") for reference in references]
+        if len(ours) * sum(map(len, texts)) > MOST_PAIRS_IN_BITS:
+            return too_long(MOST_PAIRS_IN_BITS)
+        shared = [(lcs_length(theirs, ours), len(theirs)) for theirs in texts]
         precision = max(hits / len(ours) for hits, _ in shared)
         recall = max(hits / size for hits, size in shared)
         weighted = recall + _RECALL_WEIGHT * precision

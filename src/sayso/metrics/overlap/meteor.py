@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from sayso.metrics.base import Score
 from sayso.metrics.overlap.alignment import align
+from sayso.metrics.overlap.pair_limits import MOST_PAIRS, too_long
 from sayso.metrics.reference import ReferenceMetric, best
 from sayso.text.tokens import words_and_marks
 from sayso.text.wordnet import synsets
@@ -89,4 +90,7 @@ class Meteor(ReferenceMetric):
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
         ours = words_and_marks(response)
-        return best([Score(_meteor(ours, words_and_marks(text))) for text in references])
+        texts = list(map(words_and_marks, references))
+        if len(ours) * sum(map(len, texts)) > MOST_PAIRS:
+            return too_long(MOST_PAIRS)
+        return best([Score(_meteor(ours, theirs)) for theirs in texts])

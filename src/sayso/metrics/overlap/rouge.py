@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from sayso.metrics.base import Score
+from sayso.metrics.overlap.pair_limits import MOST_PAIRS_IN_BITS, apart_from_too_long
 from sayso.metrics.overlap.rouge_batches import (
     Rows,
     Split,
@@ -53,6 +54,7 @@ class _Rouge(ReferenceMetric):
         "which rouge-score drops, are kept."
     )
     n: ClassVar[int] = 1
+    most_pairs: ClassVar[int | None] = None
 
     stem: Annotated[bool, "Reduce English words to their Porter stems."] = False
 
@@ -65,6 +67,8 @@ class _Rouge(ReferenceMetric):
 
     def score(self, records: Sequence[Record]) -> Sequence[Score]:
         matcher = _matcher(rows_of(self, records), (self.stem, self._splitting()))
+        if self.most_pairs and max(pairs := matcher.token_pairs()) > self.most_pairs:
+            return apart_from_too_long(self.score, records, pairs, self.most_pairs)
         hits, firsts = self._hits(matcher), matcher.first_pairs
         precision, recall = (
             hits / np.maximum(sizes - self.n + 1, 1)
@@ -99,6 +103,7 @@ class RougeL(_Rouge):
     name = "rougeL"
     description = "F-score of the longest word sequence shared, in order, with the best reference."
     typical = "0.2 to 0.4 for news summaries; 0.1 to 0.2 for open chat."
+    most_pairs = MOST_PAIRS_IN_BITS
 
     def _splitting(self) -> str | None:
         return None
@@ -111,6 +116,7 @@ class RougeLsum(_Rouge):
     name = "rougeLsum"
     description = "rougeL sentence by sentence, so that the order of sentences does not matter."
     typical = "0.3 to 0.45 for news summaries."
+    most_pairs = MOST_PAIRS_IN_BITS
 
     split: Split = "auto"
 

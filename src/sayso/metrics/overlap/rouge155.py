@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.overlap import rouge_batches as batches
+from sayso.metrics.overlap.pair_limits import apart_from_too_long
 from sayso.metrics.overlap.rouge_counts import Batch, Counts, Figures, Variant, pooled
 from sayso.metrics.overlap.rouge_stop_list import stop_words
 from sayso.metrics.reference import ReferenceMetric
@@ -111,6 +112,8 @@ class Rouge155(ReferenceMetric):
             byte_limit=self.byte_limit,
         )
         batch, remarks = _prepared(batches.rows_of(self, records), (tokeniser, split))
+        if variant.most_pairs and max(pairs := batch.token_pairs()) > variant.most_pairs:
+            return apart_from_too_long(self.score, records, pairs, variant.most_pairs)
         totals, scores = batch.counts(variant, best=self.scoring == "best"), []
         for total, (cut, warning) in zip(totals, remarks, strict=True):
             recall, precision, f = variant.figures(total, self.alpha)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sayso.errors import InputError
+from sayso.metrics.overlap.pair_limits import MOST_PAIRS, MOST_PAIRS_IN_BITS
 from sayso.text.lcs import weighted_lcs_positions
 from sayso.text.matching import Matcher, Tokens
 from sayso.text.perl_tokens import Text
@@ -84,6 +85,10 @@ class Variant:
     @property
     def aligns_sentences(self) -> bool:
         return self.name[0] in "LW"
+
+    @property
+    def most_pairs(self) -> int | None:
+        return None if self.n else MOST_PAIRS_IN_BITS if self.name == "L" else MOST_PAIRS
 
     def figures(self, counts: Counts, alpha: float = 0.5) -> Figures:
         """F comes from the rounded recall and precision."""
@@ -163,6 +168,9 @@ class Batch:
             text.aligned is not text.sentences for text in chain(summaries, *sets.values())
         )
 
+    def token_pairs(self) -> list[int]:
+        return self._matcher.token_pairs()
+
     def _one_by_one(self, variant: Variant, best: bool) -> list[Counts]:
         count = {"L": _lcs_counts, "W": _weighted_counts, "S": _skip_counts}[variant.name[0]]
         return [
@@ -173,6 +181,13 @@ class Batch:
     def counts(self, variant: Variant, *, best: bool = False) -> list[Counts]:
         """For each summary, add up its references' counts, or take those with the best recall."""
         matcher = self._matcher
+        if variant.most_pairs and max(self.token_pairs(), default=0) > variant.most_pairs:
+            longest = matcher.response_sizes.max()
+            raise InputError(
+                f"ROUGE-{variant.name}: a summary and its references are over the limit of "
+                f"{variant.most_pairs:,} pairs of tokens. The longest summary has {longest:,} "
+                "words. Cut the texts (-l), or leave this variant out."
+            )
         if not variant.n and (variant.name != "L" or self._overruns):
             return self._one_by_one(variant, best)
         hits = matcher.ngram_hits(variant.n) if variant.n else matcher.union_lcs_hits()

@@ -93,8 +93,15 @@ class Ter(_SacreMetric):
         int, "Leave longer texts unscored: 1,000 words take about half a minute."
     ] = 1000
 
+    def _is_too_long(self, text: str) -> bool:
+        """Marks that stand alone are no words, but cost as much to search."""
+        return len(text) > self.max_words and (
+            count_words(text) > self.max_words
+            or len(self._scorers[0].tokenizer(text).split()) > 2 * self.max_words
+        )
+
     def compare(self, response: str, references: Sequence[str]) -> Score:
-        if max(map(count_words, (response, *references))) > self.max_words:
+        if any(map(self._is_too_long, (response, *references))):
             return Score(None, reason=f"longer than max_words={self.max_words}")
         return super().compare(response, references)
 
