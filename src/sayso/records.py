@@ -41,14 +41,21 @@ class Record:
     id: str | None = None
 
     def __post_init__(self) -> None:
-        turns = (turn if isinstance(turn, Turn) else Turn(turn) for turn in _texts(self.context))
-        object.__setattr__(self, "context", tuple(turns))
-        object.__setattr__(self, "source", _texts(self.source))
-        object.__setattr__(self, "references", _texts(self.references))
+        if type(self.context) is not tuple or self.context:
+            turns = [one if isinstance(one, Turn) else Turn(one) for one in _texts(self.context)]
+            object.__setattr__(self, "context", tuple(turns))
+        if type(self.source) is not tuple:
+            object.__setattr__(self, "source", _texts(self.source))
+        if type(self.references) is not tuple:
+            object.__setattr__(self, "references", _texts(self.references))
 
     def only(self, fields: Iterable[str]) -> "Record":
         """Return a copy with the other fields empty."""
         return Record(**{field: getattr(self, field) for field in fields})
+
+
+def characters_in(record: Record) -> int:
+    return sum(map(len, (record.response, *record.context, *record.source, *record.references)))
 
 
 def speaker_of(turn: str) -> str | None:

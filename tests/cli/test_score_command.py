@@ -123,7 +123,7 @@ def test_bad_usage_is_status_2(cli, arguments):
     ("error", "status", "said"),
     [
         (KeyboardInterrupt(), 130, "Interrupted"),
-        (MemoryError("out of it"), 3, "MemoryError: out of it"),
+        (MemoryError("out of it"), 3, "Memory ran out on a single input"),
         (SystemExit(1), 3, "SystemExit"),
     ],
 )

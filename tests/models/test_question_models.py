@@ -7,9 +7,9 @@ import torch
 import transformers
 
 from sayso.errors import InputError
+from sayso.models.cpu_kernels import pack_weights
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
-from sayso.models.packed_weights import pack_weights
 from sayso.models.question_answering import ExtractiveAnswerer, GenerativeAnswerer, answerer_for
 from sayso.models.text_to_text import Generated, TextToTextModel
 

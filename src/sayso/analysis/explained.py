@@ -18,7 +18,7 @@ def explained_rows(workload: Workload, measures: Sequence[Measure]) -> list[Resu
             "system": entry.record.system,
             "response": entry.record.response,
             "value": column.cells(position)[column.label],
-            "reason": column.reasons.get(position),
+            "reason": column.reason(position),
             "claims": column.explanations[position],
         }
         for position, entry in enumerate(workload)

@@ -49,12 +49,18 @@ class Measure:
     def oriented(self) -> Floats:
         return -self.values if self.higher_is_better is False else self.values
 
+    @property
+    def corpus_column(self) -> ScoreColumn | None:
+        """The column that holds the counts, if a system's value is a corpus score."""
+        column = self.computed
+        if column and not self.part and has_corpus_score(column.metric) and column.has_statistics:
+            return column
+        return None
+
     def corpus_statistics(self) -> tuple[Metric, Floats] | None:
-        """Return the metric and its counts, if a system's value is a corpus score."""
-        if not self.computed or self.part or not has_corpus_score(self.computed.metric):
-            return None
-        counts = self.computed.statistics()
-        return None if counts is None else (self.computed.metric, counts)
+        if (column := self.corpus_column) and (counts := column.statistics()) is not None:
+            return column.metric, counts
+        return None
 
     def describe(self) -> dict[str, Any]:
         scored = int((~np.isnan(self.values)).sum())
@@ -66,7 +72,7 @@ class Measure:
             "higher_is_better": self.higher_is_better,
             "scored": scored,
             "unscored": len(self.values) - scored,
-            "cut": len(self.computed.cut) if self.computed else 0,
+            "cut": self.computed.cut if self.computed else 0,
             "reasons": dict(self.reasons),
         }
 
@@ -81,20 +87,31 @@ def corpus_scores(metric: Metric, sums: Floats) -> Floats:
     return np.array([metric.corpus_score(counts) for counts in sums.T.tolist()])
 
 
-def computed_measures(workload: Workload) -> list[Measure]:
-    measures = []
-    for choice, column in zip(workload.choices, workload.run(), strict=True):
-        values, reasons = column.values(choice.part), Counter(column.reasons.values())
-        for code, system in enumerate(workload.layout.system_names if column.by_system else []):
-            score, rows = column.by_system[system], workload.layout.systems == code
+class ComputedMeasures(Sequence[Measure]):
+    """Runs a workload. Each measure's values are in memory only while that measure is held."""
+
+    def __init__(self, workload: Workload) -> None:
+        self._workload, self.columns = workload, workload.run()
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __getitem__(self, at: Any) -> Any:
+        choice, column, layout = self._workload.choices[at], self.columns[at], self._workload.layout
+        values, reasons = column.values(choice.part), Counter(column.reasons)
+        for code, system in enumerate(layout.system_names if column.by_system else []):
+            score, rows = column.by_system[system], layout.systems == code
             if score.value is None:
                 reasons[score.reason or ""] += int((~np.isnan(values[rows])).sum())
             value = score.parts.get(choice.part) if choice.part else score.value
             values[rows] = np.where(np.isnan(values[rows]), np.nan, np.float64(value))
         direction = choice.metric.higher_is_better
         measure = Measure(choice.label, values, direction, column.signature, column, choice.part)
-        measures.append(replace(measure, reasons=+reasons))
-    return measures
+        return replace(measure, reasons=+reasons)
+
+
+def computed_measures(workload: Workload) -> list[Measure]:
+    return list(ComputedMeasures(workload))
 
 
 @dataclass(frozen=True)

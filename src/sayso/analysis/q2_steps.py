@@ -13,8 +13,8 @@ from sayso.metrics.consistency.q2 import Q2, Question
 from sayso.records import Record
 from sayso.scoring.checks import checked_score, settled_score
 from sayso.scoring.column import ScoreColumn
+from sayso.scoring.compute import blaming
 from sayso.scoring.runner import Progress
-from sayso.scoring.scorer import blaming
 from sayso.scoring.workload import Workload
 
 STEP_COLUMNS = ("id", "response", "cand", "question", "knowledge", "knowledge_ans", "score")

@@ -1,18 +1,22 @@
 """Each system's score, with its interval and its coverage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sayso.analysis.measures import Measure, corpus_scores
 from sayso.notices import notice
+from sayso.scoring.clusters import ranked
 from sayso.scoring.runner import Layout
-from sayso.stats.arrays import Codes
+from sayso.scoring.spool import in_blocks
+from sayso.stats.arrays import Floats
 from sayso.stats.resampling import Clusters, Estimate, Resampling
 
 FEW_ITEMS = 10
+_MOST_UNITS = 4096
 
 Result = dict[str, Any]
 
@@ -22,59 +26,99 @@ def figures(found: Estimate) -> Result:
 
 
 def warn_if_few_items(clusters: Clusters) -> None:
+    _warn_about(np.bincount(clusters.of_row).astype(float))
+
+
+def _warn_about(sizes: Floats) -> None:
+    """Judge by the rows in each cluster. One that dominates lowers their worth (Kish)."""
     remedy = "If the rows are independent, name a column that tells them apart: --map item=COLUMN."
-    if clusters.count == 1 and len(clusters.of_row) > 1:
+    if len(sizes) == 1 and sizes[0] > 1:
         notice(f"All the rows answer one item, so there is nothing to resample. {remedy}")
-    elif 1 < clusters.count < FEW_ITEMS:
+    elif 1 < len(sizes) < FEW_ITEMS:
         notice(
             f"With fewer than {FEW_ITEMS} independent items, intervals are too narrow to rely on."
         )
-    elif clusters.count > 1 and clusters.effective_count < FEW_ITEMS / 2:
+    elif len(sizes) > 1 and sizes.sum() ** 2 / (sizes @ sizes) < FEW_ITEMS / 2:
         notice(f"A few items hold most of the rows, so intervals are unreliable. {remedy}")
 
 
+class _Units:
+    """What each system's interval resamples: its clusters, merged at random if they are many.
+
+    Rows are summed by unit a block at a time, so that few numbers are held for each.
+    """
+
+    def __init__(self, layout: Layout, resampling: Resampling) -> None:
+        self._of_row, starts = np.empty(len(layout), np.int32), [0]
+        for system in range(len(layout.system_names)):
+            rows = layout.systems == system
+            units = ranked(layout.clusters[rows])
+            if (count := int(units.max()) + 1) > _MOST_UNITS:
+                merged = np.resize(np.arange(_MOST_UNITS, dtype=np.int16), count)
+                resampling.generator(1).shuffle(merged)
+                units, count = merged[units].astype(np.int32), _MOST_UNITS
+            units += starts[-1]
+            self._of_row[rows] = units
+            starts.append(starts[-1] + count)
+        self.by_system = [slice(*ends) for ends in pairwise(starts)]
+
+    def sums(self, blocks: Iterable[Floats]) -> Floats:
+        """Sum a matrix with a row for each of the table's."""
+        totals = np.zeros(0)
+        for units, block in zip(in_blocks(self._of_row), blocks, strict=True):
+            if not len(totals):
+                totals = np.zeros((self.by_system[-1].stop, block.shape[1]))
+            np.add.at(totals, units, block)
+        return totals
+
+
+def _tallies(measure: Measure) -> Iterator[Floats]:
+    """Yield for each row its value or 0, whether it has one, whether not, and whether it is cut."""
+    cut = measure.computed.cut_rows() if measure.computed else np.zeros(len(measure.values), bool)
+    for values, flags in zip(in_blocks(measure.values), in_blocks(cut), strict=True):
+        missing = np.isnan(values)
+        yield np.column_stack([np.where(missing, 0, values), ~missing, missing, flags])
+
+
 def summarise(measures: Sequence[Measure], layout: Layout, resampling: Resampling) -> list[Result]:
-    order = np.argsort(layout.systems, kind="stable")
-    members = np.split(order, np.bincount(layout.systems).cumsum()[:-1])
-    results = []
-    for measure in measures:
-        corpus = measure.corpus_statistics()
-        cut = np.zeros(len(layout), bool)
-        cut[list(measure.computed.cut if measure.computed else ())] = True
-        for system, rows in zip(layout.system_names, members, strict=True):
-            scored = rows[~np.isnan(measure.values[rows])]
-            results.append(
-                {
-                    "metric": measure.label,
-                    "system": system,
-                    **_aggregate(measure, corpus, scored, layout, resampling),
-                    "n": len(scored),
-                    "unscored": len(rows) - len(scored),
-                    "cut": int(cut[rows].sum()),
-                    "signature": measure.signature,
-                }
+    units = _Units(layout, resampling)
+    return [
+        row
+        for at in range(len(measures))
+        for row in _by_system(measures[at], units, layout, resampling)
+    ]
+
+
+def _by_system(
+    measure: Measure, units: _Units, layout: Layout, resampling: Resampling
+) -> Iterator[Result]:
+    sums, corpus = units.sums(_tallies(measure)), measure.corpus_column
+    counts = units.sums(corpus.statistics_in_blocks()) if corpus else sums[:, :2]
+    for code, (system, own) in enumerate(zip(layout.system_names, units.by_system, strict=True)):
+        total, scored, unscored, cut = sums[own].sum(axis=0)
+        if measure.per_system and measure.computed:
+            cut = measure.computed.by_system[system].cut
+        if not scored:
+            reason = "no row was scored: " + "; ".join(measure.reasons)
+            found = {**figures(Estimate(np.nan)), "aggregate": None, "reason": reason}
+        elif measure.per_system:
+            value = measure.values[((layout.systems == code) & ~np.isnan(measure.values)).argmax()]
+            reason = "a system-level score has no interval"
+            found = {**figures(Estimate(value)), "aggregate": "system", "reason": reason}
+        else:
+            sizes = sums[own, 1]
+            _warn_about(sizes[sizes > 0])
+            clusters = Clusters(np.flatnonzero(sizes), resampling)
+            statistic = partial(corpus_scores, corpus.metric) if corpus else _mean
+            found = figures(clusters.estimate_from_sums(counts[own][sizes > 0], statistic))
+            found |= (
+                {"aggregate": "corpus", "mean": total / scored} if corpus else {"aggregate": "mean"}
             )
-    return results
+            found |= {"reason": "one item gives no interval"} if clusters.count < 2 else {}
+        coverage = {"n": int(scored), "unscored": int(unscored), "cut": int(cut)}
+        names = {"metric": measure.label, "system": system}
+        yield {**names, **found, **coverage, "signature": measure.signature}
 
 
-def _aggregate(
-    measure: Measure, corpus: Any, rows: Codes, layout: Layout, resampling: Resampling
-) -> Result:
-    if not len(rows):
-        reason = "no row was scored: " + "; ".join(measure.reasons)
-        return {**figures(Estimate(np.nan)), "aggregate": None, "reason": reason}
-    if measure.per_system:
-        reason = "a system-level score has no interval"
-        return {
-            **figures(Estimate(measure.values[rows[0]])),
-            "aggregate": "system",
-            "reason": reason,
-        }
-    clusters = Clusters(layout.clusters[rows], resampling)
-    warn_if_few_items(clusters)
-    few = {"reason": "one item gives no interval"} if clusters.count < 2 else {}
-    if corpus is None:
-        return {**figures(clusters.mean(measure.values[rows])), "aggregate": "mean", **few}
-    metric, counts = corpus
-    found = clusters.estimate_from_sums(counts[rows], partial(corpus_scores, metric))
-    return {**figures(found), "aggregate": "corpus", "mean": measure.values[rows].mean(), **few}
+def _mean(sums: Floats) -> Floats:
+    return np.asarray(sums[0] / sums[1])

@@ -1,7 +1,8 @@
 """The keyword options that `score`, `meta`, `compare` and `bench` share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
@@ -10,6 +11,7 @@ from sayso.notices import collecting, notice
 from sayso.report.progress import showing_progress
 from sayso.scoring.selection import MetricLike
 from sayso.scoring.settings import Settings
+from sayso.scoring.workers.pool import open_pool
 
 FilePath = str | PathLike[str]
 Metrics = MetricLike | Iterable[MetricLike] | None
@@ -21,6 +23,8 @@ class RunOptions(TypedDict, total=False):
     sample: int | None
     device: str
     batch_tokens: int | None
+    workers: int
+    scheduler: str | None
     cache: bool
     seed: int
     resamples: int
@@ -46,7 +50,8 @@ def running(
         settings = Settings(**given, progress=progress)
         if settings.resamples < _FEWEST_TRUSTED_RESAMPLES:
             notice(f"With only {settings.resamples} resamples, intervals and p-values are rough.")
-        yield settings, notices
+        with closing(open_pool(settings.workers, settings.scheduler)) as pool:
+            yield replace(settings, pool=pool), notices
 
 
 def names_in(given: Names, *, whole: Iterable[str] = ()) -> list[str]:

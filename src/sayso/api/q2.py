@@ -1,6 +1,5 @@
 """What `sayso q2` runs."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -50,7 +49,7 @@ def run_q2(
         else:
             rows, column, layout = _scored(table, choice, settings)
         whole = Measure(choice.label, column.values(), True, column.signature, column)
-        whole = replace(whole, reasons=Counter(column.reasons.values()))
+        whole = replace(whole, reasons=column.reasons)
         part = replace(
             whole, label=f"{choice.label}.no_nli", values=column.values("no_nli"), part="no_nli"
         )

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sayso.analysis.explained import explained_rows
-from sayso.analysis.measures import Measure, computed_measures
+from sayso.analysis.measures import ComputedMeasures
 from sayso.analysis.summary import summarise
 from sayso.api.options import FilePath, Metrics, Options, running
 from sayso.api.result import Result, Rows
 from sayso.errors import InputError, quoted
-from sayso.io.atomic import check_output
+from sayso.io.atomic import check_output, together
 from sayso.io.columns import map_fields
 from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
 from sayso.io.table import Row, Table
@@ -20,7 +20,7 @@ from sayso.io.writers import write_table, writer_for
 from sayso.metrics.catalogue import METRICS
 from sayso.notices import inform
 from sayso.report.pages.scores import score_report
-from sayso.scoring.column import possible_columns
+from sayso.scoring.column import ScoreColumn, possible_columns
 from sayso.scoring.selection import Choice, choose, default_metrics, listed
 from sayso.scoring.workload import Workload
 
@@ -91,13 +91,14 @@ def run_score(
         inherited = read_sidecar(table) if output is not None else {}
         workload.announce()
 
-        measures = computed_measures(workload)
-        scored = _scored_table(workload, measures, replaced)
+        measures = ComputedMeasures(workload)
+        scored = _scored_table(workload, measures.columns, replaced)
         described = {measure.label: measure.describe() for measure in measures}
         if output is not None:
             kept = {name: entry for name, entry in inherited.items() if name not in replaced}
-            write_table(Path(output), scored)
-            write_sidecar(Path(output), rows=scored.size, metrics=kept | described)
+            with together():
+                write_table(Path(output), scored)
+                write_sidecar(Path(output), rows=scored.size, metrics=kept | described)
             inform(f"Wrote {output} and {sidecar_path(Path(output))}.")
         results = summarise(measures, workload.layout, settings.resampling)
         explained = explained_rows(workload, measures) if explain else []
@@ -140,15 +141,13 @@ def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
     return set(clashes)
 
 
-def _scored_table(workload: Workload, measures: Sequence[Measure], replaced: set[str]) -> Table:
-    columns = [measure.computed for measure in measures if measure.computed]
-
+def _scored_table(workload: Workload, columns: Sequence[ScoreColumn], replaced: set[str]) -> Table:
     def read() -> Iterator[Row]:
-        for position, entry in enumerate(workload):
-            cells = {key: value for key, value in entry.row.cells.items() if key not in replaced}
+        for position, row in enumerate(workload.rows()):
+            cells = {key: value for key, value in row.cells.items() if key not in replaced}
             for column in columns:
                 cells.update(column.cells(position))
-            yield Row(entry.row.place, cells)
+            yield Row(row.place, cells)
 
     names = [name for name in workload.reader.columns if name not in replaced]
     names += [name for column in columns for name in column.cells(0)]

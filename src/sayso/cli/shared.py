@@ -66,6 +66,10 @@ class Running(Plugins):
     batch_tokens: Annotated[
         int | None, Option(metavar="N", help="Tokens per model batch. Lower it to save memory.")
     ] = None
+    workers: Annotated[int, Option(metavar="N", help="Score in N processes.")] = 1
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Score on this Dask scheduler's workers.")
+    ] = None
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor keep scores.")] = False
     seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0
     resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000
@@ -75,6 +79,8 @@ class Running(Plugins):
             "sample": self.sample,
             "device": self.device,
             "batch_tokens": self.batch_tokens,
+            "workers": self.workers,
+            "scheduler": self.scheduler,
             "cache": not self.no_cache,
             "seed": self.seed,
             "resamples": self.resamples,

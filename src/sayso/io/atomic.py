@@ -1,14 +1,25 @@
 """Writing files so that they are either whole or untouched."""
 
+import errno
+import glob
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 from sayso.errors import InputError, SaysoError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_group: ContextVar[ExitStack | None] = ContextVar("group", default=None)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -26,27 +37,86 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"{path} cannot be written: {folder} is not a writable folder.")
 
 
+def _lock(stream: IO[bytes]) -> bool:
+    """Take a lock that ends with the process, where the system has such locks."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def _remove_abandoned(folder: Path, stem: str) -> None:
+    """Delete what killed runs left. A live writer locks its file before the first byte."""
+    for partial in folder.glob(f"{glob.escape(stem)}.{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError), partial.open("r+b") as stream:
+            if partial.stat().st_size and _lock(stream):
+                partial.unlink()
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = " Free some space, and run again." if is_disk_full(error) else ""
+        raise SaysoError(
+            f"{path} could not be written ({error.strerror or error}). It was left as it was."
+            + remedy
+        ) from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    target = path.expanduser().resolve()
+    stem = f".{target.name[:100]}"
+    partial = target.with_name(f"{stem}.{secrets.token_hex(4)}.part")
+    with _explaining(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(target.parent, stem)
+        stream = partial.open("xb")
+    try:
+        locked = _lock(stream)
+        yield stream
+        with _explaining(path):
+            if not locked:
+                stream.close()  # Windows renames no open file.
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+    finally:
+        with suppress(OSError):
+            stream.close()
+        with suppress(OSError):
+            partial.unlink()
+
+
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
     """Yield a stream whose content replaces `path` only if the block ends without an error."""
-    target = path.expanduser().resolve()
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("xb") as stream:
+    with ExitStack() as own:
+        stream = own.enter_context(_replacing(path))
+        with _explaining(path):
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    except OSError as error:
-        raise SaysoError(
-            f"{path} could not be written ({error.strerror or error}). It was left as it was."
-        ) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+        if group := _group.get():
+            group.enter_context(own.pop_all())
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Replace the files written in this block only once all of them are whole."""
+    with ExitStack() as group:
+        token = _group.set(group)
+        try:
+            yield
+        finally:
+            _group.reset(token)
 
 
 def write_text(path: Path, text: str) -> None:

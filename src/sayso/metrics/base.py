@@ -16,8 +16,8 @@ class Score:
     value: float | None
     parts: Mapping[str, float | None] = field(default_factory=dict)
     reason: str | None = None
-    cut: bool = False
-    """Whether some of the text was left unread."""
+    cut: bool | int = False
+    """Whether some of the text was left unread. For a whole system, in how many records."""
     warning: str | None = None
     """A doubt about the value. The run says how many rows had each one."""
     statistics: Sequence[float] = ()
@@ -59,6 +59,8 @@ class Metric:
     """Whether its scores come with an `explanation`."""
     scores_empty: bool = False
     """Whether `score` handles empty responses. If not, they get the worst score, or else null."""
+    least_batch_characters: int = 0
+    """How much text `score` should get at once, where small batches are slow."""
 
     def __init__(self, **options: Any) -> None:
         vars(self).update(validate_options(self.name, declared_options(self), options))

@@ -1,25 +1,60 @@
-"""Batches of similar length under a token budget."""
+"""Batches of similar length under a token budget, made smaller if they do not fit in memory."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+import re
+import sys
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import takewhile
 from typing import TypeVar
+
+from sayso.errors import SaysoError
+from sayso.notices import notice
 
 Input = TypeVar("Input", bound=Hashable)
 Output = TypeVar("Output")
 
+# As CUDA, MPS and torch's CPU allocator (on Linux, on Windows, in oneDNN) put it.
+_NO_MEMORY = re.compile(
+    "out of memory|can't allocate memory|not enough memory|bad_alloc|ALLOC_FAILED", re.IGNORECASE
+)
+_SNUG_SHARE = 0.92
 
-def batches(
-    inputs: Iterable[Input], *, length: Callable[[Input], int], budget: int
-) -> Iterator[list[Input]]:
-    """Group inputs, longest first, so that each padded batch holds at most `budget` tokens.
 
-    An input longer than the budget goes alone.
-    """
-    ordered = sorted(inputs, key=length, reverse=True)
-    start = 0
-    while start < len(ordered):
-        size = max(1, budget // max(1, length(ordered[start])))
-        yield ordered[start : start + size]
-        start += size
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error)))
+    )
+
+
+def if_it_fits(
+    function: Callable[[list[Input]], Iterable[Output]], batch: list[Input]
+) -> list[Output] | None:
+    """Return the batch's results, or None if it ran out of memory and could be smaller."""
+    try:
+        return list(function(batch))
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+    # Only here is the traceback gone, and with it the failed batch's tensors.
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+    if len(batch) == 1:
+        raise SaysoError(
+            "Memory ran out on a single input. Free some, or use fewer --workers, a smaller model "
+            "or another --device."
+        )
+    notice("A batch ran out of memory, and was retried smaller. Lower --batch-tokens to avoid it.")
+    return None
+
+
+def _next_batch(
+    ordered: list[Input], start: int, length: Callable[[Input], int], budget: int, snug: bool
+) -> list[Input]:
+    longest = max(1, length(ordered[start]))
+    batch = ordered[start : start + max(1, budget // longest)]
+    if not snug:
+        return batch
+    alike = list(takewhile(lambda one: length(one) >= _SNUG_SHARE * longest, batch))
+    return batch[: max(1, len(alike), len(batch) // 4)]
 
 
 def map_in_batches(
@@ -28,9 +63,19 @@ def map_in_batches(
     *,
     length: Callable[[Input], int],
     budget: int,
+    snug: bool = False,
 ) -> list[Output]:
-    """Apply `function` once to each distinct input, and return the results in the given order."""
+    """Apply `function` once to each distinct input, and return the results in the given order.
+
+    Inputs go longest first, and a padded batch holds at most `budget` tokens, or one input. With
+    `snug`, a batch may end at a quarter of the budget, to save padding.
+    """
+    ordered = sorted(dict.fromkeys(inputs), key=length, reverse=True)
     results: dict[Input, Output] = {}
-    for batch in batches(dict.fromkeys(inputs), length=length, budget=budget):
-        results.update(zip(batch, function(batch), strict=True))
+    while len(results) < len(ordered):
+        batch = _next_batch(ordered, len(results), length, budget, snug)
+        if (found := if_it_fits(function, batch)) is None:
+            budget = len(batch) // 2 * max(1, length(batch[0]))
+        else:
+            results.update(zip(batch, found, strict=True))
     return [results[one] for one in inputs]

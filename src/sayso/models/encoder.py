@@ -68,7 +68,9 @@ class Encoder:
         new = {text: self.windows(text) for text in dict.fromkeys(texts) if text not in found}
         flat = [window for windows in new.values() for window in windows]
         with self._only_needed_layers():
-            vectors = iter(map_in_batches(self._run, flat, length=len, budget=self._budget))
+            vectors = iter(
+                map_in_batches(self._run, flat, length=len, budget=self._budget, snug=True)
+            )
         for text, windows in new.items():
             found[text] = TokenVectors(
                 np.concatenate(windows), np.concatenate([next(vectors) for _ in windows])

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from sayso.errors import InputError, SaysoError
+from sayso.io.atomic import is_disk_full
 from sayso.io.download import sha256_of
 from sayso.io.folders import is_offline
 from sayso.notices import inform
@@ -14,6 +16,7 @@ from sayso.notices import inform
 # Neither code nor pickles: a model's repository is not trusted to run anything.
 _SETTINGS_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHT_FILES = ["model*.safetensors"]
+_LARGEST_HEADER = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,27 @@ def locate(name: str) -> ModelFiles:
     folder = Path(name).expanduser()
     if folder.is_dir():
         _check_complete(name, folder)
-        files = sorted(
-            {path for glob in _SETTINGS_FILES + _WEIGHT_FILES for path in folder.glob(glob)}
-        )
-        stamps = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
-        return ModelFiles(name, folder.resolve(), f"folder@{_content_hash(stamps)}")
+        _check_intact(name, folder, "Restore the file, or save the model again.")
+        identity = content_hash(files_in(folder, _WEIGHT_FILES))
+        return ModelFiles(name, folder.resolve(), f"folder@{identity}")
     if name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name:
         raise InputError(f"There is no model folder {name}. Give a folder, or a hub id.")
     repository, _, revision = name.partition("@")
     folder = _hub_folder(repository, revision or None)
     _check_complete(name, folder)
+    _check_intact(name, folder, f"Delete the folder {folder.parents[1]}, to download it again.")
     return ModelFiles(repository, folder, f"{repository}@{folder.name[:12]}")
+
+
+def files_in(folder: Path, weights: Sequence[str] = ("*.safetensors",)) -> list[Path]:
+    """List what is read from a folder that holds a model, or trained weights."""
+    return sorted({path for glob in (*_SETTINGS_FILES, *weights) for path in folder.glob(glob)})
+
+
+def content_hash(files: Sequence[Path]) -> str:
+    return _content_hash(
+        tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+    )
 
 
 @cache
@@ -50,8 +63,11 @@ def _content_hash(stamps: tuple[tuple[Path, int, int], ...]) -> str:
 
 def _has_weights(folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
-    shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else None
-    return all((folder / name).is_file() for name in set(shards or ["model.safetensors"]))
+    try:
+        shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else None
+        return all((folder / name).is_file() for name in set(shards or ["model.safetensors"]))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(f"{index} is damaged. Delete it, and get the model again.") from None
 
 
 def _has_tokenizer(folder: Path) -> bool:
@@ -72,6 +88,30 @@ def _check_complete(name: str, folder: Path) -> None:
             f"The model {name} has no {missing}. Save the model and its tokenizer to a folder "
             "with save_pretrained, and give that folder."
         )
+
+
+def _is_intact(path: Path) -> bool:
+    """Notice a file that was cut short or overwritten, without reading all the weights."""
+    size = path.stat().st_size
+    try:
+        with path.open("rb") as stream:
+            if path.suffix == ".json":
+                return isinstance(json.load(stream), dict)
+            header_size = int.from_bytes(stream.read(8), "little")
+            header = json.loads(stream.read(min(header_size, _LARGEST_HEADER)))
+        header.pop("__metadata__", None)
+        end: int = max(tensor["data_offsets"][1] for tensor in header.values())
+        return size == 8 + header_size + end
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        return False
+
+
+def _check_intact(name: str, folder: Path, remedy: str) -> None:
+    for path in (folder / "config.json", *folder.glob(_WEIGHT_FILES[0])):
+        if not _is_intact(path):
+            raise InputError(
+                f"The model {name} could not be loaded: its {path.name} is damaged. {remedy}"
+            )
 
 
 def _hub_folder(repository: str, revision: str | None) -> Path:
@@ -95,6 +135,11 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
         for patterns in (_SETTINGS_FILES, _WEIGHT_FILES):
             folder = snapshot_download(repository, revision=revision, allow_patterns=patterns)
     except Exception as error:  # The hub client passes on its HTTP library's errors.
+        if is_disk_full(error) or "No space left" in str(error):
+            raise SaysoError(
+                f"The disk filled up while {repository} was downloading. Free some space, or set "
+                "HF_HOME to a folder on another disk."
+            ) from None
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403, 404):
             raise InputError(

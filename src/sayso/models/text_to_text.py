@@ -8,10 +8,10 @@ import torch
 
 from sayso.models.batching import map_in_batches
 from sayso.models.checkpoint import load
+from sayso.models.cpu_kernels import pack_weights
 from sayso.models.decoding import Beam, Greedy, Limits, Sampling, Search, Tokens, decode
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
-from sayso.models.packed_weights import pack_weights
 
 Method = Literal["greedy", "beam", "sampling"]
 

@@ -53,6 +53,10 @@ class ScoreCache:
             with self._or_go_without():
                 self._open(self._path)
 
+    @property
+    def is_open(self) -> bool:
+        return self._connection is not None
+
     def _open(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._connection = sqlite3.connect(path, timeout=30)

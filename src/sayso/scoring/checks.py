@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sayso.metrics.base import Metric, Score, has_corpus_score, worst_score
 from sayso.records import Record
 
 _ROUNDING = 1e-6
+_NO_COUNTS = Score(None).statistics
 
 
 def settled_score(metric: Metric, record: Record) -> Score | None:
@@ -36,8 +36,21 @@ def _finite(metric: Metric, value: Any) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def _is_in_order(metric: Metric, score: Score) -> bool:
+    """Whether there is nothing to convert or to correct, as in nearly every row."""
+    for part, figure in score.parts.items():
+        if type(figure) is not float or not math.isfinite(figure) or part not in metric.parts:
+            return False
+    value, (low, high) = score.value, metric.range
+    if type(value) is not float or score.reason is not None or score.statistics is not _NO_COUNTS:
+        return False
+    return math.isfinite(value) and low <= value <= high
+
+
 def checked_score(metric: Metric, returned: Score | float | None) -> Score:
     score = returned if isinstance(returned, Score) else Score(returned)
+    if _is_in_order(metric, score):
+        return score
     value = _finite(metric, score.value)
     if value is None:
         reason = score.reason or "the metric gave no finite number"
@@ -50,9 +63,8 @@ def checked_score(metric: Metric, returned: Score | float | None) -> Score:
     if undeclared := score.parts.keys() - set(metric.parts):
         raise SaysoError(f"The metric {metric.name} must declare {undeclared} in its `parts`.")
     parts = {part: _finite(metric, figure) for part, figure in score.parts.items()}
-    statistics = [float(count) for count in score.statistics]
-    bounded = min(max(value, low), high)
-    return replace(score, value=bounded, parts=parts, reason=None, statistics=statistics)
+    statistics, bounded = list(map(float, score.statistics)), min(max(value, low), high)
+    return Score(bounded, parts, None, score.cut, score.warning, statistics, score.explanation)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
@@ -62,8 +74,7 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 def dialogue_score(turns: Sequence[Score]) -> Score:
     """Average over the turns that could be scored."""
-    scored = [turn for turn in turns if turn.value is not None]
-    if len(turns) == 1 or not scored:
+    if len(turns) == 1 or not (scored := [turn for turn in turns if turn.value is not None]):
         return turns[-1]
     warning = next((turn.warning for turn in scored if turn.warning), None)
     if len(scored) < len(turns):

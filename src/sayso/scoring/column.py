@@ -1,8 +1,8 @@
-"""One metric's scores for a whole table, stored compactly."""
+"""One metric's scores for a whole table, in memory that does not grow with it."""
 
 import math
-from array import array
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,9 @@ from numpy.typing import NDArray
 from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
 from sayso.scoring.explanation import Explanation
+from sayso.scoring.spool import BLOCK_ROWS, Spool
 
-
-def _stored(value: float | None) -> float:
-    return math.nan if value is None else value
-
-
-def _given(value: float) -> float | None:
-    return None if math.isnan(value) else value
+_REASON, _CUT, _VALUE = range(3)
 
 
 def possible_columns(label: str, metric: Metric) -> list[str]:
@@ -36,12 +31,15 @@ class ScoreColumn:
         self, label: str, metric: Metric, signature: str, *, explain: bool = False
     ) -> None:
         self.label, self.metric, self.signature = label, metric, signature
-        self._values = array("d")
-        self._parts = {part: array("d") for part in metric.parts}
-        self._statistics = array("d")
+        self._names = [label, *(f"{label}.{part}" for part in metric.parts)]
+        self._rows = Spool("d", _VALUE + len(self._names))
+        self._statistics: Spool | None = None
         self._widths: set[int] = set()
-        self.reasons: dict[int, str] = {}
-        self.cut: set[int] = set()
+        self._reason_numbers: dict[str, int] = {}
+        self._reason_texts: list[str | None] = [None]
+        self._block_start, self._block = 0, list[list[float]]()
+        self.reasons: Counter[str] = Counter()
+        self.cut = 0
         self.warnings: Counter[str] = Counter()
         self.explanations: list[Explanation] | None = [] if explain and metric.explains else None
         """One for each row, kept only when asked for."""
@@ -49,48 +47,78 @@ class ScoreColumn:
         """The scores of a system-level metric, which has none for rows."""
 
     def append(self, score: Score) -> None:
-        position = len(self._values)
-        self._values.append(_stored(score.value))
-        for part, values in self._parts.items():
-            values.append(_stored(score.parts.get(part)))
-        if score.value is None:
-            self.reasons[position] = score.reason or ""
-        else:
-            self._statistics.extend(score.statistics)
+        figures = (score.value, *map(score.parts.get, self.metric.parts))
+        reason = self._count_reason(score.reason or "") if score.value is None else 0
+        self._rows.append([reason, score.cut, *[math.nan if x is None else x for x in figures]])
+        if score.value is not None:
             self._widths.add(len(score.statistics))
-        if score.cut:
-            self.cut.add(position)
+            if score.statistics:
+                if self._statistics is None:
+                    self._statistics = Spool("d", len(score.statistics))
+                self._statistics.append(score.statistics)
+        self.cut += bool(score.cut)
         if score.warning:
             self.warnings[score.warning] += 1
 
+    def _count_reason(self, reason: str) -> int:
+        if reason not in self._reason_numbers:
+            self._reason_numbers[reason] = len(self._reason_texts)
+            self._reason_texts.append(reason)
+        self.reasons[reason] += 1
+        return self._reason_numbers[reason]
+
     def values(self, part: str | None = None) -> NDArray[np.float64]:
         """Return a value for each row, with NaN where there is none."""
-        return np.array(self._parts[part] if part else self._values)
+        return self._rows.column(_VALUE + (1 + self.metric.parts.index(part) if part else 0))
 
-    def statistics(self) -> NDArray[np.float64] | None:
-        """Return the counts behind a corpus score, a row each, with zeros for unscored rows."""
-        if not self._statistics:
-            return None
+    def cut_rows(self) -> NDArray[np.bool_]:
+        return self._rows.column(_CUT, bool)
+
+    @property
+    def has_statistics(self) -> bool:
+        return self._statistics is not None
+
+    def statistics_in_blocks(self) -> Iterator[NDArray[np.float64]]:
+        """Yield the counts behind a corpus score, a row each, with zeros for unscored rows."""
+        if self._statistics is None:
+            return
         if len(self._widths) > 1:
             raise SaysoError(
                 f"The metric {self.metric.name} must give each score as many `statistics`."
             )
-        scored = ~np.isnan(self.values())
-        counts = np.zeros((len(scored), len(self._statistics) // scored.sum()))
-        counts[scored] = np.frombuffer(self._statistics).reshape(scored.sum(), -1)
-        return counts
+        start = 0
+        for block in self._rows.blocks():
+            scored = np.flatnonzero(~np.isnan(block[:, _VALUE]))
+            counts = np.zeros((len(block), self._statistics.width))
+            counts[scored] = self._statistics.block(start)[: len(scored)]
+            start += len(scored)
+            yield counts
+
+    def statistics(self) -> NDArray[np.float64] | None:
+        return np.concatenate(list(self.statistics_in_blocks())) if self.has_statistics else None
+
+    def _row(self, position: int) -> list[float]:
+        if not 0 <= position - self._block_start < len(self._block):
+            self._block_start = position
+            self._block = self._rows.block(position)[: BLOCK_ROWS // 8].tolist()
+        return self._block[position - self._block_start]
+
+    def reason(self, position: int) -> str | None:
+        return self._reason_texts[int(self._row(position)[_REASON])]
 
     def cells(self, position: int) -> dict[str, Any]:
         """Return a row's output cells. Reason and cut appear if any row has one."""
         if self.metric.level == "system":
             return {}
-        cells: dict[str, Any] = {self.label: _given(self._values[position])}
-        for part, values in self._parts.items():
-            cells[f"{self.label}.{part}"] = _given(values[position])
+        row = self._row(position)
+        cells: dict[str, Any] = {
+            name: None if math.isnan(figure) else figure
+            for name, figure in zip(self._names, row[_VALUE:], strict=True)
+        }
         if self.reasons:
-            cells[f"{self.label}.reason"] = self.reasons.get(position)
+            cells[f"{self.label}.reason"] = self.reason(position)
         if self.cut:
-            cells[f"{self.label}.cut"] = position in self.cut
+            cells[f"{self.label}.cut"] = bool(row[_CUT])
         if self.explanations is not None:
             cells[f"{self.label}.explanation"] = self.explanations[position]
         return cells

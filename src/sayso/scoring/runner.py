@@ -1,13 +1,12 @@
 """Scoring a stream of entries with several metrics."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +16,23 @@ from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
 from sayso.models.hardware import Hardware
 from sayso.notices import counted, notice
-from sayso.records import Record
+from sayso.records import Record, characters_in
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
 from sayso.scoring.clusters import ClusterFinder, numbered
 from sayso.scoring.column import ScoreColumn
+from sayso.scoring.compute import blaming
 from sayso.scoring.explanation import spelled_out
-from sayso.scoring.scorer import Scorer, blaming
+from sayso.scoring.scorer import Round, Scorer, View, in_order
 from sayso.scoring.selection import Choice
+from sayso.scoring.spool import Spool
+from sayso.scoring.workers.pool import Pool
 
 _CHUNK_ROWS = 2048
+_CHUNK_CHARACTERS = 16_000_000
+
+_Groups = Sequence[Sequence[Record]]
+"""For each row, the records whose scores make its own."""
 
 
 class Progress(Protocol):
@@ -35,12 +41,12 @@ class Progress(Protocol):
 
 @dataclass(frozen=True)
 class Layout:
-    """Which system, item and cluster each row belongs to, as numbers from 0."""
+    """Which system, item and cluster each row belongs to, as 32-bit numbers from 0."""
 
     system_names: list[str | None]
-    systems: NDArray[np.intp]
-    items: NDArray[np.intp]
-    clusters: NDArray[np.intp]
+    systems: NDArray[Any]
+    items: NDArray[Any]
+    clusters: NDArray[Any]
 
     def __len__(self) -> int:
         return len(self.systems)
@@ -49,12 +55,13 @@ class Layout:
 def survey(entries: Iterable[Entry], name: str, *, expect_responses: bool) -> Layout:
     """Read every row once, so that a bad one stops the run before any costly work."""
     names: dict[str | None, int] = {}
-    systems, items, finder = array("q"), array("q"), ClusterFinder()
+    rows, finder, items_are_clusters = Spool("q", 2), ClusterFinder(), True
     empty, first_empty = 0, ""
     unanswered, first_unanswered = 0, ""
     for entry in entries:
-        systems.append(names.setdefault(entry.record.system, len(names)))
-        items.append(hash(entry.item or entry.row.place))
+        item = entry.item or entry.row.place
+        rows.append((names.setdefault(entry.record.system, len(names)), hash(item)))
+        items_are_clusters &= item == entry.cluster
         finder.add(entry)
         if expect_responses and not entry.record.response:
             empty, first_empty = empty + 1, first_empty or entry.row.place
@@ -68,9 +75,10 @@ def survey(entries: Iterable[Entry], name: str, *, expect_responses: bool) -> La
             "user turn has no reply, so scoring ends at the reply before it. To count a failed "
             "reply, end the log with an empty assistant message."
         )
-    codes = np.array(systems, np.intp)
-    clusters = finder.clusters(codes, name)
-    return Layout(list(names), codes, numbered(np.asarray(items), clusters), clusters)
+    systems = rows.column(0, np.int32)
+    clusters = finder.clusters(systems, name)
+    items = clusters if items_are_clusters else numbered(rows.column(1), clusters)
+    return Layout(list(names), systems, items, clusters)
 
 
 def run_metrics(
@@ -83,64 +91,88 @@ def run_metrics(
     cache_folder: Path | None,
     progress: Progress,
     explain: bool = False,
+    pool: Pool | None = None,
 ) -> list[ScoreColumn]:
     """Score `entries`, which may be a selection from `corpus`, the whole input."""
     if not choices:
         return []
+    pool = pool or Pool()
+    pool.begin_run()
     with closing(ScoreCache(cache_folder)) as cache:
-        jobs = [_Job(choice, corpus, hardware, cache, explain) for choice in choices]
-        stream, done = iter(entries), 0
-        while chunk := list(islice(stream, _CHUNK_ROWS)):
-            for job in jobs:
-                job.add(chunk, progress, done, size)
-            done += len(chunk)
+        jobs = []
+        for choice in choices:
+            if isinstance(metric := choice.metric, NeuralMetric):
+                metric.hardware = hardware
+            with blaming(metric):
+                metric.prepare(entry.record for entry in corpus)
+                # A system-level metric takes all its rows at once, so it runs here.
+                scorer = Scorer(metric, cache, None if metric.level == "system" else pool)
+            column = ScoreColumn(choice.label, metric, scorer.signature, explain=explain)
+            jobs.append(_Job(scorer, column, progress, size))
+        for (job, groups), scores in in_order(_rounds(jobs, entries, size), pool):
+            job.add(groups, scores)
     return [job.finish() for job in jobs]
 
 
+def _chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Group rows, fewer of them where they are long."""
+    chunk, characters = [], 0
+    for entry in entries:
+        chunk.append(entry)
+        characters += characters_in(entry.record)
+        if len(chunk) >= _CHUNK_ROWS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _rounds(
+    jobs: Sequence["_Job"], entries: Iterable[Entry], size: int
+) -> Iterator[tuple[tuple["_Job", _Groups], Round]]:
+    for chunk in _chunks(entries):
+        size -= len(chunk)
+        by_turn = [entry.replies or (entry.record,) for entry in chunk]
+        views: dict[object, View] = {}
+        for job in jobs:
+            level, fields = job.scorer.metric.level, job.scorer.fields
+            groups = [(entry.record,) for entry in chunk] if level == "dialogue" else by_turn
+            report = partial(job.advance, len(chunk))
+            report(0)
+            if level == "system":
+                for entry, group in zip(chunk, groups, strict=True):
+                    job.hold(entry.record.system, group)
+                report(1)
+                continue
+            if (level, fields) not in views:
+                views[level, fields] = View([one for group in groups for one in group], fields)
+            yield (job, groups), Round(job.scorer, views[level, fields], report, size / len(chunk))
+
+
 class _Job:
-    def __init__(
-        self,
-        choice: Choice,
-        corpus: Iterable[Entry],
-        hardware: Hardware,
-        cache: ScoreCache,
-        explain: bool,
-    ) -> None:
-        self._metric = metric = choice.metric
-        if isinstance(metric, NeuralMetric):
-            metric.hardware = hardware
-        with blaming(metric):
-            metric.prepare(entry.record for entry in corpus)
-            self._scorer = Scorer(metric, cache)
-        self._column = ScoreColumn(choice.label, metric, self._scorer.signature, explain=explain)
+    def __init__(self, scorer: Scorer, column: ScoreColumn, progress: Progress, size: int) -> None:
+        self.scorer, self._metric, self._column = scorer, scorer.metric, column
+        self._progress, self._done, self._size = progress, 0.0, size
         self._by_system: defaultdict[str | None, list[Record]] = defaultdict(list)
 
-    def add(self, chunk: Sequence[Entry], progress: Progress, done: int, size: int) -> None:
-        def report(share: float) -> None:
-            progress(self._column.label, done + share * len(chunk), size)
+    def advance(self, rows: int, share: float) -> None:
+        self._done += rows * share
+        self._progress(self._column.label, round(self._done, 6), self._size)
 
-        report(0)
-        groups = [
-            entry.replies if entry.replies and self._metric.level != "dialogue" else [entry.record]
-            for entry in chunk
-        ]
-        if self._metric.level == "system":
-            for entry, group in zip(chunk, groups, strict=True):
-                self._hold(entry.record.system, group)
-        else:
-            scores = iter(self._scorer.score([one for group in groups for one in group], report))
-            for group in groups:
-                turns = [next(scores) for _ in group]
-                self._column.append(dialogue_score(turns))
-                if self._column.explanations is not None:
-                    self._column.explanations.append(spelled_out(group, turns))
-        report(1)
+    def add(self, groups: _Groups, scores: Sequence[Score]) -> None:
+        start = 0
+        for group in groups:
+            turns = scores[start : start + len(group)]
+            start += len(group)
+            self._column.append(dialogue_score(turns))
+            if self._column.explanations is not None:
+                self._column.explanations.append(spelled_out(group, turns))
 
-    def _hold(self, system: str | None, records: Sequence[Record]) -> None:
+    def hold(self, system: str | None, records: Sequence[Record]) -> None:
         """Keep records for a system-level metric. The column notes only which rows took part."""
         settled = [settled_score(self._metric, record) for record in records]
         usable = [one for one, score in zip(records, settled, strict=True) if score is None]
-        self._by_system[system] += [record.only(self._scorer.fields) for record in usable]
+        self._by_system[system] += [record.only(self.scorer.fields) for record in usable]
         reason = (settled[-1] and settled[-1].reason) or "empty response"
         self._column.append(Score(0.0) if usable else Score(None, reason=reason))
 
@@ -148,7 +180,8 @@ class _Job:
         for system, records in self._by_system.items():
             with blaming(self._metric):
                 score = self._metric.score_system(records) if records else None
-            self._column.by_system[system] = checked_score(self._metric, score)
+            checked = self._column.by_system[system] = checked_score(self._metric, score)
+            self._column.cut += checked.cut
         for warning, rows in self._column.warnings.items():
             notice(f"{self._column.label}, {counted(rows, 'row')}: {warning}.")
         return self._column

@@ -1,94 +1,154 @@
 """Running one metric over records, a few seconds at a time."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import cached_property
+from operator import attrgetter
+from typing import TypeVar, cast
 
-from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
 from sayso.metrics.signature import can_be_cached, signature_of
-from sayso.records import Record
+from sayso.records import Record, speaker_of
 from sayso.scoring.cache import ScoreCache, record_key
-from sayso.scoring.checks import checked_score, settled_score
+from sayso.scoring.checks import settled_score
+from sayso.scoring.compute import Computed
+from sayso.scoring.workers.pool import Pool
 
 _SECONDS_A_KILL_MAY_COST = 5
+_SECONDS_WORTH_SENDING = 0.1
 _FASTEST_GROWTH = 4
+_SIZE_OF_NOTHING = 50
+_ROUNDS_HELD_PER_SLICE = 2
+
+T = TypeVar("T")
 
 
-def _shared_size(record: Record) -> int:
-    return sum(map(len, (*record.context, *record.source, *record.references)))
+class View:
+    """Some records as a metric sees them: only its fields, and each distinct record once."""
 
+    def __init__(self, records: Sequence[Record], fields: Sequence[str]) -> None:
+        content = attrgetter(*fields) if fields else lambda record: ()
+        numbers: dict[object, int] = {}
+        self.distinct: list[Record] = []
+        self.places: list[int] = []
+        for record in records:
+            # Turns compare by their text alone.
+            speakers = tuple(map(speaker_of, record.context)) if "context" in fields else ()
+            number = numbers.setdefault((content(record), speakers), len(numbers))
+            if number == len(self.distinct):
+                self.distinct.append(record.only(fields))
+            self.places.append(number)
+        shared = [sum(map(len, (*r.context, *r.source, *r.references))) for r in self.distinct]
+        own = [len(record.response) for record in self.distinct]
+        self.sizes = [_SIZE_OF_NOTHING + a + b for a, b in zip(shared, own, strict=True)]
+        """Estimates of the work, in characters."""
+        # Like lengths together for the models' sake; rows that share their texts together, too.
+        self.order = sorted(range(len(own)), key=list(zip(shared, own, strict=True)).__getitem__)
 
-def _size(record: Record) -> int:
-    """Estimate the work in characters. Even an empty record takes some."""
-    return 50 + len(record.response) + _shared_size(record)
-
-
-@contextmanager
-def blaming(metric: Metric) -> Iterator[None]:
-    try:
-        yield
-    except SaysoError:
-        raise
-    except Exception as error:
-        raise SaysoError(
-            f"The metric {metric.name} failed: {type(error).__name__}: {error}"
-        ) from error
+    @cached_property
+    def keys(self) -> list[bytes]:
+        return list(map(record_key, self.distinct))
 
 
 class Scorer:
-    def __init__(self, metric: Metric, cache: ScoreCache) -> None:
-        self.metric = metric
-        self.fields = tuple(dict.fromkeys((*metric.needs, *metric.uses)))
+    def __init__(self, metric: Metric, cache: ScoreCache, pool: Pool | None = None) -> None:
+        self.metric, self.pool = metric, pool or Pool()
+        self.fields = tuple(sorted({*metric.needs, *metric.uses}))
         self.signature = signature_of(metric)
-        self._cache = cache if can_be_cached(metric) else ScoreCache(None)
-        self._slice_size = 0.0
+        self.cache = cache if can_be_cached(metric) else ScoreCache(None)
+        self.submit = self.pool.enlist(metric, self.signature)
+        self._slice_size = self._least_size = 0.0
 
     def score(self, records: Sequence[Record], report: Callable[[float], None]) -> list[Score]:
-        """Score in order. `report` is told the share that is done."""
-        visible = [record.only(self.fields) for record in records]
-        keys = [record_key(record) for record in visible]
-        distinct = dict(zip(keys, visible, strict=True))
-        known = {
-            key: score
-            for key, record in distinct.items()
-            if (score := settled_score(self.metric, record))
-        }
-        known |= self._cache.get(self.signature, [key for key in distinct if key not in known])
-        # Like lengths together for the models' sake; rows that share their texts together, too.
-        waiting = sorted(
-            (key for key in distinct if key not in known),
-            key=lambda key: (_shared_size(distinct[key]), len(distinct[key].response)),
-        )
-        while waiting:
-            batch: dict[bytes, Record] = {}
-            size = 0
-            while waiting and (
-                not batch or size + _size(distinct[waiting[-1]]) <= self._slice_size
-            ):
-                key = waiting.pop()
-                batch[key] = distinct[key]
-                size += _size(batch[key])
-            scores = dict(zip(batch, self._compute(list(batch.values()), size), strict=True))
-            self._cache.put(self.signature, scores)
-            known |= scores
-            report(len(known) / len(distinct))
-        return [known[key] for key in keys]
+        """Score in order. `report` is told each further share that is done."""
+        only = Round(self, View(records, self.fields), report)
+        [(_, scores)] = in_order([(None, only)], self.pool)
+        return scores
 
-    def _compute(self, records: list[Record], size: int) -> list[Score]:
-        started = time.monotonic()
-        with blaming(self.metric):
-            returned = list(self.metric.score(records))
-        if len(returned) != len(records):
-            raise SaysoError(
-                f"The metric {self.metric.name} returned {len(returned)} scores for "
-                f"{len(records)} records."
-            )
-        self._resize(size, time.monotonic() - started)
-        return [checked_score(self.metric, score) for score in returned]
+    def slice_size(self, left: float) -> float:
+        """Shrink towards the end, so that workers finish together."""
+        if (capacity := self.pool.capacity()) == 1:
+            return self._slice_size
+        return min(self._slice_size, max(left / capacity, self._least_size))
 
-    def _resize(self, size: int, seconds: float) -> None:
-        most = size * _SECONDS_A_KILL_MAY_COST / max(seconds, 1e-6)
+    def resize(self, size: int, seconds: float) -> None:
+        speed, least = size / max(seconds, 1e-6), self.metric.least_batch_characters
+        most = speed * _SECONDS_A_KILL_MAY_COST
         # Aim at half, since the estimate of speed can be off, unless batches that small are slow.
-        wanted = max(most / 2, min(most, getattr(self.metric, "least_batch_characters", 0)))
+        wanted = max(most / 2, min(most, least))
         self._slice_size = min(wanted, max(self._slice_size, size * _FASTEST_GROWTH))
+        self._least_size = max(least, speed * _SECONDS_WORTH_SENDING)
+
+
+class Round:
+    """One metric's work on one chunk of records, which `chunks_to_come` like it will follow."""
+
+    def __init__(
+        self, scorer: Scorer, view: View, report: Callable[[float], None], chunks_to_come: float = 0
+    ) -> None:
+        self._scorer, self._view, self._report = scorer, view, report
+        self._scores = [settled_score(scorer.metric, record) for record in view.distinct]
+        self.waiting = [at for at in view.order if self._scores[at] is None]
+        if scorer.cache.is_open:
+            found = scorer.cache.get(scorer.signature, [view.keys[at] for at in self.waiting])
+            for at in self.waiting if found else ():
+                self._scores[at] = found.get(view.keys[at])
+            self.waiting = [at for at in self.waiting if self._scores[at] is None]
+        self.unfinished = len(self.waiting)
+        self._size_left = (1 + chunks_to_come) * sum(view.sizes[at] for at in self.waiting)
+        report(1 - self.unfinished / max(1, len(self._scores)))
+
+    def send_slice(self) -> tuple[Future[Computed], list[int]]:
+        sizes, most = self._view.sizes, self._scorer.slice_size(self._size_left)
+        members, size = [], 0
+        while self.waiting and (not size or size + sizes[self.waiting[-1]] <= most):
+            members.append(self.waiting.pop())
+            size += sizes[members[-1]]
+        self._size_left -= size
+        return self._scorer.submit([self._view.distinct[at] for at in members]), members
+
+    def receive(self, members: Sequence[int], computed: Computed) -> None:
+        scorer, view = self._scorer, self._view
+        for at, score in zip(members, computed.scores, strict=True):
+            self._scores[at] = score
+        if scorer.cache.is_open:
+            keys = (view.keys[at] for at in members)
+            scorer.cache.put(scorer.signature, dict(zip(keys, computed.scores, strict=True)))
+        scorer.resize(sum(view.sizes[at] for at in members), computed.seconds)
+        self.unfinished -= len(members)
+        self._report(len(members) / len(self._scores))
+
+    def scores(self) -> list[Score]:
+        return cast(list[Score], [self._scores[at] for at in self._view.places])
+
+
+def in_order(rounds: Iterable[tuple[T, Round]], pool: Pool) -> Iterator[tuple[T, list[Score]]]:
+    """Keep the pool busy, reading only a few rounds ahead, and yield each round's scores."""
+    held: deque[tuple[T, Round]] = deque()
+    under_way: dict[Future[Computed], tuple[Round, list[int]]] = {}
+
+    def receive() -> None:
+        done = wait(under_way, return_when=FIRST_COMPLETED).done
+        # Failures last, so that finished work reaches the cache.
+        for future in sorted(done, key=lambda future: future.exception() is not None):
+            owner, members = under_way.pop(future)
+            owner.receive(members, future.result())
+
+    def finished(most_held: int) -> Iterator[tuple[T, list[Score]]]:
+        while held and (not held[0][1].unfinished or len(held) > most_held):
+            if held[0][1].unfinished:
+                receive()
+            else:
+                tag, oldest = held.popleft()
+                yield tag, oldest.scores()
+
+    for tag, current in rounds:
+        held.append((tag, current))
+        while current.waiting:
+            future, members = current.send_slice()
+            under_way[future] = current, members
+            while len(under_way) >= pool.capacity():
+                receive()
+        yield from finished(_ROUNDS_HELD_PER_SLICE * pool.capacity())
+    yield from finished(0)

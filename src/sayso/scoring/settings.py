@@ -14,6 +14,7 @@ from sayso.io.table import Table
 from sayso.models.hardware import Hardware
 from sayso.scoring.runner import Progress
 from sayso.scoring.selection import as_sequence
+from sayso.scoring.workers.pool import Pool
 from sayso.stats.arrays import Codes
 from sayso.stats.resampling import Resampling
 
@@ -37,19 +38,27 @@ class Settings:
     sample: int | None = None
     device: str = "auto"
     batch_tokens: int | None = None
+    workers: int = 1
+    scheduler: str | None = None
     cache: bool = True
     seed: int = 0
     resamples: int = 1000
     explain: bool = False
     progress: Progress = no_progress
+    pool: Pool = field(default_factory=Pool)
 
     def __post_init__(self) -> None:
-        for name, least in (("sample", 1), ("seed", 0), ("resamples", 2)):
+        for name, least in (("sample", 1), ("seed", 0), ("resamples", 2), ("workers", 1)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int | np.integer) and value >= least):
                 raise InputError(f"--{name} must be a whole number from {least} up, not {value!r}.")
         if not isinstance(self.map, Mapping) or not all(map(_is_columns, self.map.values())):
             raise InputError(f'map must be like {{"response": "reply"}}, not {self.map!r}.')
+        if self.scheduler is not None:
+            if not isinstance(self.scheduler, str) or not self.scheduler.strip():
+                raise InputError(f"--scheduler must be like tcp://HOST:PORT: {self.scheduler!r}.")
+            if self.workers > 1:
+                raise InputError("Give --workers or --scheduler, not both: a cluster has its own.")
         Hardware(self.device, self.batch_tokens)
 
     @property

@@ -11,11 +11,11 @@ import numpy as np
 from sayso.io.columns import FieldMapping
 from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
-from sayso.io.table import Table
+from sayso.io.table import Row, Table
 from sayso.notices import counted, inform
 from sayso.scoring.column import ScoreColumn
+from sayso.scoring.compute import blaming
 from sayso.scoring.runner import Layout, run_metrics, survey
-from sayso.scoring.scorer import blaming
 from sayso.scoring.selection import Choice, check_choices
 from sayso.scoring.settings import Settings
 from sayso.stats.arrays import Codes, Flags
@@ -55,6 +55,12 @@ class Workload:
             iter(self.reader) if self._selected is None else compress(self.reader, self._selected)
         )
 
+    def rows(self) -> Iterator[Row]:
+        """Give the entries' rows, where possible without reading them as records."""
+        if self.settings.unit == "turns":
+            return (entry.row for entry in self)
+        return iter(self.table) if self._selected is None else compress(self.table, self._selected)
+
     def select(self, positions: Codes) -> Self:
         """Narrow down to some of the entries that are selected now."""
         if len(positions) == self.size:
@@ -68,6 +74,8 @@ class Workload:
         return narrowed
 
     def sampled(self) -> Self:
+        if self.settings.sample is None:
+            return self
         return self.select(self.settings.sampled(self.size))
 
     def entries_at(self, positions: Collection[int]) -> dict[int, Entry]:
@@ -88,4 +96,5 @@ class Workload:
             cache_folder=cache_folder() if self.settings.cache else None,
             progress=self.settings.progress,
             explain=self.settings.explain,
+            pool=self.settings.pool,
         )

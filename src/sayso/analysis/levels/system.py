@@ -15,10 +15,11 @@ from sayso.analysis.levels.base import (
 )
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
-from sayso.stats.arrays import Codes, Floats, GroupSums, dense_codes, ratio
+from sayso.stats.arrays import Codes, Floats
 from sayso.stats.correlation import CORRELATIONS, correlate, correlate_rows
-from sayso.stats.resampling import Clusters, Estimate, Resampling, estimate
+from sayso.stats.resampling import Clusters, Estimate, estimate
 from sayso.stats.significance import independent_p
+from sayso.stats.system_means import system_means
 
 FEWEST_SYSTEMS = 3
 ENOUGH_SYSTEMS = 10
@@ -45,19 +46,9 @@ class SystemLevel:
     def _means(self, *measures: Measure) -> tuple[Floats, Floats]:
         """Return the measures' means, then the rating's, by system: as they are, and resampled."""
         rows = self._rows(*measures)
-        systems, count = dense_codes(self._study.layout.systems[rows])
         sides = [*(measure.oriented for measure in measures), self._study.rating.values]
-        sizes, sums = GroupSums(systems, count), [GroupSums(systems, count, s[rows]) for s in sides]
-
-        def means(weights: Floats) -> Floats:
-            return _without_rounding_noise(
-                ratio(np.array([s(weights) for s in sums]), sizes(weights))
-            )
-
-        observed, by_items = self._study.clusters(rows).bootstrap_rows(means)
-        # A system with few rows is often missed by a draw. It keeps its mean, and the draw counts.
-        by_items = np.where(np.isnan(by_items), observed[..., None], by_items)
-        return observed, with_systems_resampled(by_items, self._study.resampling)
+        systems = self._study.layout.systems[rows]
+        return system_means([side[rows] for side in sides], systems, self._study.clusters(rows))
 
     def results(self, measure: Measure) -> list[Result]:
         n = self._count(measure)
@@ -99,16 +90,3 @@ class SystemLevel:
         )
         found = estimate(between(one[None], other[None], ratings)[0], between(*resampled), n)
         return gap_result(found, p, n, williams_test(statistic, one, other, ratings))
-
-
-def with_systems_resampled(means: Floats, resampling: Resampling) -> Floats:
-    """Turn means by side, system and resample into means by side, resample and drawn system."""
-    _, count, resamples = means.shape
-    drawn = resampling.generator(4).integers(count, size=(resamples, count))
-    return means[:, drawn, np.arange(resamples)[:, None]]
-
-
-def _without_rounding_noise(values: Floats) -> Floats:
-    """Keep 12 digits, so that equal means which were summed in another order still tie."""
-    fraction, exponent = np.frexp(values)
-    return np.asarray(np.ldexp(fraction.round(12), exponent))

@@ -92,15 +92,17 @@ class Subsets:
             hardware=self._workload.settings.hardware,
             cache_folder=self._cache_folder,
             progress=self._workload.settings.progress,
+            pool=self._workload.settings.pool,
         )
         return column
 
     def _own_rule(self, choice: Choice, rules: dict[str, Rule]) -> str | None:
         """Find the rule, if any, that gives the metric's own scores with all references."""
         rows = np.unique(np.linspace(0, len(self._entries) - 1, _ROWS_CHECKED).astype(int))
+        pool = self._workload.settings.pool
         with closing(ScoreCache(self._cache_folder)) as cache:
             records = [self._entries[row].record for row in rows]
-            scores = Scorer(choice.metric, cache).score(records, lambda share: None)
+            scores = Scorer(choice.metric, cache, pool).score(records, lambda share: None)
         own = [one.parts.get(choice.part) if choice.part else one.value for one in scores]
         for name, rule in rules.items():
             found = [rule(np.arange(self._starts[r], self._ends[r])[None])[0] for r in rows]

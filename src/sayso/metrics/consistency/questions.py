@@ -54,7 +54,7 @@ class QuestionMetric(NeuralMetric):
     range = (0.0, 1.0)
     fidelity = "adapted"
     explains = True
-    least_batch_characters: ClassVar[int] = 2500
+    least_batch_characters = 2500
     """Asks the scorer for about eight short rows. Decoding fewer mostly waits for the weights."""
     paper_generator: ClassVar[str]
     paper_prompt: ClassVar[str]

@@ -1,0 +1,47 @@
+"""What the benchmarks share: timing a process, and saving a result."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+RESULTS = Path(__file__).parent / "results"
+
+
+class Usage(NamedTuple):
+    wall_seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+    output: str
+
+
+def run_python(*arguments, **environment):
+    """Run Python in a fresh process, with the allocator's default settings."""
+    inherited = {name: value for name, value in os.environ.items() if "MALLOC" not in name}
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.monotonic()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)], env=inherited | environment, stdout=output
+        )
+        _, status, used = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - started
+        if status:
+            raise SystemExit(f"{arguments} failed")
+        output.seek(0)
+        return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output.read())
+
+
+def write_rows(path, rows):
+    with path.open("w") as stream:
+        stream.writelines(json.dumps(row) + "\n" for row in rows)
+    return path
+
+
+def save(name, result):
+    text = json.dumps(result, indent=2)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(text)

@@ -1,0 +1,53 @@
+"""One call of a metric, checked. It runs in this process or on a worker."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from operator import attrgetter
+from typing import NamedTuple
+
+from sayso.errors import SaysoError
+from sayso.metrics.base import Metric, Score
+from sayso.models.batching import if_it_fits
+from sayso.records import Record
+from sayso.scoring.checks import checked_score
+
+# Plain tuples pickle several times as fast as these classes.
+record_fields = attrgetter(*(field.name for field in fields(Record)))
+score_fields = attrgetter(*(field.name for field in fields(Score)))
+
+
+class Computed(NamedTuple):
+    scores: list[Score]
+    seconds: float
+
+
+@contextmanager
+def blaming(metric: Metric) -> Iterator[None]:
+    try:
+        yield
+    except SaysoError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SaysoError(
+            f"The metric {metric.name} failed: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _scores(metric: Metric, records: list[Record]) -> list[Score]:
+    with blaming(metric):
+        returned = if_it_fits(metric.score, records)
+    if returned is None:
+        half = len(records) // 2
+        return _scores(metric, records[:half]) + _scores(metric, records[half:])
+    if len(returned) != len(records):
+        raise SaysoError(
+            f"The metric {metric.name} returned {len(returned)} scores for {len(records)} records."
+        )
+    return [checked_score(metric, score) for score in returned]
+
+
+def compute(metric: Metric, records: Sequence[Record]) -> Computed:
+    started = time.monotonic()
+    return Computed(_scores(metric, list(records)), time.monotonic() - started)

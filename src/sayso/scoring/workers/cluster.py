@@ -1,0 +1,165 @@
+"""Workers on a Dask cluster. Its scheduler runs a lost worker's tasks again."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from sayso.errors import InputError, SaysoError, install_line, is_installed
+from sayso.models.locate import files_in
+from sayso.notices import inform, notice
+from sayso.scoring.workers.package import Folder
+from sayso.scoring.workers.remote import DEADLY_SLICE, RemotePool
+from sayso.version import __version__
+
+CONNECT_SECONDS = 10.0
+SECONDS_BETWEEN_COUNTS = 5.0
+_MOST_SLICES = 512
+_BLOCK_BYTES = 8 << 20
+
+
+def _on_worker() -> Callable[..., Any]:
+    """Make a function that pickles whole, so that the scheduler needs no sayso to pass it on."""
+    version = __version__
+
+    def call(action: str, *arguments: Any, dask_worker: Any = None) -> tuple[str, str, Any]:
+        """Return the worker's address, its sayso if that is not ours, and the result."""
+        from distributed import get_worker
+
+        worker = dask_worker or get_worker()
+        try:
+            import sayso
+
+            if sayso.__version__ != version:
+                return worker.address, f"sayso {sayso.__version__}", None
+            from sayso.scoring.workers import serving
+        except ImportError as error:
+            return worker.address, f"no working sayso ({error})", None
+        return worker.address, "", getattr(serving, action)(*arguments, worker.local_directory)
+
+    return call
+
+
+class ClusterPool(RemotePool):
+    def __init__(self, address: str) -> None:
+        if not is_installed("distributed"):
+            raise InputError(f"--scheduler needs Dask. Install it with: {install_line('cluster')}")
+        from distributed import Client
+
+        super().__init__(_MOST_SLICES)
+        self._address, self._call = address, _on_worker()
+        self._workers, self._counted_at = 0, -SECONDS_BETWEEN_COUNTS
+        self._asked: Counter[tuple[Folder, str]] = Counter()
+        self._delivering = threading.Lock()
+        with ExitStack() as undo:
+            # Dask logs tracebacks for the failures that are reported here in a line.
+            log = logging.getLogger("distributed")
+            undo.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+            try:
+                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            except OSError:
+                raise SaysoError(
+                    f"No Dask scheduler answered at {address}. Check the address that `dask "
+                    "scheduler` printed, and that its port can be reached from here."
+                ) from None
+            except (RuntimeError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"--scheduler {address}: {error}. Write it as tcp://HOST:PORT."
+                ) from None
+            self._undo = undo.pop_all()
+
+    def _lost(self) -> SaysoError:
+        return SaysoError(
+            f"The Dask scheduler at {self._address} was lost. Start it and run again: finished "
+            "scores are in the cache, if that is on."
+        )
+
+    def _count_workers(self) -> int:
+        if time.monotonic() - self._counted_at >= SECONDS_BETWEEN_COUNTS:
+            self._counted_at = time.monotonic()
+            try:
+                self._workers = len(self._client.nthreads())
+            except (AttributeError, CancelledError, OSError, RuntimeError):
+                raise self._lost() from None
+        return self._workers
+
+    def capacity(self) -> int:
+        return min(_MOST_SLICES, 2 * max(1, self._count_workers()))
+
+    def _result(self, task: Any) -> Any:
+        while True:
+            try:
+                return task.result(timeout=SECONDS_BETWEEN_COUNTS)
+            except TimeoutError:
+                if not self._count_workers():
+                    notice(
+                        f"Waiting for workers: {self._address} has none. Start some with "
+                        f"`dask worker {self._address} --nthreads 1`."
+                    )
+
+    def _exchange(self, message: bytes, metric_name: str) -> tuple[str, bytes]:
+        from distributed import KilledWorker
+
+        try:
+            task = self._client.submit(self._call, "serve", message, pure=False)
+            worker, other_sayso, answer = self._result(task)
+        except KilledWorker:
+            raise SaysoError(DEADLY_SLICE.format(name=metric_name, how="")) from None
+        except SaysoError:
+            raise
+        except Exception as error:  # Dask has many errors for a closed connection.
+            if self._client.status != "running" or isinstance(error, CancelledError | OSError):
+                raise self._lost() from error
+            raise SaysoError(
+                f"Dask could not run a task ({type(error).__name__}: {error}). Give the scheduler "
+                "and the workers the versions of Python and Dask that are installed here."
+            ) from error
+        if other_sayso:
+            raise InputError(
+                f"The worker {worker} has {other_sayso}. Install sayso {__version__} on it."
+            )
+        return worker, answer
+
+    def _deliver(self, folder: Folder, worker: str) -> None:
+        """Copy a folder through the scheduler, a block at a time."""
+        with self._delivering:
+            self._asked[folder, worker] += 1
+            # Slices that were sent while the copy was under way ask too, but not without end.
+            if self._asked[folder, worker] > _MOST_SLICES:
+                super()._deliver(folder, worker)
+            if self._asked[folder, worker] > 1:
+                return
+            inform(f"Copying {folder.path} to the worker {worker}.")
+            try:
+                for path in files_in(Path(folder.path)):
+                    self._send(path, folder, worker)
+            except Exception as error:
+                self._counted_at = -SECONDS_BETWEEN_COUNTS
+                if self._count_workers() and worker in self._client.nthreads():
+                    raise SaysoError(
+                        f"{folder.path} could not be copied to the worker {worker} ({error}). "
+                        "Give it a --local-directory with room."
+                    ) from error
+
+    def _send(self, path: Path, folder: Folder, worker: str) -> None:
+        with path.open("rb") as stream:
+            for at in range(0, path.stat().st_size or 1, _BLOCK_BYTES):
+                block = (self._name, folder.content, path.name, at, stream.read(_BLOCK_BYTES))
+                self._client.run(self._call, "store", *block, workers=[worker])
+
+    def close(self) -> None:
+        with self._undo:
+            if self._client.status == "running":
+                with suppress(Exception):
+                    self._client.run(
+                        self._call, "forget", self._name, on_error="ignore", callback_timeout=2
+                    )
+            with suppress(Exception):
+                self._client.close(timeout=2)
+            self._threads.shutdown(cancel_futures=True)
