@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from sayso.api.options import running
@@ -28,10 +27,8 @@ def evaluate(
 ) -> Result:
     """Score one DialoGLUE submission, or tables of predicted and true labels."""
     with running(options) as (settings, notices):
-        # A pipe can be read only once, so it is taken for a table.
-        stored = [file for file in files if Path(file).expanduser().is_file()]
-        sources = [Source(file, encoding=settings.encoding) for file in stored]
-        name = files[0]
+        sources = [Source(file, encoding=settings.encoding) for file in files]
+        name = sources[0].name
         submission = next(filter(None, map(read_submission, sources)), None)
         if submission:
             if len(files) > 1 or true or predicted:
@@ -48,7 +45,7 @@ def evaluate(
             )
         else:
             expected = [*KNOWN_COLUMNS, *predicted, *filter(None, [true])]
-            tables = [settings.open(file, expected) for file in files]
+            tables = [settings.open(source, expected) for source in sources]
             found = assess(read_predictions(tables, true, predicted), settings.resampling)
             content = {
                 "results": found.results,

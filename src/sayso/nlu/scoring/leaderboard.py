@@ -93,9 +93,10 @@ class _Scorer:
             return
         true = [example.trimmed_spans for example in test]
         predicted = [list(map(pieces.character_spans, test, run)) for run in runs]
+        of_gold = measures.span_f1(list(map(pieces.character_spans, test, gold)), true)
         slots = sorted({span.slot for run in (true, *predicted) for row in run for span in row})
         tallies = [measures.span_tally(run, true, slots) for run in predicted]
-        yield self._row(task, "span_f1", tallies, len(gold))
+        yield self._row(task, "span_f1", tallies, len(gold)) | {"leaderboard_gold": of_gold}
 
     def _turns(self, place: str, run: Sequence[Any], schema: Schema) -> list[state.Turn]:
         if not run:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sayso.errors import InputError, excerpt, quoted
-from sayso.io.cells import as_text, is_blank
+from sayso.io.cells import as_text, as_texts, is_blank
 from sayso.io.table import Table, cell_at
 from sayso.nlu.data import own, trees
 from sayso.nlu.data.spans import as_spans
-from sayso.nlu.examples import SlotExample
+from sayso.nlu.examples import SlotExample, TopExample
 from sayso.notices import counted, notice
 
 _LABELS = ("intent", "label", "category", "slots", "labels", "tree")
@@ -23,7 +23,7 @@ _TRUE = (
     *(f"{word}_{name}" for word in ("true", "gold", "expected") for name in _LABELS),
     *("true", "gold", "expected", "actual", "truth", "y_true"),
 )
-_WRITTEN_BY_PREDICT = ("intent", "slots", "tree")
+_WRITTEN_BY_PREDICT = ("intent", "slots")
 KNOWN_COLUMNS = (*_PREDICTED, *_TRUE, *own.KNOWN_COLUMNS)
 
 Shape = Literal["intent", "slot", "top"]
@@ -69,12 +69,18 @@ def _one_column(table: Table, flag: str, taken: Sequence[str], *groups: Sequence
     )
 
 
+def _may_judge(true: str, predicted: str) -> bool:
+    """A table may hold both intents and slots. Neither is the truth for the other."""
+    return {true.rpartition("_")[2], predicted.rpartition("_")[2]} != {"intent", "slots"}
+
+
 def _columns(table: Table, true: str | None, predicted: Sequence[str]) -> tuple[str, list[str]]:
     truth = [table.require(true, "--true")] if true else []
     models = list(dict.fromkeys(table.require(name, "--predicted") for name in predicted))
     if not models:
         models = [_one_column(table, "--predicted", truth, _PREDICTED, _WRITTEN_BY_PREDICT)]
-    truth = truth or [_one_column(table, "--true", models, _TRUE, _LABELS)]
+    groups = ([name for name in names if _may_judge(name, models[0])] for names in (_TRUE, _LABELS))
+    truth = truth or [_one_column(table, "--true", models, *groups)]
     if truth[0] in models:
         raise InputError(f"{table.name}: {truth[0]!r} cannot be both true and predicted.")
     return truth[0], models
@@ -90,11 +96,20 @@ def _shape(values: Sequence[Any]) -> Shape:
     return "intent"
 
 
-def _label(shape: Shape, value: Any, text: str | None) -> Any:
+def _parse(value: Any, text: str | None, tags: Any) -> TopExample | str:
+    """Read a tree, or what `predict` writes: the root intent, and a tag for each word."""
+    if is_blank(value):
+        return ""
+    if as_text(value).startswith("[") or tags is None or text is None:
+        return trees.from_tree(as_text(value))
+    return TopExample(tuple(text.split()), tuple(as_texts(tags)), as_text(value))
+
+
+def _label(shape: Shape, value: Any, text: str | None, tags: Any) -> Any:
     if shape == "intent":
         return own.as_label(value)
     if shape == "top":
-        return "" if is_blank(value) else trees.from_tree(as_text(value))
+        return _parse(value, text, tags)
     spans = as_spans(value, text)
     return frozenset(spans if text is None else SlotExample(text, spans).trimmed_spans)
 
@@ -107,9 +122,11 @@ def _read(table: Table, true: str | None, predicted: Sequence[str]) -> Predictio
     shape = _shape([value for values in cells.values() for value in values])
     labels: dict[str, list[Any]] = {name: [] for name in cells}
     for name, values in cells.items():
+        tags = name.removesuffix("intent") + "tags"
         for row, value, utterance in zip(rows, values, texts, strict=True):
             with own.reading(table.name, f"{row.place}, column {name!r}"):
-                labels[name].append(_label(shape, value, utterance if text else None))
+                given = utterance if text else None
+                labels[name].append(_label(shape, value, given, row.cells.get(tags)))
     mapping = {"name": table.name, "true": truth, "predicted": models, "text": text}
     places = [row.place for row in rows]
     return Predictions(shape, labels.pop(truth), labels, texts, places, [mapping])
@@ -191,6 +208,16 @@ def _note_odd_intents(found: Predictions) -> None:
             notice(f"{name}: no predicted intent is among the true ones. Check the columns.")
 
 
+def _check_words(found: Predictions) -> None:
+    for name, parses in found.by_system.items():
+        for place, parse, true in zip(found.places, parses, found.true, strict=True):
+            if parse and parse.words != true.words:
+                raise InputError(
+                    f"{name}, {place}: the words {excerpt(parse.text)} are not the true tree's, "
+                    f"{excerpt(true.text)}. Split the text into words as the tree does."
+                )
+
+
 def read_predictions(
     tables: Sequence[Table], true: str | None, predicted: Sequence[str]
 ) -> Predictions:
@@ -207,4 +234,6 @@ def read_predictions(
             notice(f"{name}: no prediction in {counted(blank, 'row')}. That counts as wrong.")
     if found.shape == "intent":
         _note_odd_intents(found)
+    elif found.shape == "top":
+        _check_words(found)
     return found

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sayso.notices import printable
-from sayso.report.document import Grid, Plot, Section, shortened
+from sayso.report.document import CLOSER_LOOK, Grid, Plot, Section, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,15 +43,23 @@ def _heat_map(caption: str, labels: Sequence[str], counts: Sequence[Sequence[int
 
 def _most_confused(cells: Cells, limit: int) -> list[str]:
     pairs = sorted(cells, key=lambda pair: (pair[0] == pair[1], -cells[pair]))
-    return list(dict.fromkeys(label for pair in pairs for label in pair))[:limit]
+    chosen: dict[str, None] = {}
+    for pair in pairs:
+        if len(wider := chosen | dict.fromkeys(pair)) > limit:
+            break
+        chosen = wider
+    return list(chosen)
+
+
+def _size(cells: Cells) -> int:
+    return len({label for pair in cells for label in pair})
 
 
 def matrix_plot(system: str, cells: Cells) -> Plot:
-    labels = _most_confused(cells, _LABELS_PLOTTED + 1)
+    labels = _most_confused(cells, _LABELS_PLOTTED)
     caption = f"{system}: confusion matrix"
-    if len(labels) > _LABELS_PLOTTED:
-        labels = labels[:_LABELS_PLOTTED]
-        caption += f" of the {_LABELS_PLOTTED} intents in the most confused pairs"
+    if len(labels) < _size(cells):
+        caption += f" of the {len(labels)} most confused intents"
     else:
         labels.sort()
     counts = [[cells[true, predicted] for predicted in labels] for true in labels]
@@ -65,10 +73,8 @@ def matrix_section(system: str, cells: Cells) -> Section:
         for at, true in enumerate(labels, 1)
     ]
     notes = ["A row is a true intent. A column is a predicted one, by its row's number."]
-    if len(labels) < len({label for pair in cells for label in pair}):
-        notes.append(
-            f"Only the {_LABELS_IN_MATRIX} most confused are shown. --json has every pair."
-        )
+    if len(labels) < _size(cells):
+        notes.append(f"Only the {len(labels)} most confused are shown. --json has every pair.")
     headers = ["true", *(str(at) for at in range(1, len(labels) + 1))]
     grid = Grid("Rows by true and predicted intent", headers, body, notes, page_only=True)
-    return Section(f"{system}: the confusion matrix as a table", [grid], folded=True)
+    return Section(f"The confusion matrix of {system}{CLOSER_LOOK}", [grid], folded=True)

@@ -45,6 +45,12 @@ def _grid(caption: str, rows: Sequence[Row]) -> Grid:
         for row in rows
     ]
     notes = [f"{row['dataset']}: {row['reason']}" for row in rows if "reason" in row]
+    notes += [
+        f"On {row['dataset']}, the leaderboard's own gold has a span_f1 of only "
+        f"{_percent(row['leaderboard_gold'])}."
+        for row in rows
+        if "leaderboard_gold" in row
+    ]
     if any("runs" in row for row in rows):
         notes.append("Intervals allow for the choice of test rows, not of training seeds.")
     headers = ["task", "statistic", "score (%)", "n", "runs"]
