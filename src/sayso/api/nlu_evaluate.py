@@ -54,11 +54,12 @@ def evaluate(
                 "inputs": found.predictions.mappings,
             }
             report = partial(predictions_report, found)
+        inputs = [source.path for source in sources]
         return Result(
             "nlu evaluate",
             content,
             report=report,
-            inputs=[source.path for source in sources],
+            inputs=inputs,
             settings=settings,
             notices=notices,
         )

@@ -1,12 +1,13 @@
 """`sayso nlu`."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from sayso.cli.nlu_models import predict, submit, train
+from sayso.cli.nlu_models import Encoding, Sheet, predict, submit, train
 from sayso.cli.output import Reporting, print_json
 from sayso.cli.shared import AsJson
 
@@ -25,7 +26,16 @@ def data(
         print_json(written)
 
 
+@dataclass
+class Evaluating:
+    sheet: Sheet = None
+    encoding: Encoding = None
+    seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0
+    resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000
+
+
 def evaluate(
+    options: Evaluating,
     reporting: Reporting,
     files: Annotated[
         list[str],
@@ -37,24 +47,13 @@ def evaluate(
         list[str] | None,
         Option(metavar="COLUMN", help="A table's predictions. Repeat it to compare models."),
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0,
-    resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000,
 ) -> None:
     """Score a DialoGLUE submission, or predictions of your own intents or slots."""
     from sayso.api import nlu_evaluate
 
     reporting.check(files)
     result = nlu_evaluate.evaluate(
-        files,
-        few=few,
-        true=true,
-        predicted=predicted or (),
-        sheet=sheet,
-        encoding=encoding,
-        seed=seed,
-        resamples=resamples,
+        files, few=few, true=true, predicted=predicted or (), **asdict(options)
     )
     reporting.deliver(result)
 

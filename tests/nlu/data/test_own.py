@@ -19,10 +19,17 @@ def test_intents_stay_text_and_unlabelled_rows_are_counted(caplog):
     assert "left out 2 rows" in caplog.text
 
 
+def test_one_intent_typed_in_several_ways_is_pointed_out(caplog):
+    intents = ["top_up", "Top up.", "7", "7.0"]
+    _, examples = read_examples([{"text": "a", "intent": intent} for intent in intents])
+    assert [example.intent for example in examples] == ["top_up", "Top up.", "7", "7"]
+    assert "'Top up.', 'top_up' look alike" in caplog.text
+
+
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
 def test_no_format_shifts_the_characters_that_spans_count(suffix):
     text = "  cafe\u0301\u00a0at 5 "
-    span = {"slot": "time", "start": 11, "end": 12, "text": "5"}
+    span = {"slot": "time", "start": "11", "end": 12, "text": "5"}
     rows = [
         {"text": text, "slots": [span], "requested_slots": ["time"]},
         {"text": "hello", "slots": [], "requested_slots": []},

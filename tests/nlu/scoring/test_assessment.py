@@ -88,7 +88,7 @@ def test_blanks_and_odd_labels_are_counted_and_said(evaluate):
     found = evaluate(table("a.jsonl", intent=true, predicted_intent=predicted, slots=[[]] * 6))
     assert values(found)["accuracy"] == 3 / 5
     assert {row["label"] for row in found.results} == {None, "a", "b", "B", "7", "None"}
-    for words in ("1 row with no true label", "no prediction in 1 row", "letter case"):
+    for words in ("1 row with no true label", "no prediction in 1 row", "'B', 'b' look alike"):
         assert words in found.err
 
 

@@ -196,15 +196,9 @@ def _paired(tables: Sequence[Table], read: Sequence[Predictions]) -> Predictions
 
 
 def _note_odd_intents(found: Predictions) -> None:
-    known = {label.casefold(): label for label in found.true}
+    own.note_lookalikes(set(found.true).union(*found.by_system.values()))
     for name, labels in found.by_system.items():
-        unknown = set(labels) - {"", *found.true}
-        if alike := sorted(label for label in unknown if label.casefold() in known):
-            notice(
-                f"{name}: {excerpt(alike[0])} and the true {excerpt(known[alike[0].casefold()])} "
-                "differ only in letter case, and count as two intents."
-            )
-        elif not set(labels) & set(found.true):
+        if not set(labels) & set(found.true):
             notice(f"{name}: no predicted intent is among the true ones. Check the columns.")
 
 
