@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.dialoglue import oracle, saved, turn_record
 
+from sayso.nlu.examples import Dialogue, Exchange
 from sayso.nlu.scoring import measures, state
 from sayso.nlu.state.schema import Schema
 from sayso.nlu.tasks import TASKS
@@ -129,6 +130,17 @@ def test_a_value_is_judged_as_trippy_does(gold, gate, value, right):
     ]
     records.append(turn_record("s", "b", 0))
     assert state.joint_goal(records, Schema("s", {"centre": ["center"]})) == (1 + 2 * right) / 3
+
+
+def test_a_cleared_slot_is_wrong_only_by_the_annotated_states():
+    areas = ({"hotel": {"semi": {"area": area}}} for area in ("east", "not mentioned"))
+    dialogues = [Dialogue("a", tuple(Exchange("", (), "east", area) for area in areas))]
+    slots, said = ["hotel-area"], {"hotel-area": (2, "east")}
+    schema = Schema(slots, {})
+    turns = [state.read_turn(turn_record(slots, "a", at, **said), slots) for at in range(2)]
+    for gold, expected in ((state.derived_gold, True), (state.annotated_gold, False)):
+        outcomes = state.strict_outcomes(turns, gold(dialogues, schema), schema)
+        assert [right for _, right in outcomes] == [True, expected]
 
 
 def test_the_strict_figures_are_not_fooled_by_what_fools_the_leaderboard(cli, shared_data):

@@ -103,9 +103,9 @@ def derived_gold(dialogues: Iterable[Dialogue], schema: Schema) -> Gold:
 
 
 def annotated_gold(dialogues: Iterable[Dialogue], schema: Schema) -> Gold:
-    """Return the states as annotated, in lower case as the turns that models read are."""
+    """Return the states as annotated, in which a slot can be cleared again."""
     return {
-        (dialogue.id, str(number)): {slot: value.lower() for slot, value in state.items()}
+        (dialogue.id, str(number)): state
         for dialogue in dialogues
         for number, state in enumerate(annotated_states(dialogue, schema.slots))
     }
