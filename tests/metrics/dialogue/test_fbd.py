@@ -53,5 +53,4 @@ def test_a_long_pair_keeps_the_text_around_the_join(context, reply, tiny):
 
 def test_a_cut_is_reported(tiny):
     data = rows("bot", [*ITEMS, (["cat " * 200], "yes", "no")], 2)
-    result = sayso.score(data, f"fbd:model={tiny.encoder}").to_dict()
-    assert any("2 pairs" in one and "cut" in one for one in result["notices"])
+    assert sayso.score(data, f"fbd:model={tiny.encoder}").results[0]["cut"] == 1

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
-from sayso.notices import counted, notice
 from sayso.records import Record
 from sayso.stats.frechet import frechet_distance
 
@@ -47,15 +46,13 @@ class Fbd(NeuralMetric):
             return Score(None, reason="a covariance needs two rows or more")
         encoder, known = self._encoder, self._reference_vectors
         ours = [encoder.pair(" ".join(one.context), one.response) for one in records]
-        theirs = [
-            encoder.pair(" ".join(one.context), text) for one in records for text in one.references
+        by_row = [
+            [encoder.pair(" ".join(one.context), text) for text in one.references]
+            for one in records
         ]
+        theirs = [pair for pairs in by_row for pair in pairs]
         new = [pair for pair in theirs if pair not in known]
         known.update(zip(new, encoder.encode(new), strict=True))
         distance = frechet_distance(encoder.encode(ours), [known[pair] for pair in theirs])
-        if cut := sum(pair.cut for pair in (*ours, *theirs)):
-            notice(
-                f"fbd: {counted(cut, 'pair')} of context and reply, of {len(ours + theirs):,} for "
-                "one system, had to be cut to fit the model. Contexts keep their end."
-            )
-        return Score(distance, cut=bool(cut))
+        rows = zip(ours, by_row, strict=True)
+        return Score(distance, cut=sum(any(one.cut for one in (own, *row)) for own, row in rows))

@@ -17,8 +17,8 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.job import Finding, Job, Trained
 from sayso.training.trainer import Schedule
 
-_DIALOGUES, _VALIDATION_DIALOGUES, _HELD_OUT_DIALOGUES = 600, 60, 120
-_DIALOGUES_AT_ONCE = 120
+_DIALOGUES, _VALIDATION_DIALOGUES, _HELD_OUT_DIALOGUES = 400, 40, 100
+_DIALOGUES_AT_ONCE = 100
 _TURNS = 12
 _INNER_WIDTH = 128
 _LEAST_SPREAD = 0.01

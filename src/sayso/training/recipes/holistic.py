@@ -19,7 +19,7 @@ from sayso.training.dialogues import Dialogue, Exchange, exchanges
 from sayso.training.job import Finding, Job, Trained
 from sayso.training.trainer import Schedule, Step
 
-_PASSAGES = 640
+_PASSAGES = 400
 _PASSAGE_TOKENS = 64
 _CHECKED_REPLIES = 100
 _CHECKED_TURNS = 2
