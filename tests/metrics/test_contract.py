@@ -119,6 +119,8 @@ def test_a_row_without_a_needed_field_is_null_with_the_reason(metric, spec):
     bare = {**ROWS[0], "reference": "", "source": "", "context": ""}
     if len(metric.needs) == 1:
         assert figures(metric, spec, [bare]) == figures(metric, spec, ROWS[:1])
+    elif metric.level == "system":
+        assert sayso.score([bare, *ROWS], spec).results[0]["unscored"] == 1
     else:
         found = scored(spec, [bare, ROWS[0]])[0]
         assert found["m"] is None

@@ -23,6 +23,12 @@ def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[
                     f"{dataset.name}: {choice.label} uses weights fitted without the ratings of "
                     f"{', '.join(unseen)}."
                 )
+            elif dataset.name in choice.metric.rated_sets_seen():
+                notice(
+                    f"{choice.label} was fitted on {dataset.name} or its sister sets, with too "
+                    "little else to be fitted without them. That flatters its figure."
+                )
+                fitted.append(choice.label)
             continue
         if dataset.name in fitted_on and rows > _HELD_OUT_ROWS:
             notice(

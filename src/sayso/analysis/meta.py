@@ -127,7 +127,7 @@ def _warn_if_items_merge(workload: Workload) -> None:
     layout = workload.layout
     if workload.mapping.columns("item") or len(layout.system_names) < 2:
         return
-    answers = layout.items * len(layout.system_names) + layout.systems
+    answers = layout.items.astype(np.int64) * len(layout.system_names) + layout.systems
     if repeats := len(answers) - len(np.unique(answers)):
         notice(
             f"Items were derived from the texts, and in {counted(repeats, 'row')} a system answers "

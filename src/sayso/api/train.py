@@ -14,7 +14,7 @@ from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.models.weights import CARD
 from sayso.report.pages.training import training_report
 from sayso.scoring.selection import choose
-from sayso.training.corpus import read_corpus
+from sayso.training.corpus import read_corpora
 
 
 def _trainable(spec: str) -> LearnedMetric:
@@ -49,7 +49,7 @@ def run_training(
             if number is not None and number < least:
                 raise InputError(f"{flag} must be at least {least}, not {number}.")
         names = list(dict.fromkeys(corpora))
-        read = [read_corpus(name, settings, human) for name in names]
+        read = read_corpora(names, settings, human)
         flags = [("--corpus", name) for name in names]
         flags += [("--map", f"{field}={column}") for field, column in settings.map.items()]
         given = {"human": human, "sheet": settings.sheet, "encoding": settings.encoding}

@@ -54,7 +54,10 @@ class Checkpoint:
                 )
             except Exception as error:  # Each file format has errors of its own.
                 cause = str(error).strip().partition("\n")[0]
-                raise InputError(f"The model {files.name} could not be loaded: {cause}") from error
+                raise InputError(
+                    f"The model {files.name} could not be loaded: {cause.rstrip('.')}. Restore its "
+                    "files, or get the model again."
+                ) from error
         # transformers fills missing weights with random ones, which would score without complaint.
         untrained = sorted(
             key

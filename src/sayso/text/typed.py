@@ -1,15 +1,19 @@
-"""Undoing the tokenisation that dialogue corpora and older systems leave in their text."""
+"""Giving dialogue text one spelling, whichever corpus or system it came from."""
 
 import re
 
+from sayso.text.english import detokenised
+
 _QUOTES = str.maketrans("’‘“”", "''\"\"")
-_CLITIC = re.compile(r"(?<=\w) ?' ?(s|m|t|d|ll|re|ve)\b", re.IGNORECASE)
-_NEGATION = re.compile(r"(?<=\w) (n't)\b", re.IGNORECASE)
-_BEFORE_PUNCTUATION = re.compile(r" (?=[.,!?;:%)])")
 _RUN_ON = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z](?:[a-z]|\b))")
+_CAPITAL = re.compile(r"(?:^|[.!?] )\w|\bi\b")
 
 
 def as_typed(text: str) -> str:
-    """Turn "I don ’ t know ." into "I don't know.", with single spaces throughout."""
-    text = _NEGATION.sub(r"\1", _CLITIC.sub(r"'\1", " ".join(text.translate(_QUOTES).split())))
-    return _RUN_ON.sub(" ", _BEFORE_PUNCTUATION.sub("", text))
+    """Turn "I don ’ t know ." into "I don't know.", and "right.But" into "right. But"."""
+    return _RUN_ON.sub(" ", detokenised(text.translate(_QUOTES)))
+
+
+def sentence_cased(text: str) -> str:
+    """Keep capitals only for "I" and at the starts of sentences, since many corpora have none."""
+    return _CAPITAL.sub(lambda match: match[0].upper(), text.lower())

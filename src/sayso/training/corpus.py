@@ -29,11 +29,35 @@ _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".
 _START_CHARACTERS = 8192
 
 
+class _NoRatingsError(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Corpus:
     name: str
     licence: str
     dialogues: list[Dialogue]
+
+    @property
+    def is_rated(self) -> bool:
+        return any(RATING in one.ratings for one in self.dialogues)
+
+
+def read_corpora(names: Sequence[str], settings: Settings, human: str | None) -> list[Corpus]:
+    """Read several, of which only some need have the column of ratings."""
+    corpora, lacking = [], []
+    for name in names:
+        try:
+            corpora.append(read_corpus(name, settings, human))
+        except _NoRatingsError as error:
+            lacking.append((name, error))
+            corpora.append(read_corpus(name, settings))
+    if lacking and not any(corpus.is_rated for corpus in corpora):
+        raise lacking[0][1]
+    for name, _ in lacking:
+        notice(f"{name} has no column {human!r}, so it is read as unrated conversations.")
+    return corpora
 
 
 def read_corpus(name: str, settings: Settings, human: str | None = None) -> Corpus:
@@ -102,7 +126,10 @@ def _numbers(cells: Iterable[tuple[str, object]]) -> dict[str, float]:
 
 
 def _from_table(table: Table, settings: Settings, human: str | None) -> list[Dialogue]:
-    rated = table.require(human, "--human") if human else None
+    try:
+        rated = table.require(human, "--human") if human else None
+    except InputError as error:
+        raise _NoRatingsError(error) from None
     taken = [rated] if rated else []
     mapping = map_fields(table, settings.map, taken=taken)
     if "response" not in mapping.fields and (reply := table.find("reply")):

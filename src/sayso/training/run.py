@@ -59,7 +59,9 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
     if not rated.names:
         inform("No rated data set is on disk, so the corpus is not checked for overlap with them.")
     kept = [
-        corpus.dialogues if metric.sets_aside_rated_sets else _without_rated(corpus, rated)
+        corpus.dialogues
+        if corpus.is_rated and metric.sets_aside_rated_sets
+        else _without_rated(corpus, rated)
         for corpus in corpora
     ]
     train, validation, held_out = split([one for part in kept for one in part], plan.seed)

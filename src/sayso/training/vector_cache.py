@@ -4,12 +4,13 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from typing import Protocol
 
 import numpy as np
 import torch
 
 from sayso.io.folders import cache_folder
-from sayso.models.sentence_vectors import SentenceEncoder, Vectors
+from sayso.models.sentence_vectors import Vectors
 from sayso.notices import inform, notice
 
 FILE_NAME = "vectors-1.sqlite3"
@@ -17,7 +18,14 @@ _TEXTS_AT_ONCE = 1000
 _SECONDS_BETWEEN_LINES = 30
 
 
-def corpus_vectors(encoder: SentenceEncoder, texts: Sequence[str]) -> torch.Tensor:
+class Encoder(Protocol):
+    identity: str
+    width: int
+
+    def encode(self, texts: Sequence[str]) -> Vectors: ...
+
+
+def corpus_vectors(encoder: Encoder, texts: Sequence[str]) -> torch.Tensor:
     """Return a row for each text, on the CPU."""
     found: dict[str, Vectors] = {}
     try:
@@ -35,7 +43,7 @@ def corpus_vectors(encoder: SentenceEncoder, texts: Sequence[str]) -> torch.Tens
 def _fill(
     found: dict[str, Vectors],
     database: sqlite3.Connection,
-    encoder: SentenceEncoder,
+    encoder: Encoder,
     texts: Sequence[str],
 ) -> None:
     database.execute(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from sayso.errors import InputError
 from sayso.metrics.neural import NeuralMetric
@@ -20,7 +20,7 @@ class LearnedMetric(NeuralMetric):
     weights: Annotated[
         str | None, "A folder written by `sayso train`. By default, the packaged weights."
     ] = None
-    trained_options = ("model",)
+    trained_options: ClassVar[tuple[str, ...]] = ("model",)
     """The options that the weights depend on: models, and how they are read."""
     sets_aside_rated_sets = False
     """Whether training keeps the rated sets' dialogues, and also fits weights without each set."""
@@ -41,6 +41,9 @@ class LearnedMetric(NeuralMetric):
     def set_aside(self, dataset: str) -> Sequence[str]:
         """Turn to weights fitted without a rated set, and name the sets that they did not see."""
         return ()
+
+    def rated_sets_seen(self) -> Sequence[str]:
+        return self.stored.constants.get("fitted_on", ()) if self.uses_weights() else ()
 
     def configure(self, fields: Collection[str]) -> None:
         if self.uses_weights():

@@ -1,0 +1,114 @@
+"""Our own reference-free score for a reply: a few signals, weighed to agree with people."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from sayso.metrics.base import Score
+from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of
+from sayso.models.locate import locate
+from sayso.models.weights import Weights
+from sayso.records import Record
+from sayso.stats.arrays import Floats
+from sayso.stats.linear import Linear
+
+if TYPE_CHECKING:
+    from sayso.models.reply_states import ReplyReader
+    from sayso.models.sentence_vectors import SentenceEncoder
+
+ALL_RATINGS = "all"
+"""The name of the fit that leaves nothing out. Others take the name of a set that they do."""
+Heads = Mapping[str, Linear]
+_ENCODER_TOKENS = 256
+
+
+def stored_fits(stored: Weights) -> dict[str, dict[str, Linear]]:
+    fits: dict[str, dict[str, Linear]] = {}
+    for key, tensor in stored.tensors("heads").items():
+        fit, _, head = key.partition("/")
+        fits.setdefault(fit, {})[head] = Linear.unpacked(tensor.double().numpy())
+    return fits
+
+
+def judged(heads: Heads, signals: Signals) -> dict[str, Floats]:
+    """Give the overall score and its parts. Fluency only ever lowers them, when under a half."""
+    fluency = heads["fluency"](signals.alone)
+    found = {name: head(signals.in_context) for name, head in heads.items() if name != "fluency"}
+    return found | {"fluency": fluency, "overall": found["overall"] * np.minimum(1, 2 * fluency)}
+
+
+def _is_not_english(text: str) -> bool:
+    letters = [letter for letter in text if letter.isalpha()]
+    return 2 * sum(map(str.isascii, letters)) < len(letters)
+
+
+class Quality(LearnedMetric):
+    name = "quality"
+    description = "How good a reply is, given the turns before it. It needs no reference."
+    needs = ("response", "context")
+    range = (0.0, 1.0)
+    typical = "About the share of the rated replies behind its weights that this one beats."
+    parts = ("relevance", "fluency", "engagement")
+    fidelity_note = "For English small talk. It cannot tell whether a reply is true or useful."
+    licence = (
+        "Non-commercial: its weights saw DailyDialog (CC BY-NC-SA 4.0), and corpora and ratings "
+        "with no stated licence. Its two models are Apache-2.0."
+    )
+
+    model: Annotated[str, "The sentence encoder."] = "sentence-transformers/all-mpnet-base-v2"
+    language_model: Annotated[str, "The language model."] = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    trained_options = ("model", "language_model")
+    sets_aside_rated_sets = True
+    _fit = ALL_RATINGS
+
+    def set_aside(self, dataset: str) -> Sequence[str]:
+        for fit, unseen in self.stored.constants["left_out"].items():
+            if dataset in unseen:
+                self._fit = fit
+                return list(unseen)
+        return ()
+
+    def signature_details(self) -> Mapping[str, object]:
+        without = None if self._fit == ALL_RATINGS else self._fit
+        return {**super().signature_details(), "fitted_without": without}
+
+    @cached_property
+    def encoder(self) -> "SentenceEncoder":
+        from sayso.models.sentence_vectors import SentenceEncoder
+
+        return SentenceEncoder(self.files, self.hardware, max_tokens=_ENCODER_TOKENS)
+
+    @cached_property
+    def reader(self) -> "ReplyReader":
+        from sayso.models.reply_states import ReplyReader
+
+        return ReplyReader(locate(self.language_model), self.hardware)
+
+    @cached_property
+    def _models(self) -> Models:
+        from sayso.models.heads.reply_matcher import ReplyMatcher
+
+        matcher = ReplyMatcher.from_tensors(self.stored.tensors("matcher"))
+        return Models(self.encoder.encode, self.reader.exchange, self.reader.mean_states, matcher)
+
+    @cached_property
+    def _heads(self) -> Heads:
+        return stored_fits(self.stored)[self._fit]
+
+    def score(self, records: Sequence[Record]) -> list[Score]:
+        signals = signals_of(self._models, [(one.context, one.response) for one in records])
+        found = judged(self._heads, signals)
+        return [
+            Score(
+                float(found["overall"][at]),
+                {part: float(found[part][at]) if part in found else None for part in self.parts},
+                cut=signals.cut[at] or self.encoder.cuts(record.response),
+                warning="not English, so the score means little"
+                if _is_not_english(record.response)
+                else None,
+            )
+            for at, record in enumerate(records)
+        ]

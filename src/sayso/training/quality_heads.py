@@ -1,0 +1,99 @@
+"""Rated replies with their signals, and the fits of `quality`'s heads to them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from sayso.datasets.catalogue import SAME_DIALOGUES
+from sayso.metrics.dialogue.quality import Heads
+from sayso.metrics.dialogue.quality_signals import NAMED, Signals
+from sayso.stats.arrays import Codes, Flags, Floats
+from sayso.stats.linear import Linear, fit_labels, fit_ranks
+from sayso.training import corruption
+from sayso.training.corpus import RATING
+from sayso.training.dialogues import Dialogue
+
+FEWEST_RATINGS = 20
+_COLUMNS = {
+    "overall": (RATING,),
+    "relevance": ("relevance", "relevant", "maintains_context", "coherence"),
+    "engagement": ("engagement", "engaging"),
+}
+_NAMED_PENALTY, _STATE_PENALTY, _FLUENCY_PENALTY = 30.0, 25_000.0, 100.0
+_FEWEST_WORDS_TO_DAMAGE = 5
+
+
+def sister_sets(
+    dialogues: Sequence[Dialogue], holding: Callable[[Dialogue], set[str]]
+) -> list[set[str]]:
+    """For each dialogue, name the first of each group of sister sets that it belongs to.
+
+    A short one cannot be recognised, so it also belongs where most of its corpus does.
+    """
+    first = {name: names[0] for names in SAME_DIALOGUES for name in names}
+    own = [{first[name] for name in holding(one)} for one in dialogues]
+    sizes = Counter(one.corpus for one in dialogues)
+    counts = Counter(
+        (one.corpus, name) for one, names in zip(dialogues, own, strict=True) for name in names
+    )
+    usual = [pair for pair, count in counts.items() if 2 * count > sizes[pair[0]]]
+    return [
+        names | {name for corpus, name in usual if corpus == one.corpus}
+        for one, names in zip(dialogues, own, strict=True)
+    ]
+
+
+def damaged_copy(reply: str, random: Random) -> str | None:
+    """Scramble or stutter a reply, but for its last mark, which would give the damage away."""
+    body = reply.rstrip(".!? ")
+    if len(body.split()) < _FEWEST_WORDS_TO_DAMAGE:
+        return None
+    damage = corruption.shuffled if random.random() < 0.7 else corruption.with_spans_repeated
+    return damage(body, random) + reply[len(body) :]
+
+
+def ratings_of(dialogues: Sequence[Dialogue], head: str) -> Floats:
+    def rating(dialogue: Dialogue) -> float:
+        found = (dialogue.ratings[name] for name in _COLUMNS[head] if name in dialogue.ratings)
+        return next(found, np.nan)
+
+    return np.array([rating(one) for one in dialogues])
+
+
+@dataclass(frozen=True)
+class RatedReplies:
+    dialogues: Sequence[Dialogue]
+    corpora: Codes
+    signals: Signals
+    liked: Flags
+    """Whether a reply is rated at least as well as the middle one of its corpus."""
+    damaged: Floats
+    """The states of damaged copies of some of the liked replies."""
+    damaged_from: Codes
+
+    def fit(self, rows: Flags, start: Heads) -> Heads:
+        """A head with too few ratings among the rows stays as it is in `start`."""
+        fitted, inputs = dict(start), self.signals.in_context
+        penalties = np.full(inputs.shape[1], _STATE_PENALTY)
+        penalties[: len(NAMED)] = _NAMED_PENALTY
+        for head in _COLUMNS:
+            ratings = ratings_of(self.dialogues, head)
+            used = rows & ~np.isnan(ratings)
+            if used.sum() >= FEWEST_RATINGS // 2:
+                earlier = start.get(head) or Linear.blank(inputs[used])
+                fitted[head] = fit_ranks(
+                    inputs[used], ratings[used], self.corpora[used], penalties.tolist(), earlier
+                )
+        whole, damaged = (
+            self.signals.alone[rows & self.liked],
+            self.damaged[rows[self.damaged_from]],
+        )
+        if len(whole) and len(damaged):
+            states = np.concatenate([whole, damaged])
+            labels = (np.arange(len(states)) < len(whole)).astype(float)
+            earlier = start.get("fluency") or Linear.blank(states)
+            fitted["fluency"] = fit_labels(states, labels, _FLUENCY_PENALTY, earlier)
+        return fitted

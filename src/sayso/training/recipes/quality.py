@@ -1,0 +1,174 @@
+"""Fitting `quality`: its heads to rated replies, and its matcher to any unrated conversations."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import torch
+
+from sayso.datasets.catalogue import SAME_DIALOGUES
+from sayso.errors import InputError
+from sayso.metrics.dialogue.learned import SHIPPED
+from sayso.metrics.dialogue.quality import ALL_RATINGS, Heads, Quality, judged, stored_fits
+from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of, states_alone
+from sayso.models.causal_lm import Continuation
+from sayso.models.heads.reply_matcher import ReplyMatcher
+from sayso.models.sentence_vectors import Vectors
+from sayso.models.weights import Weights, fingerprint
+from sayso.notices import counted, inform
+from sayso.stats.arrays import Flags, Floats
+from sayso.stats.correlation import correlate
+from sayso.stats.linear import Linear
+from sayso.training.corpus import RATING
+from sayso.training.dialogues import Dialogue
+from sayso.training.job import Finding, Job, Trained
+from sayso.training.quality_heads import (
+    FEWEST_RATINGS,
+    RatedReplies,
+    damaged_copy,
+    ratings_of,
+    sister_sets,
+)
+from sayso.training.recipes.reply_matching import train_matcher
+from sayso.training.splits import conversation_of
+from sayso.training.vector_cache import corpus_vectors
+
+_FOLDS = 5
+_MOST_DAMAGED_COPIES = 600
+_ROWS_AT_ONCE = 200
+
+
+class _StoredStates:
+    """The language model's states, in the form that `corpus_vectors` keeps."""
+
+    def __init__(self, metric: Quality) -> None:
+        self._reader = metric.reader
+        self.identity = f"{metric.models()['language_model'].identity}|reply states"
+        self.width = metric.reader.width
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        pairs = map(json.loads, texts)
+        return self._reader.mean_states([Continuation(tuple(a), tuple(b)) for a, b in pairs])
+
+    def __call__(self, exchanges: Sequence[Continuation]) -> Vectors:
+        return corpus_vectors(self, [json.dumps(one[:2]) for one in exchanges]).numpy()
+
+
+def _measured(
+    metric: Quality, matcher: ReplyMatcher, rated: Sequence[Dialogue], job: Job
+) -> RatedReplies:
+    models = Models(
+        lambda texts: corpus_vectors(metric.encoder, texts).numpy(),
+        metric.reader.exchange,
+        _StoredStates(metric),
+        matcher,
+    )
+    pieces = []
+    for start in range(0, len(rated), _ROWS_AT_ONCE):
+        inform(f"Reading the rated replies: {start:,} of {len(rated):,}")
+        some = rated[start : start + _ROWS_AT_ONCE]
+        pieces.append(signals_of(models, [(one.turns[:-1], one.turns[-1]) for one in some]))
+    in_context, alone, _ = zip(*pieces, strict=True)
+    signals = Signals(np.concatenate(in_context), np.concatenate(alone), cut=[])
+    corpora = np.unique([one.corpus for one in rated], return_inverse=True)[1]
+    ratings = ratings_of(rated, "overall")
+    middles = np.array([np.median(ratings[corpora == one]) for one in range(corpora.max() + 1)])
+    liked, random = ratings >= middles[corpora], job.random("damage")
+    order = random.sample(np.flatnonzero(liked).tolist(), liked.sum())
+    copies = [(at, copy) for at in order if (copy := damaged_copy(rated[at].turns[-1], random))]
+    copied = dict(copies[:_MOST_DAMAGED_COPIES])
+    damaged = states_alone(models, list(copied.values()))
+    return RatedReplies(rated, corpora, signals, liked, damaged, np.array(list(copied), np.intp))
+
+
+def _packaged_fits(metric: Quality) -> dict[str, dict[str, Linear]]:
+    """The packaged heads are a start only for the models that they were fitted on."""
+    packaged = Weights.open(SHIPPED / metric.name)
+    models = {name: fingerprint(files) for name, files in metric.models().items()}
+    return stored_fits(packaged) if models == packaged.card["models"] else {}
+
+
+def _fitted(replies: RatedReplies, rows: Flags, start: Heads) -> Heads:
+    heads = replies.fit(rows, start)
+    if not {"overall", "fluency"} <= heads.keys():
+        raise InputError("Too few of the rated replies differ in context and have five words.")
+    return heads
+
+
+def _cross_validated(replies: RatedReplies, start: Heads, seed: int) -> Floats:
+    """Score in folds, each with heads that saw no reply from its conversations."""
+    keys = np.unique([conversation_of(one) for one in replies.dialogues], return_inverse=True)[1]
+    folds = (np.random.default_rng(seed).permutation(keys.max() + 1) % _FOLDS)[keys]
+    scores = np.zeros(len(keys))
+    for held in (folds == fold for fold in range(_FOLDS)):
+        scores[held] = judged(_fitted(replies, ~held, start), replies.signals)["overall"][held]
+    return scores
+
+
+def _findings(
+    replies: RatedReplies, sisters: list[set[str]], fits: dict[str, Heads], start: Heads, seed: int
+) -> Iterator[Finding]:
+    ratings, folded = ratings_of(replies.dialogues, "overall"), None
+    for corpus in np.unique(replies.corpora):
+        rows = replies.corpora == corpus
+        members = np.flatnonzero(rows)
+        name = replies.dialogues[members[0]].corpus
+        left_out = sorted(set.intersection(*(sisters[at] for at in members)) & fits.keys())
+        if left_out:
+            scored = {"fitted without it": judged(fits[left_out[0]], replies.signals)["overall"]}
+        else:
+            folded = _cross_validated(replies, start, seed) if folded is None else folded
+            scored = {f"cross-validated in {_FOLDS} folds": folded}
+            if start:
+                scored["with the packaged weights"] = judged(start, replies.signals)["overall"]
+        for how, scores in scored.items():
+            agreement = correlate("spearman", scores[rows], ratings[rows])
+            yield Finding(f"{name}, {how}", "spearman", agreement, 0.0, len(members))
+
+
+def train(metric: Quality, job: Job) -> Trained:
+    everything = [*job.dialogues, *job.validation, *job.held_out]
+    # In this order the replies to one context stay together, and it is read once.
+    rated = sorted((one for one in everything if RATING in one.ratings), key=lambda one: one.turns)
+    if len({one.ratings[RATING] for one in rated}) < 2 or len(rated) < FEWEST_RATINGS:
+        raise InputError(
+            f"quality is fitted to ratings, and there {'is' if len(rated) == 1 else 'are'} "
+            f"{counted(len(rated), 'rated row')}. Name their column with --human, and give at "
+            f"least {FEWEST_RATINGS} that are not all alike; a few hundred are better."
+        )
+    rated_corpora = {one.corpus for one in rated}
+    plain, unseen = (
+        [one for one in part if one.corpus not in rated_corpora]
+        for part in ([*job.dialogues, *job.validation], job.held_out)
+    )
+    if plain:
+        matcher, findings = train_matcher(job, plain, unseen)
+    else:
+        packaged = Weights.open(SHIPPED / metric.name).tensors("matcher")
+        matcher, findings = ReplyMatcher.from_tensors(packaged), []
+    replies, sisters = _measured(metric, matcher, rated, job), sister_sets(rated, job.rated_sets)
+    # Heads that saw these very ratings would flatter the cross-validation.
+    is_public = 2 * sum(map(bool, sisters)) > len(rated)
+    starts = {} if plain or is_public else _packaged_fits(metric)
+    start = starts.get(ALL_RATINGS, {})
+    fits = {ALL_RATINGS: _fitted(replies, np.ones(len(rated), bool), start)}
+    seen = sorted((starts.keys() - {ALL_RATINGS}).union(*sisters))
+    for name in seen:
+        with suppress(InputError):  # Nothing is left without that set, and `bench` will say so.
+            others = np.array([name not in one for one in sisters])
+            fits[name] = _fitted(replies, others, starts.get(name, start))
+    findings += _findings(replies, sisters, fits, start, job.seed)
+    heads = {
+        f"{fit}/{name}": torch.from_numpy(head.packed())
+        for fit, fitted in fits.items()
+        for name, head in fitted.items()
+    }
+    constants = {
+        "left_out": {names[0]: names for names in SAME_DIALOGUES if names[0] in fits},
+        "fitted_on": [name for names in SAME_DIALOGUES if names[0] in seen for name in names],
+    }
+    return Trained({"matcher": matcher.state_dict(), "heads": heads}, findings, constants)
+
+
+RECIPES = {"quality": train}

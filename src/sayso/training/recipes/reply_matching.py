@@ -1,0 +1,58 @@
+"""Training `quality`'s reply matcher: each reply against the others in its batch."""
+
+from collections.abc import Sequence
+
+import torch
+
+from sayso.models.heads.reply_matcher import ReplyMatcher
+from sayso.training.dialogues import Dialogue, exchanges
+from sayso.training.job import Finding, Job
+from sayso.training.trainer import Schedule, Step
+
+Triple = tuple[str, ...]
+
+_SCHEDULE = Schedule(
+    epochs=4,
+    batch_size=512,
+    learning_rate=0.003,
+    rates={"table": 0.01},
+    weight_decay=0.05,
+    warmup=0.02,
+    decay=True,
+)
+_CANDIDATES = 10
+
+
+def _triples(dialogues: Sequence[Dialogue]) -> list[Triple]:
+    found = [("", *one.context[-2:], one.response)[-3:] for one in exchanges(dialogues)]
+    found += [
+        ("", *one.turns[-3:-1], reply)[-3:] for one in dialogues for reply in one.alternatives
+    ]
+    return list(dict.fromkeys(found))
+
+
+def train_matcher(
+    job: Job, dialogues: Sequence[Dialogue], held_out: Sequence[Dialogue]
+) -> tuple[ReplyMatcher, list[Finding]]:
+    examples, unseen = _triples(dialogues)[: job.examples], _triples(held_out)
+    texts = dict.fromkeys(text for triple in examples for text in triple)
+    matcher = ReplyMatcher.for_texts(texts)
+    bags = {text: matcher.bag(text) for text in texts}
+
+    def loss(batch: list[Triple], _: Step) -> torch.Tensor:
+        contexts, replies = matcher([[bags[text] for text in triple] for triple in batch])
+        return torch.nn.functional.cross_entropy(contexts @ replies.T, torch.arange(len(batch)))
+
+    job.fit("matcher", matcher, examples, loss, _SCHEDULE)
+    # The corpora share some dialogues, so a held-out reply may have been trained on elsewhere.
+    unseen = [triple for triple in unseen if triple[1] not in bags or triple[2] not in bags]
+    unseen = job.random("candidates").sample(unseen, len(unseen) // _CANDIDATES * _CANDIDATES)
+    if not unseen:
+        return matcher, []
+    with torch.no_grad():
+        vectors = matcher([list(map(matcher.bag, triple)) for triple in unseen])
+    contexts, replies = (one.unflatten(0, (-1, _CANDIDATES)) for one in vectors)
+    right = (contexts @ replies.mT).argmax(2) == torch.arange(_CANDIDATES)
+    task = f"the matcher picks the true reply from {_CANDIDATES}"
+    accuracy = right.float().mean().item()
+    return matcher, [Finding(task, "accuracy", accuracy, 1 / _CANDIDATES, len(unseen))]
