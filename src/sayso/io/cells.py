@@ -24,7 +24,8 @@ _SPEAKER_KEYS = ("speaker", "role", "from")
 _SPEAKER_PREFIX = re.compile(
     r"(user|human|customer|system|assistant|bot|agent|ai|speaker ?\w|[ab]):(?:\s+|$)", re.IGNORECASE
 )
-_STRING_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*'" r'|"(?:[^"\\]|\\.)*"')
+_STRING_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"')
+_STRING_LIST = re.compile(rf"\[(?:[\s,]|{_STRING_LITERAL.pattern})*+\]")
 _LIST_START = re.compile(r"""\[([\s\[,]|null|None)*(["']|\{\s*["']|\]+$)""")
 _SCALARS = (Number, date, time, timedelta, UUID)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -60,7 +61,7 @@ def _decoded(text: str) -> Any:
         warnings.simplefilter("ignore")  # Stray backslashes in the text.
         try:
             # NumPy leaves out the commas, and Python would then glue the strings together.
-            if re.fullmatch(r"\[[\s,]*\]", _STRING_LITERAL.sub("", text)):
+            if _STRING_LIST.fullmatch(text):
                 return [ast.literal_eval(literal) for literal in _STRING_LITERAL.findall(text)]
             return ast.literal_eval(text) if len(text) <= limits.LONGEST_PYTHON_LITERAL else None
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -16,7 +16,7 @@ from sayso.notices import notice
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _ONE, _ZERO = ("true", "yes", "pass", "passed"), ("false", "no", "fail", "failed")
 _TRUTH = dict.fromkeys(_ONE, 1.0) | dict.fromkeys(_ZERO, 0.0)
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _LONGEST_NUMBER = 40

@@ -53,12 +53,6 @@ class Clusters:
             merged = resampling.generator(1).permutation(self.count) % _MOST_CLUSTERS
             self.of_row, self.count = merged[self.of_row], _MOST_CLUSTERS
 
-    @property
-    def effective_count(self) -> float:
-        """How many clusters of one size these are worth (Kish). One that dominates lowers it."""
-        sizes = np.bincount(self.of_row)
-        return float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
-
     def sums(self, values: Floats) -> Floats:
         return GroupSums(self.of_row, self.count)(values)
 

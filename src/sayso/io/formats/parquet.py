@@ -29,6 +29,9 @@ def read_parquet(source: Source) -> Table:
 
 
 def _rows(source: Source, file: Any) -> Iterator[Row]:
+    # Looking at a damaged column's description aborts the process. Reading no rows of it raises.
+    for at in range(file.num_row_groups):
+        next(file.reader.iter_batches(0, [at]), None)
     groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
     chunks = [[group.column(at) for at in range(group.num_columns)] for group in groups]
     # A run of equal values takes almost no room in the file, so each counts as a byte at least.

@@ -16,7 +16,7 @@ from sayso.notices import notice
 
 METRICS = ("R1", "R2", "R3", "R4", "RSU", "RL", "RW", "RS")
 MEASURES = ("recall", "precision", "f1")
-_COLUMN = re.compile(r"([0-9]+)(?:[.,]0+)?(?:_([rpf]))?")
+_COLUMN = re.compile(r"([0-9]{1,9})(?:[.,]0+)?(?:_([rpf]))?")
 
 RougeScores = dict[tuple[str, str, str, int], float]
 """By system, metric, measure and length. NaN is a missing score."""

@@ -21,7 +21,7 @@ DECIMALS = 5
 # Lengths are raised to this power twice, and more would overflow.
 _HEAVIEST_WEIGHT = 5
 _VARIANT = re.compile(
-    r"(?P<n>[1-9]\d{0,3})|L|W-(?P<weight>\d+\.?\d*|\.\d+)|SU?(?P<gap>\d{1,9}|\*)", re.ASCII
+    r"(?P<n>[1-9]\d{0,3})|L|W-(?P<weight>\d+(?:\.\d*)?|\.\d+)|SU?(?P<gap>\d{1,9}|\*)", re.ASCII
 )
 
 
