@@ -3,11 +3,13 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import sayso
 from sayso import Record, Score
 from sayso.records import Turn
 from sayso.scoring.cache import ScoreCache, record_key
+from sayso.training.vector_cache import corpus_vectors
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
 
@@ -33,3 +35,11 @@ def test_a_sidecar_of_format_1_still_gives_direction_and_signature():
     [described] = sayso.compare(scored, scored, "edits").to_dict()["inputs"][0]["metrics"].values()
     assert described["higher_is_better"] is False
     assert described["signature"].startswith("ter|version=1|")
+
+
+def test_sentence_vectors_of_format_1_still_answer():
+    Path("cache").mkdir()
+    with closing(sqlite3.connect("cache/vectors-1.sqlite3")) as connection:
+        connection.executescript((FORMAT_1 / "vectors.sql").read_text("utf-8"))
+    unable_to_encode = SimpleNamespace(identity="folder@0|mean|None|128", width=2)
+    assert corpus_vectors(unable_to_encode, ["Oui, le café"]).tolist() == [[1, -2.5]]
