@@ -16,7 +16,7 @@ from sayso.analysis.meta import Question, baseline_for, marking_baseline
 from sayso.analysis.summary import Result
 from sayso.datasets import store
 from sayso.datasets.base import Dataset
-from sayso.datasets.catalogue import SUITES, members
+from sayso.datasets.catalogue import SAME_DIALOGUES, SUITES, members
 from sayso.datasets.published import published_figure
 from sayso.errors import InputError, SaysoError, has_extra, install_line
 from sayso.io.columns import FieldMapping, map_fields
@@ -109,7 +109,11 @@ def _default_requests(dataset: Dataset, mapping: FieldMapping) -> list[Request]:
             f"Install them with: {install_line('models')}"
         )
     if not own:
-        return _requests(default_metrics(mapping.fields))
+        # These sets rate how good a reply is, even where it has a source.
+        is_dialogue = any(dataset.name in names for names in SAME_DIALOGUES)
+        return _requests(
+            default_metrics(mapping.fields - {"source"} if is_dialogue else mapping.fields)
+        )
     inform(f"No metrics were named, so these were chosen: {', '.join(one.label for one in own)}.")
     return own
 

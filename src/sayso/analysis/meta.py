@@ -71,7 +71,9 @@ def requests_or_defaults(
     return (
         requests_for(table, names)
         or [Request(column, column=column) for column in read_sidecar(table)]
-        or requests_for(table, default_metrics(map_fields(table, settings.map).fields))
+        or requests_for(
+            table, default_metrics(map_fields(table, settings.map).fields, table.columns)
+        )
     )
 
 

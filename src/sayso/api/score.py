@@ -83,7 +83,7 @@ def run_score(
             for path in (Path(output), sidecar_path(Path(output))):
                 check_output(path, table.paths)
         mapping = map_fields(table, settings.map)
-        choices = choices or [choose(name) for name in default_metrics(mapping.fields)]
+        choices = choices or list(map(choose, default_metrics(mapping.fields, table.columns)))
         if explain:
             _check_explainable(choices)
         workload = Workload(table, mapping, choices, replace(settings, explain=explain)).sampled()

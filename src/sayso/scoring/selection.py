@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sayso.errors import InputError, has_extra, install_line, require
+from sayso.io.table import normal_name
 from sayso.metrics.base import Metric
 from sayso.metrics.catalogue import METRICS, as_metric
 from sayso.metrics.neural import NeuralMetric
@@ -92,7 +93,7 @@ def check_choices(choices: Sequence[Choice]) -> None:
                 require(module, purpose=f"The metric {choice.metric.name}")
 
 
-def default_metrics(fields: Collection[str]) -> list[MetricLike]:
+def default_metrics(fields: Collection[str], columns: Collection[str] = ()) -> list[MetricLike]:
     """Pick metrics for the fields at hand, and say which."""
     names = []
     if "source" in fields and has_extra("models"):
@@ -101,6 +102,15 @@ def default_metrics(fields: Collection[str]) -> list[MetricLike]:
         names.append("token-f1:against=source")
         notice(
             "faithfulness needs models, so word overlap with the source stands in. "
+            f"Install them with: {install_line('models')}"
+        )
+    elif "context" in fields and has_extra("models"):
+        # A file's own ratings often go by that name.
+        is_taken = "quality" in map(normal_name, columns)
+        names.append("quality:as=sayso_quality" if is_taken else "quality")
+    elif "context" in fields:
+        notice(
+            "quality needs models, so only measures of the wording stand in. "
             f"Install them with: {install_line('models')}"
         )
     names += ["rougeL", "chrf"] if "references" in fields else []

@@ -30,6 +30,7 @@ from sayso.training.quality_heads import (
     ratings_of,
     sister_sets,
 )
+from sayso.training.rated_sets import marks
 from sayso.training.recipes.reply_matching import train_matcher
 from sayso.training.splits import conversation_of
 from sayso.training.vector_cache import corpus_vectors
@@ -138,8 +139,16 @@ def train(metric: Quality, job: Job) -> Trained:
             f"least {FEWEST_RATINGS} that are not all alike; a few hundred are better."
         )
     rated_corpora = {one.corpus for one in rated}
+    # Contexts that come with wrong replies are for testing, and DailyDialog holds them too.
+    tests = {mark for one in everything if one.wrong_replies for mark in marks(one.turns[:-1], ())}
     plain, unseen = (
-        [one for one in part if one.corpus not in rated_corpora]
+        [
+            one
+            for one in part
+            if one.corpus not in rated_corpora
+            and not one.wrong_replies
+            and tests.isdisjoint(marks(one.turns, ()))
+        ]
         for part in ([*job.dialogues, *job.validation], job.held_out)
     )
     if plain:
