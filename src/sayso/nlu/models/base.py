@@ -7,6 +7,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import torch
 
+from sayso.errors import InputError
+from sayso.nlu.examples import SlotExample
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
@@ -54,6 +56,10 @@ class Model(torch.nn.Module, ABC, Generic[Example]):
     @abstractmethod
     def submission(self, examples: Sequence[Example]) -> list[Any]:
         """Predict, in the form that the leaderboard takes."""
+
+    def columns(self, utterances: Sequence[SlotExample]) -> dict[str, list[Any]]:
+        """Predict for single utterances, as the columns that `sayso nlu predict` adds."""
+        raise InputError("This model reads whole dialogues. Run it with `sayso nlu submit`.")
 
 
 def model_class(kind: str) -> type[Model[Any]]:

@@ -1,0 +1,127 @@
+"""`sayso nlu predict` and `sayso nlu submit`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sayso.api.nlu_states import predict_states
+from sayso.errors import InputError, quoted
+from sayso.io.atomic import check_output, write_text
+from sayso.io.readers import open_table
+from sayso.io.table import Row, Table
+from sayso.io.writers import write_table, writer_for
+from sayso.models.hardware import Hardware
+from sayso.nlu.data import benchmark, own
+from sayso.nlu.models.folder import CARD, load_model, read_card
+from sayso.nlu.models.intents import IntentClassifier
+from sayso.nlu.tasks import FEW_SHOT_RUNS, TASKS
+from sayso.notices import counted, inform, notice
+
+_ROWS_AT_ONCE = 5000
+
+
+def _free_name(table: Table, name: str) -> str:
+    """Keep an input column of the same name, which is likely to hold the true labels."""
+    if table.find(name) is None:
+        return name
+    other = f"predicted_{name}"
+    if table.find(other) is not None:
+        raise InputError(f"{table.name} has both {name!r} and {other!r}. Rename one of them.")
+    notice(f"{table.name} has a column {name!r}, so the model's is {other!r}.")
+    return other
+
+
+def predict(
+    folder: Path,
+    data: str,
+    output: Path,
+    hardware: Hardware,
+    *,
+    examples: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> None:
+    """Write each row with its prediction. `examples` are more labelled intents to go by."""
+    folder, output = folder.expanduser(), output.expanduser()
+    writer_for(output)
+    kind = read_card(folder)["kind"]
+    if examples and kind != "intent":
+        raise InputError(f"--examples is for intents, and {folder} is for {kind!r}.")
+    if kind == "state":
+        predict_states(folder, data, output, hardware)
+        return
+    table = open_table(data, expected=own.KNOWN_COLUMNS, sheet=sheet, encoding=encoding)
+    check_output(output, [*table.paths, folder / CARD, *([Path(examples)] if examples else [])])
+    utterances = own.utterances(table)
+    model = load_model(folder, hardware)
+    names = {name: _free_name(table, name) for name in model.columns([])}
+    if examples and isinstance(model, IntentClassifier):
+        model.add(own.read_examples(examples, "intent", encoding=encoding)[1])
+    added: dict[str, list[Any]] = {name: [] for name in names.values()}
+    for start in range(0, table.size, _ROWS_AT_ONCE):
+        if start:
+            inform(f"Predicting: {start:,} of {table.size:,} rows")
+        for name, values in model.columns(utterances[start : start + _ROWS_AT_ONCE]).items():
+            added[names[name]] += values
+    if blank := sum(not one.text.strip() for one in utterances):
+        notice(f"{table.name}: {counted(blank, 'row')} with no text got no prediction.")
+
+    def rows() -> Iterator[Row]:
+        for at, (place, cells) in enumerate(table):
+            yield Row(place, {**cells, **{name: values[at] for name, values in added.items()}})
+
+    write_table(output, replace(table, columns=(*table.columns, *added), read=rows))
+    inform(f"Wrote {output}: {counted(table.size, 'row')}, with {quoted(added)}.")
+
+
+def _runs(entries: Sequence[str], *, few: bool) -> dict[str, list[Path]]:
+    """Read `DIR` and `TASK=DIR`. A folder of model folders stands for those."""
+    runs: dict[str, list[Path]] = defaultdict(list)
+    for entry in entries:
+        named, equals, rest = entry.partition("=")
+        is_named = bool(equals) and named in TASKS
+        given = Path(rest if is_named else entry).expanduser()
+        inner = [card.parent for card in sorted(given.glob(f"*/{CARD}"))]
+        for folder in [given] if (given / CARD).exists() or not inner else inner:
+            card = read_card(folder)
+            task, shots = card["training"].get("task"), card["training"].get("shots")
+            if task and is_named and task != named:
+                raise InputError(f"{folder} was trained on {task}, not on {named}.")
+            if task and few and not (shots and shots <= 10):
+                raise InputError(
+                    f"{folder} saw more than the few-shot split. Train with --shots 10."
+                )
+            task = named if is_named else task
+            if task not in TASKS:
+                raise InputError(f"{folder} was trained on a file. Name its task: TASK={folder}.")
+            if card["kind"] != TASKS[task].kind:
+                raise InputError(f"{folder} is for {card['kind']!r}, which {task} is not.")
+            if any(folder.samefile(other) for other in runs[task]):
+                raise InputError(f"{folder} is given twice.")
+            runs[task].append(folder)
+    for task, folders in runs.items():
+        if len(folders) != (FEW_SHOT_RUNS if few else 1):
+            raise InputError(
+                f"{task} has {counted(len(folders), 'model')}. A submission takes one, or with "
+                f"--few {FEW_SHOT_RUNS}, which `sayso nlu train --shots 10 --repeat 5` makes."
+            )
+    return runs
+
+
+def submit(entries: Sequence[str], output: Path, hardware: Hardware, *, few: bool = False) -> None:
+    runs = _runs(entries, few=few)
+    check_output(output, [folder / CARD for folders in runs.values() for folder in folders])
+    submission = {}
+    for task, folders in runs.items():
+        test, predictions = benchmark.load_split(task, "test"), []
+        for folder in folders:
+            inform(f"{task}: predicting {len(test):,} examples with {folder}")
+            predictions.append(load_model(folder, hardware).submission(test))
+        submission[task] = predictions if few else predictions[0]
+    if absent := [task for task in TASKS if task not in runs]:
+        notice(f"The leaderboard wants all seven tasks, and this lacks {quoted(absent)}.")
+    write_text(output, json.dumps(submission) + "\n")
+    inform(f"Wrote {output}. Score it with `sayso nlu evaluate{' --few' * few} {output}`.")

@@ -1,0 +1,188 @@
+"""An intent classifier: on a frozen encoder by default, or fine-tuned, or driven by examples."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch.nn.functional import cross_entropy, dropout
+
+from sayso.errors import InputError
+from sayso.nlu.data.splits import k_shot
+from sayso.nlu.examples import IntentExample, SlotExample
+from sayso.nlu.models.base import Model
+from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, KernelHead, draw_examples, shares
+from sayso.nlu.models.options import Options
+from sayso.nlu.models.run import Run
+from sayso.nlu.models.utterances import Pooler
+from sayso.notices import notice
+from sayso.training.trainer import Step
+from sayso.training.vector_cache import corpus_vectors
+
+_NO_GRADIENTS_NEEDED = {"model_name_or_path", "max_seq_length", "do_lowercase", "seed"}
+_QUERIES_AT_ONCE = 2000
+
+
+def name_as_text(intent: str) -> str:
+    """Spell `cardArrival` and `card_arrival` as `card arrival`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", intent))).lower()
+
+
+def _with_names(examples: Iterable[IntentExample]) -> list[IntentExample]:
+    """Drop repeats, and add each intent's name as one more example, if it is made of words."""
+    distinct = dict.fromkeys(examples)
+    names = {one.intent: name_as_text(one.intent) for one in distinct}
+    named = [IntentExample(name, intent) for intent, name in names.items()]
+    return list(distinct | dict.fromkeys(one for one in named if re.search(r"[^\W\d]", one.text)))
+
+
+class IntentClassifier(Model[IntentExample]):
+    kind = "intent"
+
+    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+        super().__init__(encoder, options, labels)
+        self.intents: list[str] = list(labels["intents"])
+        self._frozen = options.top_layers == 0
+        self.pooler = Pooler(encoder, options, middle=self._frozen and not options.example)
+        self.head: CosineHead | ExampleHead
+        if options.example:
+            self.head = ExampleHead(labels["examples"], self.pooler.width)
+        elif self._frozen:
+            self.head = KernelHead(labels["examples"], self.pooler.width, len(self.intents))
+        else:
+            self.head = CosineHead(len(self.intents), self.pooler.width)
+
+    @classmethod
+    def recipe(cls, examples: Sequence[IntentExample], given: Mapping[str, Any]) -> Options:
+        """The encoder stays frozen, unless an option only makes sense for fine-tuning."""
+        defaults: dict[str, Any] = {
+            "model_name_or_path": "sentence-transformers/all-mpnet-base-v2",
+            "num_epochs": min(20, max(3, round(math.sqrt(20_000 / len(examples))))),
+            "learning_rate": 6e-5,
+            "top_layers": 0 if given.keys() <= _NO_GRADIENTS_NEEDED else None,
+        }
+        if (
+            "model_name_or_path" not in given
+            and given.get("top_layers", defaults["top_layers"]) != 0
+        ):
+            notice("These options fine-tune the encoder, which takes far longer than the default.")
+        return Options(**defaults | dict(given))
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[IntentExample]) -> dict[str, Any]:
+        intents = sorted({example.intent for example in examples})
+        if len(intents) < 2:
+            raise InputError(f"Every example has the intent {intents[0]!r}. Give two or more.")
+        return {"intents": intents, "examples": len(_with_names(examples))}
+
+    def _vectors(self, texts: Sequence[str], *, keep: bool) -> torch.Tensor:
+        """A frozen encoder's vectors may be kept on disk, for a resumed run and for the next."""
+        if keep and self._frozen:
+            tidied = [self.pooler.splitter.tidy(text) for text in texts]
+            return corpus_vectors(self.pooler, tidied).to(self.encoder.device)
+        return torch.from_numpy(self.pooler.encode(texts)).to(self.encoder.device)
+
+    def _encoded(
+        self, examples: Sequence[IntentExample], *, keep: bool = True
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        number = {intent: at for at, intent in enumerate(self.intents)}
+        vectors = self._vectors([one.text for one in examples], keep=keep)
+        return vectors, torch.tensor(
+            [number[one.intent] for one in examples], device=vectors.device
+        )
+
+    def _take_in(self, examples: Sequence[IntentExample]) -> None:
+        if isinstance(self.head, ExampleHead):
+            self.head.remember(*self._encoded(examples))
+        else:
+            self.head.start_at(*self._encoded(k_shot(examples, 11)))
+
+    def learn(
+        self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
+    ) -> None:
+        examples = _with_names(examples)
+        if not self._frozen:
+            self._fine_tune(examples, validation, run)
+        if isinstance(self.head, ExampleHead):
+            self._take_in(examples)
+
+    def _fine_tune(
+        self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
+    ) -> None:
+        head, rows = self.head, [self.pooler.ids(one.text) for one in examples]
+        numbers = [self.intents.index(one.intent) for one in examples]
+        rows_of: list[list[int]] = [[] for _ in self.intents]
+        for row, number in enumerate(numbers):
+            rows_of[number].append(row)
+        targets = torch.tensor(numbers, device=self.encoder.device)
+
+        def loss(batch: list[int], step: Step) -> torch.Tensor:
+            queries = dropout(self.pooler([rows[at] for at in batch]), self.options.dropout)
+            if isinstance(head, CosineHead):
+                return cross_entropy(head.logits(queries), targets[batch], label_smoothing=0.1)
+            drawn = draw_examples(batch, numbers, rows_of, step.random)
+            # Drawn examples differ in length, and two batches waste less on padding than one.
+            drawn.sort(key=lambda at: len(rows[at]))
+            cut = len(drawn) * 3 // 4
+            parts = filter(None, (drawn[:cut], drawn[cut:]))
+            vectors = torch.cat([self.pooler([rows[at] for at in part]) for part in parts])
+            right = shares(queries, vectors, targets[drawn]).gather(1, targets[batch, None])
+            return -(right + 1e-6).log().mean()
+
+        def validate() -> float:
+            if isinstance(head, ExampleHead):
+                self._take_in(examples)
+            return self.figure(validation)[1]
+
+        run.fit(
+            self,
+            range(len(examples)),
+            loss,
+            texts=[one.text for one in examples],
+            length=lambda at: len(rows[at]),
+            validate=validate if validation else None,
+            rates={"head.": 1e-3},
+            prepare=(lambda: self._take_in(examples)) if isinstance(head, CosineHead) else None,
+        )
+
+    def add(self, examples: Sequence[IntentExample]) -> None:
+        """Go by these examples too, of new intents or of old. The encoder is not trained."""
+        if not isinstance(self.head, ExampleHead):
+            raise InputError(
+                "This model has a fixed set of intents. Train with the default recipe, or with "
+                "--example, for one that takes more."
+            )
+        known = set(self.intents)
+        new = _with_names(one for one in examples if one.intent not in known)
+        self.intents += sorted({one.intent for one in new})
+        old = dict.fromkeys(one for one in examples if one.intent in known)
+        vectors, numbers = self._encoded([*old, *new], keep=False)
+        self.head.remember(
+            torch.cat([self.head.vectors, vectors]), torch.cat([self.head.numbers, numbers])
+        )
+
+    @torch.no_grad()
+    def classify(self, texts: Sequence[str], *, keep: bool = False) -> list[tuple[str, float]]:
+        """Return each text's likeliest intent, and its probability."""
+        found: list[tuple[str, float]] = []
+        for vectors in self._vectors(texts, keep=keep).split(_QUERIES_AT_ONCE) if texts else ():
+            probabilities, numbers = self.head(vectors).clamp(max=1).max(1)
+            intents = (self.intents[number] for number in numbers.tolist())
+            found += zip(intents, probabilities.tolist(), strict=True)
+        return found
+
+    def submission(self, examples: Sequence[IntentExample]) -> list[Any]:
+        return [intent for intent, _ in self.classify([one.text for one in examples], keep=True)]
+
+    def figure(self, examples: Sequence[IntentExample]) -> tuple[str, float]:
+        pairs = zip(self.submission(examples), examples, strict=True)
+        return "accuracy", fmean(intent == one.intent for intent, one in pairs)
+
+    def columns(self, utterances: Sequence[SlotExample]) -> dict[str, list[Any]]:
+        texts = [one.text.strip() for one in utterances]
+        found = iter(self.classify(list(filter(None, texts))))
+        pairs = [next(found) if text else (None, None) for text in texts]
+        return {"intent": [one for one, _ in pairs], "confidence": [one for _, one in pairs]}

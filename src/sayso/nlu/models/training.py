@@ -1,0 +1,131 @@
+"""From a corpus and options to a model folder. The same call again goes on where it stopped."""
+
+import hashlib
+import math
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+
+from sayso.errors import InputError
+from sayso.io.atomic import check_output, write_text
+from sayso.models.hardware import Hardware
+from sayso.models.locate import ModelFiles, locate
+from sayso.nlu.models.base import Model, model_class
+from sayso.nlu.models.corpus import Corpus
+from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.folder import CARD, ENCODER, HEADS, load_model, read_card, save_model
+from sayso.nlu.models.options import Options
+from sayso.nlu.models.run import Run
+from sayso.notices import inform, notice
+
+WORK_FOLDER = "unfinished"
+_ONLY_FOR = {
+    "example": "intent",
+    "use_observers": "intent",
+    "history": "state",
+    "leak_labels": "state",
+}
+
+
+def options_for(corpus: Corpus, given: Mapping[str, Any]) -> Options:
+    for name, kind in _ONLY_FOR.items():
+        if name in given and corpus.kind != kind:
+            raise InputError(f"--{name} is for the task {kind!r}, and this is {corpus.kind!r}.")
+    options = model_class(corpus.kind).recipe(corpus.train, given)
+    if corpus.mlm_texts and not (options.mlm_pre or options.mlm_during):
+        raise InputError("--mlm_data_path needs --mlm_pre or --mlm_during.")
+    return options
+
+
+def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles:
+    """Find the encoder. A BERT folder saved without its tokenizer takes `vocabulary`."""
+    folder = Path(name).expanduser()
+    if (folder / CARD).is_file():
+        return locate(str(folder / ENCODER))
+    if vocabulary is None:
+        return locate(name)
+    if not folder.is_dir() or any(folder.glob("vocab.*")) or any(folder.glob("tokenizer.*")):
+        notice(f"--token_vocab_path is not used, since {name} has a tokenizer of its own.")
+        return locate(name)
+    if not vocabulary.is_file():
+        raise InputError(f"{vocabulary}: no such file.")
+    joined = work / "base"
+    joined.mkdir(parents=True, exist_ok=True)
+    for path in (*folder.glob("*.json"), *folder.glob("model*.safetensors")):
+        shutil.copyfile(path, joined / path.name)
+    shutil.copyfile(vocabulary, joined / "vocab.txt")
+    return replace(locate(str(joined)), name=name)
+
+
+def _check_folder(folder: Path) -> None:
+    check_output(folder / CARD)
+    is_ours = (folder / CARD).exists() or (folder / WORK_FOLDER / CARD).exists()
+    for name in (ENCODER, HEADS, WORK_FOLDER):
+        if (folder / name).exists() and not is_ours:
+            raise InputError(f"{folder / name} would be replaced. Choose another output folder.")
+
+
+def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
+    statistic, value = model.figure(examples)
+    return {
+        "statistic": statistic,
+        "value": value if math.isfinite(value) else None,
+        "n": len(examples),
+    }
+
+
+def train_model(
+    corpus: Corpus,
+    options: Options,
+    folder: Path,
+    hardware: Hardware,
+    *,
+    about: Mapping[str, Any],
+    vocabulary: Path | None = None,
+    overwrite: bool = False,
+) -> Model[Any]:
+    """Train and save, unless `folder` holds this very model. `about` goes into its card."""
+    started, work = time.monotonic(), folder / WORK_FOLDER
+    _check_folder(folder)
+    with TemporaryDirectory() as scratch:
+        files = _encoder_files(options.model_name_or_path, vocabulary, Path(scratch))
+        described = f"{corpus.digest()} {files.identity} {options}"
+        identity = hashlib.sha256(described.encode()).hexdigest()[:16]
+        if (folder / CARD).exists() and not overwrite:
+            if read_card(folder)["training"].get("identity") != identity:
+                raise InputError(
+                    f"{folder} holds a model from other data or options. Choose another output "
+                    "folder, or replace it with --overwrite."
+                )
+            inform(f"{folder} already holds this model.")
+            return load_model(folder, hardware)
+        torch.manual_seed(options.seed)
+        kind, encoder = model_class(corpus.kind), Encoder(files, options, hardware)
+        model = kind(encoder, options, kind.labels_of(corpus.train)).to(encoder.device)
+        inform(
+            f"Training on {len(corpus.train):,} examples, with {files.name} on {encoder.device}."
+        )
+        write_text(work / CARD, "{}\n")
+        run = Run(options, work, identity, corpus.mlm_texts)
+        model.learn(corpus.train, corpus.validation, run)
+    model.eval()
+    stages = {name: asdict(outcome) for name, outcome in run.outcomes.items()}
+    training = {
+        **about,
+        "examples": len(corpus.train),
+        "encoder": files.identity,
+        "identity": identity,
+        "stages": stages,
+        "validation": measured(model, corpus.validation) if corpus.validation else None,
+    }
+    # A resumed run's stages have counted the earlier runs' time.
+    seconds = max(time.monotonic() - started, sum(one["seconds"] for one in stages.values()))
+    save_model(model, folder, training | {"seconds": round(seconds, 1)})
+    shutil.rmtree(work)
+    return model
