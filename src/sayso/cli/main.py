@@ -12,6 +12,7 @@ import typer
 
 from sayso.cli import (
     bench,
+    cache,
     compare,
     data,
     demo,
@@ -79,10 +80,10 @@ def _top(
     """Score dialogue, RAG and summarisation outputs, and check the metrics against people."""
 
 
-def _group() -> typer.Typer:
+def _group(*, no_args_is_help: bool = True) -> typer.Typer:
     return typer.Typer(
         add_completion=False,
-        no_args_is_help=True,
+        no_args_is_help=no_args_is_help,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -120,6 +121,10 @@ def build_app() -> typer.Typer:
         for subcommand, command in commands.items():
             group.command(subcommand)(_command(command))
         app.add_typer(group, name=name, help=summary)
+    group = _group(no_args_is_help=False)
+    group.callback(invoke_without_command=True)(_command(cache.show))
+    group.command()(_command(cache.clear))
+    app.add_typer(group, name="cache")
     return app
 
 

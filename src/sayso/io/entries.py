@@ -19,13 +19,14 @@ from sayso.io.columns import FieldMapping
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at, normal_name
 from sayso.notices import notice
-from sayso.records import Record
+from sayso.records import FIELDS, Record
 
 Unit = Literal["last", "turns", "dialogue"]
 TURN_COLUMNS = ("turn", "turn_text")
 _ONE_TURN_NAMES = frozenset(
     {"query", "question", "message", "input", "user_input", "previous_turn"}
 )
+_LIST_FIELDS = frozenset({"context", "source", "references"})
 T = TypeVar("T")
 
 
@@ -117,7 +118,7 @@ class RecordReader:
         chat_column = self.mapping.chat_column
         read_log = read_replies if self._replies_are_in_log else read_conversation
         for row in self.table:
-            record = self._record(row, skip=chat_column)
+            record = self._record(row)
             if chat_column is None and self.unit == "dialogue":
                 yield self._entry(row, record)._replace(replies=system_turns(record))
             elif chat_column is None:
@@ -134,34 +135,31 @@ class RecordReader:
                 f"{self.table.name}, {row.place}, column {column!r}: {error}."
             ) from None
 
-    def _texts(self, row: Row, field: str, skip: str | None) -> list[str]:
-        """Read a field. One that is not needed only tells items apart, so any reading will do."""
-        texts: list[str] = []
-        for group in self.mapping.candidates.get(field, ()):
-            for column in group:
-                if column == skip:
-                    continue
-                try:
-                    texts += self._parse(row, column, _parser(field, column))
-                except InputError:
-                    if field in self.needed:
-                        raise
-                    texts.append(str(cell_at(row.cells, column)))
-        return texts
+    @cached_property
+    def _cells_to_read(self) -> list[tuple[str, str, Callable[[Any], Sequence[str]]]]:
+        return [
+            (field, column, _parser(field, column))
+            for field in FIELDS
+            for group in self.mapping.candidates.get(field, ())
+            for column in group
+            if column != self.mapping.chat_column
+        ]
 
-    def _record(self, row: Row, skip: str | None) -> Record:
-        def first(field: str) -> str | None:
-            return next(iter(self._texts(row, field, skip)), None) or None
-
-        return Record(
-            first("response") or "",
-            self._texts(row, "context", skip),
-            self._texts(row, "source", skip),
-            self._texts(row, "references", skip),
-            first("system"),
-            first("item"),
-            first("id"),
-        )
+    def _record(self, row: Row) -> Record:
+        found: dict[str, Any] = {}
+        for field, column, parse in self._cells_to_read:
+            try:
+                texts = self._parse(row, column, parse)
+            except InputError:
+                if field in self.needed:
+                    raise
+                # A field that is not needed only tells items apart, so any reading will do.
+                texts = [str(cell_at(row.cells, column))]
+            if field in _LIST_FIELDS:
+                found[field] = (*found.get(field, ()), *texts)
+            elif field not in found:
+                found[field] = texts[0] or ("" if field == "response" else None)
+        return Record(**found)
 
     def _entry(self, row: Row, record: Record) -> Entry:
         shared = record.context or record.source or record.references

@@ -3,9 +3,11 @@
 import csv
 import datetime
 import gzip
+import io
+import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
@@ -21,6 +23,7 @@ FORMULA_START = re.compile(r"\s*(=|[+@-](?![\d\s.,eE+-]*$))")
 _EXCEL_CELL_LIMIT = 32_767
 _EXCEL_ROW_LIMIT = 1_048_575
 _EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
+_STRICT_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 Writer = Callable[[IO[bytes], Table], None]
 
@@ -60,17 +63,25 @@ def _delimited(separator: str) -> Writer:
     return write
 
 
+def _as_json(cells: Mapping[str, Any]) -> str:
+    """Most rows hold JSON's own types already, and need no conversion."""
+    try:
+        return _STRICT_ENCODER.encode(cells)
+    except (TypeError, ValueError):
+        return strict_json.dumps(cells)
+
+
 def _json_lines(stream: IO[bytes], table: Table) -> None:
     text = _Utf8(stream)
     for row in table:
-        text.write(strict_json.dumps(row.cells) + "\n")
+        text.write(_as_json(row.cells) + "\n")
 
 
 def _json_array(stream: IO[bytes], table: Table) -> None:
     text = _Utf8(stream)
     text.write("[")
     for position, row in enumerate(table):
-        text.write((",\n" if position else "\n") + strict_json.dumps(row.cells))
+        text.write((",\n" if position else "\n") + _as_json(row.cells))
     text.write("\n]\n")
 
 
@@ -150,7 +161,9 @@ def _xlsx(stream: IO[bytes], table: Table) -> None:
     body = ([row.cells.get(column) for column in table.columns] for row in table)
     for values in chain([table.columns], body):
         sheet.append([cell(value) for value in values])
-    book.save(stream)
+    # A save that fails halfway leaves openpyxl's objects to print tracebacks as they go.
+    book.save(packed := io.BytesIO())
+    stream.write(packed.getbuffer())
 
 
 _TEXT_WRITERS: dict[str, Writer] = {

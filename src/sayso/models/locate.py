@@ -95,6 +95,9 @@ def _is_intact(path: Path) -> bool:
     size = path.stat().st_size
     try:
         with path.open("rb") as stream:
+            if path.name == "tokenizer.json":  # Too large to parse for a run that is all cached.
+                stream.seek(max(0, size - 16))
+                return stream.read().rstrip().endswith(b"}")
             if path.suffix == ".json":
                 return isinstance(json.load(stream), dict)
             header_size = int.from_bytes(stream.read(8), "little")
@@ -107,7 +110,8 @@ def _is_intact(path: Path) -> bool:
 
 
 def _check_intact(name: str, folder: Path, remedy: str) -> None:
-    for path in (folder / "config.json", *folder.glob(_WEIGHT_FILES[0])):
+    globs = ("config.json", "tokenizer*.json", *_WEIGHT_FILES)
+    for path in (found for glob in globs for found in folder.glob(glob)):
         if not _is_intact(path):
             raise InputError(
                 f"The model {name} could not be loaded: its {path.name} is damaged. {remedy}"

@@ -3,16 +3,24 @@
 import hashlib
 import json
 import sqlite3
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+from sayso.io.atomic import is_disk_full
 from sayso.metrics.base import Score
 from sayso.notices import notice
 from sayso.records import Record, speaker_of
 
 FORMAT_VERSION = 1
+FILE_NAME = "scores.sqlite"
+LOCK_SECONDS = 30.0
 _LOOKUP_SIZE = 500
+# A commit rewrites a page of the index for nearly every score, unless it has very many of them.
+_FEWEST_HELD_BACK, _MOST_HELD_BACK = 256, 32_768
+_SECONDS_HELD_BACK = 2
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS signatures (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
@@ -21,7 +29,7 @@ _SCHEMA = f"""
         record BLOB NOT NULL,
         score TEXT NOT NULL,
         PRIMARY KEY (signature, record)
-    ) WITHOUT ROWID;
+    );
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
@@ -42,13 +50,60 @@ def _encode(score: Score) -> str:
     )
 
 
+def _decode(text: str) -> Score:
+    score = Score(*json.loads(text))
+    if not isinstance(score.parts, dict) or not isinstance(score.value, float | None):
+        raise ValueError("a score in it is damaged")
+    return score
+
+
+def remedy_for(error: Exception) -> str:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "Another program holds it. Let that finish, or set SAYSO_CACHE_DIR."
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or is_disk_full(error):
+        return "Free some space, or set SAYSO_CACHE_DIR to a folder on another disk."
+    if isinstance(error, OSError) or name.startswith("SQLITE_CANTOPEN"):
+        return "Set SAYSO_CACHE_DIR to a writable folder."
+    return "Empty it with `sayso cache clear`, or set SAYSO_CACHE_DIR."
+
+
+def count_scores(path: Path) -> dict[str, int]:
+    """Count by signature, changing nothing. Raises `sqlite3.Error`."""
+    with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as connection:
+        _check_format(connection)
+        return dict(
+            connection.execute(
+                "SELECT text, (SELECT count(*) FROM scores WHERE signature = id) FROM signatures "
+                "ORDER BY text"
+            )
+        )
+
+
+def _check_format(connection: sqlite3.Connection) -> int:
+    [version] = connection.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise sqlite3.DatabaseError("it was written by a newer sayso")
+    return int(version)
+
+
+def _insert(connection: sqlite3.Connection, signature: str, texts: Mapping[bytes, str]) -> None:
+    connection.execute("INSERT OR IGNORE INTO signatures (text) VALUES (?)", [signature])
+    found = connection.execute("SELECT id FROM signatures WHERE text = ?", [signature])
+    [number] = found.fetchone()
+    rows = ((number, key, texts[key]) for key in sorted(texts))
+    connection.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
+
+
 class ScoreCache:
     """A cache that fails turns itself off and says so. It never stops a run."""
 
     def __init__(self, folder: Path | None) -> None:
         self._connection: sqlite3.Connection | None = None
         self._read_only = False
-        self._path = folder / "scores.sqlite" if folder else None
+        self._held_back: defaultdict[str, dict[bytes, str]] = defaultdict(dict)
+        self._committed_at = time.monotonic()
+        self._path = folder / FILE_NAME if folder else None
         if self._path:
             with self._or_go_without():
                 self._open(self._path)
@@ -59,11 +114,8 @@ class ScoreCache:
 
     def _open(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._connection = sqlite3.connect(path, timeout=30)
-        [version] = self._connection.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
-            raise sqlite3.DatabaseError("it was written by a newer sayso")
-        if not version:
+        self._connection = sqlite3.connect(path, timeout=LOCK_SECONDS)
+        if not _check_format(self._connection):
             self._connection.executescript(_SCHEMA)
 
     @contextmanager
@@ -75,16 +127,15 @@ class ScoreCache:
                 self._read_only = True
                 notice(f"The score cache {self._path} is read-only, so new scores are not kept.")
                 return
-            self.close()
-            notice(
-                f"Going on without the score cache {self._path} ({error}). Delete it, or set "
-                "SAYSO_CACHE_DIR to a writable folder."
-            )
+            self._disconnect()
+            notice(f"Going on without the score cache {self._path} ({error}). {remedy_for(error)}")
 
     def get(self, signature: str, keys: Sequence[bytes]) -> dict[bytes, Score]:
         found: dict[bytes, Score] = {}
         if self._connection:
+            held, keys = self._held_back[signature], sorted(keys)
             with self._or_go_without():
+                found.update((key, _decode(held[key])) for key in keys if key in held)
                 for start in range(0, len(keys), _LOOKUP_SIZE):
                     some = keys[start : start + _LOOKUP_SIZE]
                     rows = self._connection.execute(
@@ -93,25 +144,36 @@ class ScoreCache:
                         f"AND record IN ({','.join('?' * len(some))})",
                         [signature, *some],
                     )
-                    found.update((key, Score(*json.loads(text))) for key, text in rows)
+                    found.update((key, _decode(text)) for key, text in rows)
         return found
 
     def put(self, signature: str, scores: Mapping[bytes, Score]) -> None:
-        """Store and commit."""
-        if self._connection and not self._read_only:
-            with self._or_go_without(), self._connection as connection:
-                connection.execute(
-                    "INSERT OR IGNORE INTO signatures (text) VALUES (?)", [signature]
-                )
-                [number] = connection.execute(
-                    "SELECT id FROM signatures WHERE text = ?", [signature]
-                ).fetchone()
-                connection.executemany(
-                    "INSERT OR REPLACE INTO scores VALUES (?, ?, ?)",
-                    [(number, key, _encode(score)) for key, score in scores.items()],
-                )
+        """Store and commit. Scores that come fast and in bulk are held back for a moment."""
+        if not self._connection or self._read_only:
+            return
+        with self._or_go_without():
+            self._held_back[signature].update((key, _encode(one)) for key, one in scores.items())
+        if (
+            len(scores) < _FEWEST_HELD_BACK
+            or sum(map(len, self._held_back.values())) >= _MOST_HELD_BACK
+            or time.monotonic() - self._committed_at > _SECONDS_HELD_BACK
+        ):
+            self._commit()
 
-    def close(self) -> None:
+    def _commit(self) -> None:
+        if self._connection and any(self._held_back.values()):
+            with self._or_go_without(), self._connection as connection:
+                for signature, texts in self._held_back.items():
+                    if texts:
+                        _insert(connection, signature, texts)
+        self._held_back.clear()
+        self._committed_at = time.monotonic()
+
+    def _disconnect(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def close(self) -> None:
+        self._commit()
+        self._disconnect()

@@ -48,6 +48,8 @@ def _is_in_order(metric: Metric, score: Score) -> bool:
 
 
 def checked_score(metric: Metric, returned: Score | float | None) -> Score:
+    if type(returned) is int:
+        returned = float(returned)
     score = returned if isinstance(returned, Score) else Score(returned)
     if _is_in_order(metric, score):
         return score

@@ -11,6 +11,7 @@ import numpy as np
 from sayso.io.columns import FieldMapping
 from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
+from sayso.io.limits import text_size
 from sayso.io.table import Row, Table
 from sayso.notices import counted, inform
 from sayso.scoring.column import ScoreColumn
@@ -19,6 +20,33 @@ from sayso.scoring.runner import Layout, run_metrics, survey
 from sayso.scoring.selection import Choice, check_choices
 from sayso.scoring.settings import Settings
 from sayso.stats.arrays import Codes, Flags
+
+_MOST_ROWS_HELD = 10_000
+_MOST_CHARACTERS_HELD = 16_000_000
+
+
+class _ReadOnceIfSmall:
+    """A run passes over its rows several times. A large table is parsed anew for each pass."""
+
+    def __init__(self, reader: RecordReader) -> None:
+        self._reader, self._may_fit = reader, reader.table.size <= _MOST_ROWS_HELD
+        self.held: list[Entry] = []
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.held or (self._first_pass() if self._may_fit else self._reader))
+
+    def _first_pass(self) -> Iterator[Entry]:
+        entries, characters, stream = [], 0, iter(self._reader)
+        for entry in stream:
+            yield entry
+            entries.append(entry)
+            # Rows that came from Python are held already.
+            is_read = bool(self._reader.table.paths)
+            characters += text_size(entry.row.cells) if is_read else len(entry.record.response)
+            if characters > _MOST_CHARACTERS_HELD:
+                self._may_fit, entries = False, []
+                yield from stream
+        self.held = entries
 
 
 class Workload:
@@ -37,6 +65,7 @@ class Workload:
             self._needed.update(choice.metric.needs, choice.metric.uses)
         mapping.check_unambiguous(sorted(self._needed))
         self.reader = RecordReader(table, mapping, self._needed, settings.unit)
+        self._entries = _ReadOnceIfSmall(self.reader)
         self._selected: Flags | None = None
 
     def announce(self) -> None:
@@ -48,16 +77,15 @@ class Workload:
     def size(self) -> int:
         if self._selected is not None:
             return int(self._selected.sum())
-        return sum(1 for _ in self.reader) if self.settings.unit == "turns" else self.table.size
+        return sum(1 for _ in self._entries) if self.settings.unit == "turns" else self.table.size
 
     def __iter__(self) -> Iterator[Entry]:
-        return (
-            iter(self.reader) if self._selected is None else compress(self.reader, self._selected)
-        )
+        every = self._entries
+        return iter(every) if self._selected is None else compress(every, self._selected)
 
     def rows(self) -> Iterator[Row]:
         """Give the entries' rows, where possible without reading them as records."""
-        if self.settings.unit == "turns":
+        if self.settings.unit == "turns" or self._entries.held:
             return (entry.row for entry in self)
         return iter(self.table) if self._selected is None else compress(self.table, self._selected)
 
@@ -91,7 +119,7 @@ class Workload:
             self.choices,
             self,
             size=len(self.layout),
-            corpus=self.reader,
+            corpus=self._entries,
             hardware=self.settings.hardware,
             cache_folder=cache_folder() if self.settings.cache else None,
             progress=self.settings.progress,

@@ -1,7 +1,7 @@
 """BLEU, chrF and TER, computed by sacrebleu from counts that add up over rows."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
@@ -31,9 +31,17 @@ class _SacreMetric(ReferenceMetric):
         return {"sacrebleu": version("sacrebleu")}
 
     # sacrebleu has no public way to get the counts. The tests compare with its public one.
+    @cached_property
+    def _read_references(self) -> Callable[[tuple[str, ...]], Any]:
+        """Rows that share their references arrive together, so a few are worth remembering."""
+        read = self._scorers[0]._cache_references
+        return lru_cache(maxsize=8)(lambda texts: read([[text] for text in texts])[0])
+
     def compare(self, response: str, references: Sequence[str]) -> Score:
         scorer = self._scorers[0]
-        [counts] = scorer._extract_corpus_statistics([response], [[text] for text in references])
+        counts = scorer._compute_segment_statistics(
+            scorer._preprocess_segment(response), self._read_references(tuple(references))
+        )
         value = scorer._compute_score_from_stats(list(counts)).score / 100
         return Score(value, statistics=counts, warning=self._warning(response))
 

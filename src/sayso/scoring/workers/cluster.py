@@ -33,10 +33,10 @@ def _on_worker() -> Callable[..., Any]:
 
         worker = dask_worker or get_worker()
         try:
-            import sayso
+            from sayso.version import __version__ as theirs
 
-            if sayso.__version__ != version:
-                return worker.address, f"sayso {sayso.__version__}", None
+            if theirs != version:
+                return worker.address, f"sayso {theirs}", None
             from sayso.scoring.workers import serving
         except ImportError as error:
             return worker.address, f"no working sayso ({error})", None
@@ -53,7 +53,7 @@ class ClusterPool(RemotePool):
 
         super().__init__(_MOST_SLICES)
         self._address, self._call = address, _on_worker()
-        self._workers, self._counted_at = 0, -SECONDS_BETWEEN_COUNTS
+        self._workers, self._counted_at = 1, -SECONDS_BETWEEN_COUNTS
         self._asked: Counter[tuple[Folder, str]] = Counter()
         self._delivering = threading.Lock()
         with ExitStack() as undo:
@@ -93,15 +93,18 @@ class ClusterPool(RemotePool):
         return min(_MOST_SLICES, 2 * max(1, self._count_workers()))
 
     def _result(self, task: Any) -> Any:
-        while True:
-            try:
-                return task.result(timeout=SECONDS_BETWEEN_COUNTS)
-            except TimeoutError:
-                if not self._count_workers():
-                    notice(
-                        f"Waiting for workers: {self._address} has none. Start some with "
-                        f"`dask worker {self._address} --nthreads 1`."
-                    )
+        # Not `result(timeout=...)`, whose timeouts race with one another inside Dask.
+        done = threading.Event()
+        task.add_done_callback(lambda _: done.set())
+        while not done.wait(SECONDS_BETWEEN_COUNTS):
+            if self._client.status != "running":
+                raise self._lost()
+            if not self._count_workers():
+                notice(
+                    f"Waiting for workers: {self._address} has none. Start some with "
+                    f"`dask worker {self._address} --nthreads 1`."
+                )
+        return task.result()
 
     def _exchange(self, message: bytes, metric_name: str) -> tuple[str, bytes]:
         from distributed import KilledWorker

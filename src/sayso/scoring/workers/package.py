@@ -29,6 +29,7 @@ class Folder(NamedTuple):
     path: str
     content: str
     """A hash of its files."""
+    as_typed: str
 
 
 class Source(NamedTuple):
@@ -81,7 +82,7 @@ def _as_folder(value: object) -> Folder | None:
         is_folder = any((path / mark).is_file() for mark in _FOLDER_MARKS)
     except (OSError, RuntimeError, ValueError):  # An option such as a prompt is no path at all.
         return None
-    return Folder(str(path), content_hash(files_in(path))) if is_folder else None
+    return Folder(str(path), content_hash(files_in(path)), value) if is_folder else None
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

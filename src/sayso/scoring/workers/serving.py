@@ -105,6 +105,8 @@ def _rebuilt(package: Package, places: dict[Folder, Path]) -> Metric:
             f"A worker could not load the metric {package.name} ({type(error).__name__}: {error}). "
             "Give the workers the packages and files that it needs."
         ) from None
+    for folder, place in places.items():  # A model that is named but not used keeps its path.
+        signatures = [one.replace(f"={place}|", f"={folder.as_typed}|") for one in signatures]
     if type(metric).__module__ in ("__main__", *package.modules):
         # The code came with the package, and the file that would be hashed is not here.
         signatures = [re.sub(r"\|code=\w+$", "", one) for one in signatures]
