@@ -8,7 +8,7 @@ from sayso.errors import InputError
 from sayso.io.table import Table
 from sayso.io.writers import write_table
 from sayso.nlu.data import trees
-from sayso.nlu.data.own import read_examples
+from sayso.nlu.data.own import open_rows, read_examples
 from sayso.nlu.examples import IntentExample, SlotExample, Span
 
 
@@ -71,6 +71,10 @@ def test_a_tree_becomes_a_path_for_each_word():
         " <=> IN_GO"
     )
     assert read_examples([{"tree": tree}]) == ("top", [trees.from_line(line)])
+    Path("a.txt").write_text(line)
+    assert [row.cells for row in open_rows("a.txt")] == [
+        {"text": "to the 5:30 show now", "tree": line}
+    ]
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def _columns(table: Table, true: str | None, predicted: Sequence[str]) -> tuple[
 def _shape(values: Sequence[Any]) -> Shape:
     for value in values:
         text = value.strip() if isinstance(value, str) else ""
-        if text.startswith("[IN:"):
+        if trees.is_parse(text):
             return "top"
         if isinstance(value, list | tuple) or text.replace(" ", "").startswith(("[]", "[{")):
             return "slot"
@@ -100,8 +100,8 @@ def _parse(value: Any, text: str | None, tags: Any) -> TopExample | str:
     """Read a tree, or what `predict` writes: the root intent, and a tag for each word."""
     if is_blank(value):
         return ""
-    if as_text(value).startswith("[") or tags is None or text is None:
-        return trees.from_tree(as_text(value))
+    if trees.is_parse(as_text(value)) or tags is None or text is None:
+        return trees.read_parse(as_text(value))
     return TopExample(tuple(text.split()), tuple(as_texts(tags)), as_text(value))
 
 
