@@ -138,3 +138,8 @@ def test_multiwoz_gets_its_thirty_slots_and_other_dialogues_their_own(shared_dat
     assert StateTracker.labels_of(TRAIN) == {"slots": own, "variants": {}}
     with pytest.raises(InputError, match="No dialogue has a state"):
         StateTracker.labels_of(with_states(TRAIN, lambda _: {}))
+
+
+@pytest.mark.parametrize(("turns", "epochs"), [(40, 30), (1200, 10), (6628, 2), (56_000, 2)])
+def test_a_small_set_gets_more_epochs(turns, epochs):
+    assert StateTracker.recipe(TRAIN[:1] * (turns // 4), {}).num_epochs == epochs

@@ -1,5 +1,6 @@
 """TripPy: a slot's value is copied from the user, the system's acts, or another slot."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -30,12 +31,14 @@ from sayso.training.trainer import Step
 
 _RECIPE: dict[str, Any] = {
     "model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2",
-    "num_epochs": 3,
     "learning_rate": 2e-4,
-    "train_batch_size": 16,
+    "train_batch_size": 12,
     "max_seq_length": 180,
-    "top_layers": 4,
+    "top_layers": 3,
 }
+_TURNS_TO_SEE = 12_000
+"""The heads need about a thousand steps, so a small set gets more epochs."""
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 30
 _HEAD_RATE = 3e-3
 _SPAN_WEIGHT, _REFER_WEIGHT = 0.5, 0.5
 _LONGEST_VALUE = 12
@@ -43,6 +46,7 @@ _LONGEST_VALUE = 12
 _DIALOGUES_AT_ONCE = 250
 _MULTIWOZ_DOMAINS = {"attraction", "hotel", "restaurant", "taxi", "train"}
 _NO_TARGET = -100
+_NO_STATE = "No dialogue has a state to learn or to score. It goes in a system turn's `metadata`."
 
 
 class _Lesson(NamedTuple):
@@ -73,6 +77,20 @@ def _best_spans(starts: Tensor, ends: Tensor) -> list[list[int]]:
     return torch.stack([best // count, best % count], dim=1).tolist()
 
 
+def _annotated(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
+    """Leave out a dialogue's last turns if they have no state, which is not an unchanged one."""
+    kept, lost = [], 0
+    for one in dialogues:
+        end = max((at for at, turn in enumerate(one.exchanges, 1) if turn.metadata), default=0)
+        kept.append(replace(one, exchanges=one.exchanges[:end]))
+        lost += len(one.exchanges) - end
+    if not any(one.exchanges for one in kept):
+        raise InputError(_NO_STATE)
+    if lost:
+        notice(f"Left out {counted(lost, 'closing user turn')} with no annotated state.")
+    return kept
+
+
 class StateTracker(Model[Dialogue]):
     kind = "state"
 
@@ -84,14 +102,16 @@ class StateTracker(Model[Dialogue]):
 
     @classmethod
     def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> Options:
-        return Options(**_RECIPE | dict(given))
+        turns = max(1, sum(len(one.exchanges) for one in examples))
+        epochs = min(max(math.ceil(_TURNS_TO_SEE / turns), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        return Options(**dict(_RECIPE, num_epochs=epochs) | dict(given))
 
     @classmethod
     def labels_of(cls, examples: Sequence[Dialogue]) -> dict[str, Any]:
         """MultiWOZ gets TripPy's 30 slots. Other dialogues get those that their states list."""
         slots = {slot for one in examples for state in annotations(one) for slot in state}
         if not slots:
-            raise InputError("No dialogue has a state in its system turns' `metadata` to learn.")
+            raise InputError(_NO_STATE)
         if set(map(domain_of, slots)) >= _MULTIWOZ_DOMAINS:
             config = multiwoz.config()
             return {"slots": config["slots"], "variants": config["label_maps"]}
@@ -177,6 +197,7 @@ class StateTracker(Model[Dialogue]):
         return (gate + _SPAN_WEIGHT * (start + end) / 2 + _REFER_WEIGHT * source) / len(lessons)
 
     def learn(self, examples: Sequence[Dialogue], validation: Sequence[Dialogue], run: Run) -> None:
+        examples, validation = _annotated(examples), validation and _annotated(validation)
         self._warn(examples)
         said = (text for one in examples for e in one.exchanges for text in (e.system, e.user))
         run.fit(
@@ -268,4 +289,5 @@ class StateTracker(Model[Dialogue]):
         ]
 
     def figure(self, examples: Sequence[Dialogue]) -> tuple[str, float]:
-        return "joint_goal_accuracy", joint_goal(self.submission(examples), self.schema)
+        records = self.submission(_annotated(examples))
+        return "joint_goal_accuracy", joint_goal(records, self.schema)
