@@ -1,0 +1,83 @@
+"""BLEURT: a regression on a reference and a response that are read together."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
+from sayso.metrics.base import Score
+from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, checked
+from sayso.records import Record
+
+if TYPE_CHECKING:
+    from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
+    from sayso.models.published import PairClassifier
+
+SIGNALS = 7
+"""BLEU, and the precision, recall and F of ROUGE-L and of BERTScore."""
+_TEXT_TOKENS, _PUBLISHED_TOKENS = 254, 512
+
+
+def read(model: "CrossEncoder", reference: str, response: str) -> "Reading":
+    limit = _TEXT_TOKENS
+    return model.read([], response, fact=reference, context_tokens=limit, reply_tokens=limit)
+
+
+def new_head() -> "NewHead":
+    """The first output is the score. The others serve only in training."""
+    from sayso.models.heads.pairs import PairHead
+
+    return partial(PairHead, outputs=1 + SIGNALS)
+
+
+def _best_of_each(records: Sequence[Record], scores: Iterable[Score]) -> list[Score]:
+    remaining, best = iter(scores), []
+    for record in records:
+        own = list(islice(remaining, len(record.references)))
+        values = [one.value for one in own if one.value is not None]
+        best.append(Score(max(values), cut=any(one.cut for one in own)) if values else own[0])
+    return best
+
+
+class Bleurt(CrossEncodedMetric):
+    name = "bleurt"
+    description = "A learned estimate of how well the response conveys its best reference."
+    needs = ("response", "references")
+    typical = "TYPICAL"
+    citation = "Sellam et al., BLEURT, ACL 2020"
+    fidelity = "adapted"
+    fidelity_note = (
+        "Only the paper's first stage: MiniLM with an adapter predicts BLEU, ROUGE and BERTScore "
+        "on altered dialogue turns. The packaged weights have seen no human ratings."
+    )
+    published_options = ("published_model",)
+
+    published_model: Annotated[
+        str | None, "A port of BLEURT to BERT, in place of our weights: hub id or folder."
+    ] = None
+
+    @cached_property
+    def _regressor(self) -> "CrossEncoder":
+        return self.classifier("regressor", new_head())
+
+    def score_trained(self, records: Sequence[Record]) -> list[Score]:
+        model = self._regressor
+        readings = [read(model, text, one.response) for one in records for text in one.references]
+        found = zip(model.logits(readings)[:, 0].tolist(), readings, strict=True)
+        scores = (checked(Score(value, cut=one.cut), one, "reference") for value, one in found)
+        return _best_of_each(records, scores)
+
+    @cached_property
+    def _published(self) -> "PairClassifier":
+        from sayso.models.published import PairClassifier
+
+        return PairClassifier(self.models()["published_model"], self.hardware, outputs=1)
+
+    def score_published(self, records: Sequence[Record]) -> list[Score]:
+        pairs = [
+            self._published.read(text, one.response, tokens=_PUBLISHED_TOKENS)
+            for one in records
+            for text in one.references
+        ]
+        found = zip(self._published.logits(pairs)[:, 0].tolist(), pairs, strict=True)
+        return _best_of_each(records, (Score(value, cut=pair.cut) for value, pair in found))

@@ -1,0 +1,112 @@
+"""Teaching a cross-encoder to score a right input above a wrong one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+from random import Random
+from typing import NamedTuple
+
+from torch import Tensor
+
+from sayso.models.cross_encoder import CrossEncoder, Reading
+from sayso.records import Record
+from sayso.training.adapters import adapter_tensors
+from sayso.training.dialogues import Dialogue, Exchange, exchanges
+from sayso.training.job import Finding, Job
+from sayso.training.matching import in_passes
+from sayso.training.negatives import RandomReplies
+from sayso.training.trainer import Schedule, Step
+from sayso.training.turn_tables import contrast_loss, preference
+
+CHECKED = 150
+"""How many held-out examples a finding is measured on."""
+RANDOM_TASK = "the real reply over a random one"
+# Gentle with what the matching stage has taught.
+AFTER_MATCHING = Schedule(
+    epochs=1,
+    batch_size=12,
+    learning_rate=3e-4,
+    rates={"head.matcher.line": 1e-2, "head.matcher": 1e-4, "head.share": 3e-3},
+    warmup=0.1,
+    decay=True,
+    clip=1.0,
+)
+
+Read = Callable[[Record], Reading]
+
+
+class Contrast(NamedTuple):
+    right: Reading
+    wrong: Reading
+    output: int = 0
+    """Which of the head's outputs should tell them apart."""
+
+
+def some_replies(
+    dialogues: Sequence[Dialogue], count: int, random: Random, *, with_facts: bool = False
+) -> list[Record]:
+    """Draw exchanges in equal numbers from each corpus, while each lasts."""
+    corpora: dict[str, list[Exchange]] = {}
+    for dialogue in dialogues:
+        found = (one for one in exchanges([dialogue]) if one.facts or not with_facts)
+        corpora.setdefault(dialogue.corpus, []).extend(found)
+    drawn = (random.sample(one, min(count, len(one))) for one in corpora.values())
+    in_turn = filter(None, chain.from_iterable(zip_longest(*drawn)))
+    return [Record(one.response, one.context, one.facts) for one in islice(in_turn, count)]
+
+
+def against(read: Read, records: Sequence[Record], wrong: Iterable[str]) -> list[Contrast]:
+    return [
+        Contrast(read(one), read(replace(one, response=reply)))
+        for one, reply in zip(records, wrong, strict=True)
+    ]
+
+
+def against_random(read: Read, records: Sequence[Record], random: Random) -> list[Contrast]:
+    others = RandomReplies([one.response for one in records])
+    wrong = (records[others.draw(at, random)].response for at in range(len(records)))
+    return against(read, records, wrong)
+
+
+def _sides(
+    logits: Callable[[list[Reading]], Tensor], contrasts: Sequence[Contrast]
+) -> tuple[Tensor, Tensor]:
+    found = logits([reading for one in contrasts for reading in (one.right, one.wrong)])
+    chosen = found[range(len(found)), [one.output for one in contrasts for _ in range(2)]]
+    return chosen[0::2], chosen[1::2]
+
+
+def teach(
+    job: Job,
+    stage: str,
+    model: CrossEncoder,
+    contrasts: Sequence[Contrast],
+    loss: Callable[[Tensor, Tensor], Tensor] = contrast_loss,
+    schedule: Schedule = AFTER_MATCHING,
+) -> None:
+    """`loss` takes the logits of the right inputs, and those of the wrong ones."""
+
+    def batch_loss(batch: list[Contrast], _: Step) -> Tensor:
+        return loss(*_sides(lambda readings: in_passes(model, readings, model), batch))
+
+    job.fit(stage, model, contrasts, batch_loss, schedule)
+
+
+def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> Finding:
+    return preference(task, *_sides(model.logits, contrasts))
+
+
+def next_utterance(
+    job: Job, stage: str, model: CrossEncoder, read: Read, count: int, more: Sequence[Contrast] = ()
+) -> Finding:
+    """Train on real replies against random ones, and on any `more`. Report on the first kind."""
+    random = job.random(stage)
+    records = some_replies(job.dialogues, job.limit(count), random)
+    teach(job, stage, model, [*against_random(read, records, random), *more])
+    held_out = against_random(read, some_replies(job.held_out, CHECKED, random), random)
+    return finding(f"{stage}: {RANDOM_TASK}", model, held_out)
+
+
+def tensors_of(model: CrossEncoder) -> dict[str, Tensor]:
+    """What `CrossEncoder.load` reads."""
+    return {**adapter_tensors(model.encoder), **model.head.state_dict(prefix="head.")}

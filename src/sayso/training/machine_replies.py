@@ -1,0 +1,41 @@
+"""Replies sampled from a language model, for a ranker to tell from people's."""
+
+from collections.abc import Sequence
+from random import Random
+
+import torch
+
+from sayso.models.causal_lm import CausalModel, joined
+from sayso.text.sentences import sentence_spans
+from sayso.text.typed import as_typed
+
+_PROMPT_TOKENS, _REPLY_TOKENS, _AT_ONCE, _TOP = 24, 20, 48, 40
+
+
+def _first_reply(text: str) -> str:
+    """Keep the first line, less any sentence that the length limit broke off."""
+    line, ended, _ = text.strip().partition("\n")
+    spans = sentence_spans(line)
+    return as_typed(line if ended or len(spans) < 2 else line[: spans[-2].end])
+
+
+def machine_replies(
+    model: CausalModel, contexts: Sequence[Sequence[str]], random: Random
+) -> list[str]:
+    """Write a line after each context's newest tokens. A reply may come out empty."""
+    checkpoint, replies = model.checkpoint, []
+    prompts = [joined(map(model.line, turns))[-_PROMPT_TOKENS:] for turns in contexts]
+    torch.manual_seed(random.getrandbits(32))
+    for start in range(0, len(prompts), _AT_ONCE):
+        backwards = checkpoint.inputs([one[::-1] for one in prompts[start : start + _AT_ONCE]])
+        padded_on_the_left = {name: one.flip(1) for name, one in backwards.items()}
+        written = checkpoint.model.generate(
+            **padded_on_the_left,
+            do_sample=True,
+            top_k=_TOP,
+            max_new_tokens=_REPLY_TOKENS,
+            begin_suppress_tokens=[model.end, *model.tokens("\n")],
+            pad_token_id=model.end,
+        )[:, backwards["input_ids"].shape[1] :]
+        replies += checkpoint.tokenizer.batch_decode(written, skip_special_tokens=True)
+    return [*map(_first_reply, replies)]

@@ -1,0 +1,91 @@
+"""USL-H trains classifiers of valid and of next utterances, and sets the scale of specificity."""
+
+import re
+from collections.abc import Callable, Sequence
+from random import Random
+
+import numpy as np
+
+from sayso.metrics.dialogue.usl_h import UslH, read_alone, read_masked
+from sayso.models.cross_encoder import CrossEncoder, Reading
+from sayso.models.heads.pairs import PairHead, UtteranceHead
+from sayso.records import Record
+from sayso.text.keywords import tagged_words
+from sayso.training import contrasts
+from sayso.training.contrasts import CHECKED, Contrast, some_replies
+from sayso.training.corruption import shuffled, with_spans_repeated, with_words_dropped
+from sayso.training.dialogues import Dialogue
+from sayso.training.job import Job, Trained
+from sayso.training.matching import matched_classifier, new_classifier
+from sayso.training.trainer import Schedule
+
+_SCHEDULE = Schedule(epochs=1, batch_size=12, learning_rate=2e-3, warmup=0.05, decay=True, clip=1.0)
+_UTTERANCES, _EXCHANGES, _SCALED = 2000, 420, 60
+_FINAL_PUNCTUATION = re.compile(r"\W+$")
+_ARTICLE_OR_CLITIC = re.compile(r"\b(?:a|an|the) |'(?:s|m|d|ll|re|ve)\b", re.IGNORECASE)
+
+
+def _main_words(text: str) -> str:
+    return " ".join(word for word, tag in tagged_words(text) if tag[:2] in ("NN", "VB", "IN"))
+
+
+def still_valid(text: str, random: Random) -> str:
+    """Mostly leave the text alone, or else shorten it in a way that can still be understood."""
+    edits: list[Callable[[str], str]] = [
+        str,
+        lambda one: _FINAL_PUNCTUATION.sub("", one),
+        _main_words,
+        lambda one: _ARTICLE_OR_CLITIC.sub("", one),
+    ]
+    return random.choices(edits, (7, 1, 1, 1))[0](text) or text
+
+
+def garbled(text: str, random: Random) -> str:
+    edits: list[Callable[[], str]] = [
+        lambda: shuffled(text, random),
+        lambda: with_words_dropped(text, random, rate=random.uniform(0, 0.5)),
+        lambda: with_spans_repeated(text, random),
+    ]
+    return random.choices(edits, (3, 3, 4))[0]()
+
+
+def _against_garbled(
+    model: CrossEncoder, dialogues: Sequence[Dialogue], count: int, random: Random
+) -> list[Contrast]:
+    found = []
+    for text in (one.response for one in some_replies(dialogues, count, random)):
+        whole, wrong = read_alone(model, text), read_alone(model, garbled(text, random))
+        # One word cannot be shuffled, and damage may lie beyond what is read.
+        if wrong.segments != whole.segments:
+            found.append(Contrast(read_alone(model, still_valid(text, random)), wrong))
+    return found
+
+
+def _quartiles(metric: UslH, job: Job) -> list[float]:
+    replies = some_replies(job.validation, _SCALED, job.random("quartiles"))
+    found = metric.masked.surprisals([read_masked(metric.masked, one.response) for one in replies])
+    low, high = np.percentile([*map(sum, found)], (25, 75)).tolist()
+    return [round(low, 3), round(max(high, low + 1), 3)]
+
+
+def train(metric: UslH, job: Job) -> Trained:
+    quartiles, random = _quartiles(metric, job), job.random("garbling")
+    sensible = matched_classifier(metric.files, job, PairHead)
+
+    def read(record: Record) -> Reading:
+        return sensible.read(record.context, record.response)
+
+    findings = [contrasts.next_utterance(job, "sensible", sensible, read, _EXCHANGES)]
+    # Word order is read in the lower layers, so these are adapted too.
+    valid = new_classifier(metric.files, job, UtteranceHead, layers=None)
+    taught = _against_garbled(valid, job.dialogues, job.limit(_UTTERANCES), random)
+    contrasts.teach(job, "understandable", valid, taught, schedule=_SCHEDULE)
+    held_out = _against_garbled(valid, job.held_out, CHECKED, random)
+    task = "understandable: a valid utterance over a garbled one"
+    findings.append(contrasts.finding(task, valid, held_out))
+    models = {"understandable": valid, "sensible": sensible}
+    files = {name: contrasts.tensors_of(one) for name, one in models.items()}
+    return Trained(files, findings, {"quartiles": quartiles})
+
+
+RECIPES = {"usl-h": train}
