@@ -104,7 +104,8 @@ class StateTracker(Model[Dialogue]):
     def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> Options:
         turns = max(1, sum(len(one.exchanges) for one in examples))
         epochs = min(max(math.ceil(_TURNS_TO_SEE / turns), _FEWEST_EPOCHS), _MOST_EPOCHS)
-        return Options(**dict(_RECIPE, num_epochs=epochs) | dict(given))
+        chosen: dict[str, Any] = {**_RECIPE, "num_epochs": epochs, **given}
+        return Options(**chosen)
 
     @classmethod
     def labels_of(cls, examples: Sequence[Dialogue]) -> dict[str, Any]:
