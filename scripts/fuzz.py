@@ -50,6 +50,7 @@ PIECES = [
             *("\ufeff", "\u2028", "²", "٣", "İ", "é", "null", "None", "NaN", "-Infinity", "1e999"),
             *("9" * 5000, "\\ud800", "\\u0000", '""', "[]", "{}", "true", "sep=", "Total", "|||"),
             *('{"type": 1}', '"messages"', '"text"', '"role"', "response", "&#0;", "User: "),
+            *("\\'", '\\"', "(source:", "<a>", ":a="),
         )
     ),
 ]
@@ -219,9 +220,9 @@ def mutated(content, generator):
         other = generator.randrange(len(content) + 1)
         copied = content[other : other + generator.choice([1, 2, 3, 8, 30])]
         piece = generator.choice([b"", copied, *generator.choices(PIECES, k=2)])
-        if piece and generator.random() < 0.04:
-            piece += generator.choice([b"", *generator.choices(PIECES)])
-            piece *= PUMPED_BYTES // len(piece)
+        if piece and generator.random() < 0.1:
+            piece = piece * (PUMPED_BYTES // len(piece)) + generator.choice(PIECES)
+            end = generator.choice([end, len(content)])
         content = content[:start] + piece + content[end:]
     return content
 

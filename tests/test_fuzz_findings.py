@@ -1,4 +1,4 @@
-"""What scripts/fuzz.py has found. The long inputs once took hours, their time being quadratic."""
+"""What fuzzing has found. The long inputs once took hours, their time being quadratic."""
 
 from pathlib import Path
 
