@@ -137,6 +137,8 @@ def test_lower_cased_claims_take_the_sources_capitals():
         ("**Reference:** your order is on its way", "your order is on its way"),
         ("Source: faq.pdf. Parking costs extra.", "Parking costs extra."),
         ("Source: the handbook says dogs stay out", "the handbook says dogs stay out"),
+        ("Source: Refunds take 90 days per our policy", "Refunds take 90 days per our policy"),
+        ("Source: Members get free priority support", "Members get free priority support"),
         ("Sources:\n[1] a.pdf\n- Delivery costs $5", "Delivery costs $5"),
         ("Thanks,\nAnna\nShipping is free.", "Shipping is free."),
         ("Best regards,\nRefunds take 90 days", "Refunds take 90 days"),

@@ -24,7 +24,7 @@ _KINDS_LIST = """
     representative advisor
 """
 _KINDS = frozenset(_KINDS_LIST.split())
-_PART_BREAK = re.compile(r"[,;:|()]| [-–—] ")
+_PART_BREAK = re.compile(r"[,;:|()]| (?:[-–—]|per|under|according to) ")
 _WORD = re.compile(r"\w+")
 
 
@@ -32,7 +32,7 @@ def _is_sentence(part: str) -> bool:
     found = _WORD.findall(part)
     plain = [word for word in found if word.islower() and word not in FUNCTION_WORDS]
     if len(found) < 2 or found[-1].lower() in _KINDS:
-        return False
+        return len(set(plain) - _KINDS) > 2
     is_telling = part.rstrip().endswith((".", "!")) or any(map(str.isdecimal, found))
     return len(plain) >= (1 if is_telling else 2)
 
