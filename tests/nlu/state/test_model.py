@@ -135,7 +135,7 @@ def test_multiwoz_gets_its_thirty_slots_and_other_dialogues_their_own(shared_dat
     city = dialogue(("", {}, "hi", {f"{domain}-name": "" for domain in domains}))
     assert len(StateTracker.labels_of([city])["slots"]) == 30
     own = ["shop-book_day", "shop-name", "shop-open", "train-day"]
-    assert StateTracker.labels_of(TRAIN) == {"slots": own, "variants": {}}
+    assert StateTracker.labels_of(TRAIN) == {"slots": own, "variants": {}, "respell": True}
     with pytest.raises(InputError, match="No dialogue has a state"):
         StateTracker.labels_of(with_states(TRAIN, lambda _: {}))
 
@@ -143,3 +143,12 @@ def test_multiwoz_gets_its_thirty_slots_and_other_dialogues_their_own(shared_dat
 @pytest.mark.parametrize(("turns", "epochs"), [(40, 30), (1200, 10), (6628, 2), (56_000, 2)])
 def test_a_small_set_gets_more_epochs(turns, epochs):
     assert StateTracker.recipe(TRAIN[:1] * (turns // 4), {}).num_epochs == epochs
+
+
+def test_values_that_nobody_says_are_reported(tiny):
+    odd = dialogue(("", {}, "Cat at 7pm", {"a-name": "CAT", "a-hour": "7 PM", "a-code": "x9"}))
+    with collecting() as notices:
+        model = trained(tiny, [odd])
+    assert notices[0].startswith("33% of the states' new values")
+    [record] = model.submission([odd])
+    assert (record["slot_groundtruth_a-hour"], record["class_label_id_a-hour"]) == ("19:00", 2)

@@ -19,6 +19,7 @@ from sayso.nlu.state.wording import spaced, usual_value, words_of
         ("one start", "one start"),
         ("a B & B, please", "a bed and breakfast , please"),
         ("Поезд в Ely", "поезд в ely"),
+        ("cafe\u0301 दिल्ली", "café दिल्ली"),
         ("", ""),
     ],
 )

@@ -1,6 +1,5 @@
 """The state as a tracker holds it: updated by gates, and described to the heads as features."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,12 +8,11 @@ from numpy.typing import NDArray
 
 from sayso.nlu.state.schema import COPY, INFORM, REFER, Schema, domain_of, stands_for
 from sayso.nlu.state.turns import Turn
-from sayso.nlu.state.wording import DONT_CARE
+from sayso.nlu.state.wording import DONT_CARE, joined
 
 SLOT_FEATURES, DOMAIN_FEATURES = 7, 12
 FILLED, INFORMED_NOW = 0, 1
 """The two features that TripPy has. The others tell what its long history would."""
-_JOINING = re.compile(r"(?<=\w) ([:'-]) (?=\w)")
 
 Features = NDArray[np.float32]
 
@@ -100,8 +98,7 @@ class Belief:
         ):
             source = next((one for one in sources if one != slot and one in self.values), None)
             if gate == COPY and span:
-                words = " ".join(turn.user[span[0] : span[1] + 1])
-                self._set(slot, Value(_JOINING.sub(r"\1", words)))
+                self._set(slot, Value(joined(turn.user[span[0] : span[1] + 1])))
             elif gate == INFORM and slot in turn.memory:
                 self._set(slot, Value(turn.informed(slot), is_informed=True))
             elif gate == REFER and source:

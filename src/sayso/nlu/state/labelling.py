@@ -1,14 +1,15 @@
 """TripPy's labels: for each turn, the gold state and how each slot got its value."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from sayso.errors import InputError
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.state.schema import CLOSED_VALUES, COPY, INFORM, REFER, Schema, stands_for
 from sayso.nlu.state.turns import Turn, observe, occurrences
-from sayso.nlu.state.wording import NONE, usual_value, words_of
+from sayso.nlu.state.wording import NONE, joined, usual_value, words_of
 
 _UNPOINTABLE = "unpointable"
 _NEVER_REFERRED = ("hotel-stars", "hotel-internet", "hotel-parking")
@@ -92,7 +93,8 @@ class _Labeller:
         labels = Labels()
         for slot in self._schema.slots:
             before = self._annotated.get(slot, NONE)
-            now = self._annotated[slot] = annotated.get(slot, before)
+            now = annotated.get(slot, before)
+            now = self._annotated[slot] = joined(words_of(now)) if self._schema.respell else now
             value = now if now != before else self._held.get(slot, NONE)
             if value != NONE:
                 self._label(slot, value, turn, labels)
@@ -123,3 +125,15 @@ class _Labeller:
 def label(dialogue: Dialogue, schema: Schema) -> list[Labels]:
     labeller = _Labeller(schema)
     return list(map(labeller.step, observe(dialogue, schema.slots), annotations(dialogue)))
+
+
+def unreachable_share(dialogues: Iterable[Sequence[Labels]]) -> float:
+    """Return the share of the changes of value that no gate can bring about."""
+    missed = [
+        slot not in now.gates
+        for turns in dialogues
+        for before, now in pairwise([Labels(), *turns])
+        for slot, value in now.state.items()
+        if value != before.state.get(slot)
+    ]
+    return sum(missed) / max(1, len(missed))

@@ -21,7 +21,7 @@ from sayso.nlu.models.run import Run
 from sayso.nlu.scoring.state import joint_goal
 from sayso.nlu.state.belief import Belief, Decision, Features
 from sayso.nlu.state.heads import Heads, Reading
-from sayso.nlu.state.labelling import annotations, label
+from sayso.nlu.state.labelling import Labels, annotations, label, unreachable_share
 from sayso.nlu.state.pieces import Pieces, Row
 from sayso.nlu.state.records import Tracked, advance, gold_decisions, leaderboard_records
 from sayso.nlu.state.schema import COPY, GATES, INFORM, REFER, Schema, domain_of
@@ -45,6 +45,7 @@ _LONGEST_VALUE = 12
 """In words."""
 _DIALOGUES_AT_ONCE = 250
 _MULTIWOZ_DOMAINS = {"attraction", "hotel", "restaurant", "taxi", "train"}
+_USUAL_UNREACHABLE = 0.15
 _NO_TARGET = -100
 _NO_STATE = "No dialogue has a state to learn or to score. It goes in a system turn's `metadata`."
 
@@ -96,7 +97,7 @@ class StateTracker(Model[Dialogue]):
 
     def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
         super().__init__(encoder, options, labels)
-        self.schema = Schema(labels["slots"], labels["variants"])
+        self.schema = Schema(**labels)
         self.heads = Heads(self.schema, encoder.width)
         self._pieces = Pieces(encoder.tokenizer, limit=encoder.max_tokens, history=options.history)
 
@@ -116,7 +117,7 @@ class StateTracker(Model[Dialogue]):
         if set(map(domain_of, slots)) >= _MULTIWOZ_DOMAINS:
             config = multiwoz.config()
             return {"slots": config["slots"], "variants": config["label_maps"]}
-        return {"slots": sorted(slots), "variants": {}}
+        return {"slots": sorted(slots), "variants": {}, "respell": True}
 
     def _turns(self, dialogue: Dialogue) -> list[Turn]:
         turns = observe(dialogue, self.schema.slots)
@@ -176,10 +177,10 @@ class StateTracker(Model[Dialogue]):
         source = self.schema.slots.index(sources[0]) if sources else _NO_TARGET
         return GATES.index(gate), start, end, source
 
-    def _lessons(self, dialogue: Dialogue) -> list[_Lesson]:
+    def _lessons(self, dialogue: Dialogue, labels: list[Labels]) -> list[_Lesson]:
         """The state that a turn starts from is the one that the gold gates lead to."""
         belief, turns, lessons = Belief(self.schema), self._turns(dialogue), []
-        rows, labels = self._pieces.rows(turns), label(dialogue, self.schema)
+        rows = self._pieces.rows(turns)
         for turn, row, gold in zip(turns, rows, map(gold_decisions, labels), strict=True):
             targets = [self._target(gold.get(slot), row) for slot in self.schema.slots]
             lessons.append(_Lesson(row, belief.features(turn), targets))
@@ -200,10 +201,17 @@ class StateTracker(Model[Dialogue]):
     def learn(self, examples: Sequence[Dialogue], validation: Sequence[Dialogue], run: Run) -> None:
         examples, validation = _annotated(examples), validation and _annotated(validation)
         self._warn(examples)
+        labels = [label(one, self.schema) for one in examples]
+        if (share := unreachable_share(labels)) > _USUAL_UNREACHABLE:
+            notice(
+                f"{share:.0%} of the states' new values are not in the user's turn, the system's "
+                "acts or another slot, so they cannot be learned. Spell values as they are said, "
+                "and yes or no as `true` or `false`."
+            )
         said = (text for one in examples for e in one.exchanges for text in (e.system, e.user))
         run.fit(
             self,
-            [lesson for dialogue in examples for lesson in self._lessons(dialogue)],
+            [lesson for some in map(self._lessons, examples, labels) for lesson in some],
             self._loss,
             texts=[text.lower() for text in said if text.strip()],
             length=lambda lesson: len(lesson.row),

@@ -38,9 +38,15 @@ def stands_for(informed: str, value: str, variants: Mapping[str, Sequence[str]])
 
 
 class Schema:
-    def __init__(self, slots: Sequence[str], variants: Mapping[str, Sequence[str]]) -> None:
-        """`variants` is TripPy's `label_maps`: other ways to say a value."""
-        self.slots, self.variants = tuple(slots), variants
+    def __init__(
+        self, slots: Sequence[str], variants: Mapping[str, Sequence[str]], *, respell: bool = False
+    ) -> None:
+        """`variants` is TripPy's `label_maps`: other ways to say a value.
+
+        `respell` spells annotated values as turns are spelled, so that `7 PM` is found in one.
+        MultiWOZ's values must stay as they are, since they are the leaderboard's gold.
+        """
+        self.slots, self.variants, self.respell = tuple(slots), variants, respell
         self.domains = tuple(dict.fromkeys(map(domain_of, slots)))
         self._spaced = {spaced(key): list(map(spaced, ways)) for key, ways in variants.items()}
 

@@ -1,7 +1,10 @@
 """One spelling for times and for a few words, in turns and in slot values alike."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import regex
 
 NONE, DONT_CARE, TRUE, FALSE = "none", "dontcare", "true", "false"
 
@@ -47,6 +50,8 @@ _WORD_RULES: tuple[_Rule, ...] = (
     (re.compile(rf"{_START}b ?& ?b(?![^., ])|bed & breakfast"), "bed and breakfast"),
 )
 _RUNS = re.compile(r"\w+|\W+")
+_WORDS = regex.compile(r"\w+|[^\w\s]+")  # Unlike re's, this \w keeps a vowel sign in its word.
+_JOINING = re.compile(r"(?<=\w) ([:'-]) (?=\w)|(?<=\d) ([./]) (?=\d)")
 
 
 def _rewritten(text: str, rules: tuple[_Rule, ...]) -> str:
@@ -71,7 +76,12 @@ def words_of(text: str, *, rewrite: bool = True) -> list[str]:
     """Split a turn into the words that spans are counted in, with times as 24-hour `HH:MM`."""
     if rewrite:
         text = _rewritten(text.lower(), _TIME_RULES + _WORD_RULES)
-    return [run for chunk in text.split() for run in runs(chunk)]
+    return _WORDS.findall(unicodedata.normalize("NFC", text))
+
+
+def joined(words: Iterable[str]) -> str:
+    """Write words as a value: `17:15` again has no spaces."""
+    return _JOINING.sub(r"\1\2", " ".join(words))
 
 
 def usual_value(slot: str, value: str) -> str:
