@@ -1,6 +1,10 @@
 """Time `faithfulness` against its peers, in CPU seconds on one thread, with the models loaded.
 
-python benchmarks/faithfulness_speed.py [presets] [nli] [summac] [long]
+    python benchmarks/faithfulness_speed.py [presets] [nli] [summac] [long]
+
+`presets` takes 12 rows of each of eight sets. `nli` is the model alone on short rows of Q², against
+a row-at-a-time transformers loop. `summac` uses the same model, on rows of FRANK. `long` checks one
+claim whose evidence ends a source of that many words.
 """
 
 import json

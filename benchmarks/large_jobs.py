@@ -75,7 +75,7 @@ def meta(folder, count=100_000):
     return {"design": f"{count:,} rows, 10 systems, 10 metrics", **cost(usage)}
 
 
-def cache(folder, count=100):
+def cache(folder, count=400):
     path = write_rows(folder / "grounded.jsonl", sayso.load_dataset("true-q2")[:count])
     first, second = (run(folder, "score", path, "-m", NEURAL) for _ in range(2))
     return {

@@ -90,6 +90,19 @@ def test_another_option_is_another_score():
     assert column(sayso.score(saying("a"), Letters(scale=2)), "letters") == [2]
 
 
+class Clipped(Metric):
+    name, range = "clipped", (0, 1)
+
+    def score(self, records):
+        ASKED.extend(record.response for record in records)
+        return [1 + 1e-9] * len(records)
+
+
+def test_scores_in_bulk_and_at_a_whole_number_bound_are_kept():
+    rows = saying(*map(str, range(1500)))
+    assert [len(computed(rows, Clipped)) for _ in range(2)] == [1500, 0]
+
+
 def test_no_cache_neither_keeps_nor_reads():
     computed(saying("a"), cache=False)
     assert not DATABASE.parent.exists()

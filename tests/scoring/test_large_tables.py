@@ -11,14 +11,16 @@ from support.reading import load_rows, save_rows
 from support.running import saying
 
 import sayso
-from sayso import Metric, Score
+from sayso import Metric, Record, Score
+from sayso.records import Turn
 from sayso.scoring.clusters import numbered
+from sayso.scoring.spool import RecordSpool
 
 
 def turn_down(monkeypatch, rows):
     for name in ("spool.BLOCK_ROWS", "column.BLOCK_ROWS", "spool._NUMBERS_HELD"):
         monkeypatch.setattr(f"sayso.scoring.{name}", rows)
-    for name in ("runner._CHUNK_ROWS", "workload._MOST_ROWS_HELD"):
+    for name in ("runner._CHUNK_ROWS", "workload._MOST_ROWS_HELD", "spool._RECORDS_HELD"):
         monkeypatch.setattr(f"sayso.scoring.{name}", rows)
 
 
@@ -78,7 +80,7 @@ def test_memory_grows_by_under_50_bytes_a_row(monkeypatch):
         path = save_rows("in.jsonl", map(reply, range(count)))
         tracemalloc.start()
         try:
-            sayso.score(path, Wide, output="out.csv", resamples=2)
+            sayso.score(path, [Wide, "distinct"], output="out.csv", resamples=2)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -107,6 +109,16 @@ def test_keys_are_numbered_by_first_appearance_across_blocks(pairs):
         turn_down(patch, 3)
         found = numbered(*np.array(pairs).T).tolist()
     assert found == [list(dict.fromkeys(pairs)).index(pair) for pair in pairs]
+
+
+def test_records_come_back_from_disk_as_they_went(monkeypatch):
+    turn_down(monkeypatch, 3)
+    records = [Record(f"é{n}", [Turn("Hi", "user"), "Yes"], "a", id=str(n)) for n in range(8)]
+    spool = RecordSpool()
+    for record in records:
+        spool.append(record)
+    assert (list(spool), spool[-1], spool[1:7:2]) == (records, records[-1], records[1:7:2])
+    assert [turn.speaker for turn in spool[0].context] == ["user", None]
 
 
 def test_a_system_level_metric_counts_its_cuts():

@@ -52,7 +52,7 @@ def _encode(score: Score) -> str:
 
 def _decode(text: str) -> Score:
     score = Score(*json.loads(text))
-    if not isinstance(score.parts, dict) or not isinstance(score.value, float | None):
+    if not isinstance(score.parts, dict) or not isinstance(score.value, int | float | None):
         raise ValueError("a score in it is damaged")
     return score
 

@@ -25,7 +25,7 @@ from sayso.scoring.compute import blaming
 from sayso.scoring.explanation import spelled_out
 from sayso.scoring.scorer import Round, Scorer, View, in_order
 from sayso.scoring.selection import Choice
-from sayso.scoring.spool import Spool
+from sayso.scoring.spool import RecordSpool, Spool
 from sayso.scoring.workers.pool import Pool
 
 _CHUNK_ROWS = 2048
@@ -153,7 +153,7 @@ class _Job:
     def __init__(self, scorer: Scorer, column: ScoreColumn, progress: Progress, size: int) -> None:
         self.scorer, self._metric, self._column = scorer, scorer.metric, column
         self._progress, self._done, self._size = progress, 0.0, size
-        self._by_system: defaultdict[str | None, list[Record]] = defaultdict(list)
+        self._by_system: defaultdict[str | None, RecordSpool] = defaultdict(RecordSpool)
 
     def advance(self, rows: int, share: float) -> None:
         self._done += rows * share
@@ -172,7 +172,9 @@ class _Job:
         """Keep records for a system-level metric. The column notes only which rows took part."""
         settled = [settled_score(self._metric, record) for record in records]
         usable = [one for one, score in zip(records, settled, strict=True) if score is None]
-        self._by_system[system] += [record.only(self.scorer.fields) for record in usable]
+        held = self._by_system[system]
+        for record in usable:
+            held.append(record.only(self.scorer.fields))
         reason = (settled[-1] and settled[-1].reason) or "empty response"
         self._column.append(Score(0.0) if usable else Score(None, reason=reason))
 

@@ -1,9 +1,10 @@
-"""Numbers for every row of a table, kept out of memory."""
+"""Numbers and records for every row of a table, kept out of memory."""
 
+import json
 import tempfile
 import weakref
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any, Literal
 
@@ -11,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayso.errors import SaysoError
+from sayso.records import Record, Turn, speaker_of
 
 BLOCK_ROWS = 8192
 _NUMBERS_HELD = 1 << 15
 _NUMBER_BYTES = 8
+_RECORDS_HELD = 2048
 
 
 def _discard(file: IO[bytes]) -> None:
@@ -22,49 +25,56 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
-class Spool:
-    """A matrix that grows by rows. All but the newest are in a temporary file, which has no name
-    and so does not outlive a killed run."""
+class _Scratch:
+    """A temporary file, made on first use. It has no name, so it does not outlive a killed run."""
 
-    def __init__(self, kind: Literal["d", "q"], width: int) -> None:
-        self.width = width
-        self._newest: array[Any] = array(kind)
+    def __init__(self) -> None:
         self._file: IO[bytes] | None = None
-        self._rows_in_file = 0
+        self.size = 0
 
-    def __len__(self) -> int:
-        return self._rows_in_file + len(self._newest) // self.width
-
-    def append(self, row: Iterable[float]) -> None:
-        self._newest.extend(row)
-        if len(self._newest) > _NUMBERS_HELD:
-            self._spill()
-
-    def _spill(self) -> None:
+    def append(self, data: bytes) -> None:
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(prefix="sayso-")  # noqa: SIM115
                 weakref.finalize(self, _discard, self._file)
-            self._file.seek(self._rows_in_file * self.width * _NUMBER_BYTES)
-            self._file.write(self._newest)
+            self._file.seek(self.size)
+            self._file.write(data)
             self._file.flush()
         except OSError as error:
             raise SaysoError(
                 f"A temporary file could not be written ({error.strerror or error}). Free some "
                 "space, or set TMPDIR to a folder on another disk."
             ) from error
-        self._rows_in_file = len(self)
-        del self._newest[:]
+        self.size += len(data)
+
+    def read(self, start: int, stop: int) -> bytes:
+        if self._file is None or start >= self.size:
+            return b""
+        self._file.seek(start)
+        return self._file.read(stop - start)
+
+
+class Spool:
+    """A matrix that grows by rows, all but the newest of which are on disk."""
+
+    def __init__(self, kind: Literal["d", "q"], width: int) -> None:
+        self.width, self._older = width, _Scratch()
+        self._newest: array[Any] = array(kind)
+
+    def __len__(self) -> int:
+        return (self._older.size // _NUMBER_BYTES + len(self._newest)) // self.width
+
+    def append(self, row: Iterable[float]) -> None:
+        self._newest.extend(row)
+        if len(self._newest) > _NUMBERS_HELD:
+            self._older.append(self._newest.tobytes())
+            del self._newest[:]
 
     def block(self, start: int) -> NDArray[Any]:
         """Read up to `BLOCK_ROWS` rows."""
-        row_bytes, stop = self.width * _NUMBER_BYTES, start + BLOCK_ROWS
-        data = b""
-        if self._file and start < self._rows_in_file:
-            self._file.seek(start * row_bytes)
-            data = self._file.read((min(stop, self._rows_in_file) - start) * row_bytes)
-        first, last = (max(0, row - self._rows_in_file) * self.width for row in (start, stop))
-        data += self._newest[first:last].tobytes()
+        ends = [row * self.width * _NUMBER_BYTES for row in (start, start + BLOCK_ROWS)]
+        first, last = (max(0, end - self._older.size) // _NUMBER_BYTES for end in ends)
+        data = self._older.read(*ends) + self._newest[first:last].tobytes()
         return np.frombuffer(data, self._newest.typecode).reshape(-1, self.width)
 
     def blocks(self) -> Iterator[NDArray[Any]]:
@@ -75,6 +85,46 @@ class Spool:
         for start in range(0, len(self), BLOCK_ROWS):
             values[start : start + BLOCK_ROWS] = self.block(start)[:, at]
         return values
+
+
+class RecordSpool(Sequence[Record]):
+    """Records that wait for a system-level metric, all but the newest of them on disk."""
+
+    def __init__(self) -> None:
+        self._older, self._ends = _Scratch(), [0]
+        self._newest: list[Record] = []
+        self._last_read: tuple[int, list[Record]] = (-1, [])
+
+    def __len__(self) -> int:
+        return (len(self._ends) - 1) * _RECORDS_HELD + len(self._newest)
+
+    def append(self, record: Record) -> None:
+        self._newest.append(record)
+        if len(self._newest) == _RECORDS_HELD:
+            self._older.append(json.dumps(list(map(_as_lists, self._newest))).encode())
+            self._ends.append(self._older.size)
+            self._newest = []
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(positions := range(len(self))[at], range):
+            return [self[position] for position in positions]
+        number, within = divmod(positions, _RECORDS_HELD)
+        if number == len(self._ends) - 1:
+            return self._newest[within]
+        if number != self._last_read[0]:
+            stored = json.loads(self._older.read(*self._ends[number : number + 2]))
+            self._last_read = number, [_from_lists(*one) for one in stored]
+        return self._last_read[1][within]
+
+
+def _as_lists(record: Record) -> list[Any]:
+    turns = [(turn, speaker_of(turn)) for turn in record.context]
+    keys = (record.system, record.item, record.id)
+    return [record.response, turns, record.source, record.references, *keys]
+
+
+def _from_lists(response: str, turns: list[Any], *rest: Any) -> Record:
+    return Record(response, [Turn(*turn) for turn in turns], *rest)
 
 
 def in_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
