@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from sayso.errors import InputError
 from sayso.models.cross_encoder import CrossEncoder, Reading
 from sayso.records import Record
 from sayso.training.adapters import adapter_tensors
@@ -18,7 +19,7 @@ from sayso.training.negatives import RandomReplies
 from sayso.training.trainer import Schedule, Step
 from sayso.training.turn_tables import contrast_loss, preference
 
-CHECKED = 150
+CHECKED = 120
 """How many held-out examples a finding is measured on."""
 RANDOM_TASK = "the real reply over a random one"
 # Gentle with what the matching stage has taught.
@@ -93,6 +94,8 @@ def teach(
 
 
 def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> Finding:
+    if not contrasts:
+        raise InputError(f"No held-out example is left to check {task!r}. Give more dialogues.")
     return preference(task, *_sides(model.logits, contrasts))
 
 
@@ -102,8 +105,8 @@ def next_utterance(
     """Train on real replies against random ones, and on any `more`. Report on the first kind."""
     random = job.random(stage)
     records = some_replies(job.dialogues, job.limit(count), random)
-    teach(job, stage, model, [*against_random(read, records, random), *more])
     held_out = against_random(read, some_replies(job.held_out, CHECKED, random), random)
+    teach(job, stage, model, [*against_random(read, records, random), *more])
     return finding(f"{stage}: {RANDOM_TASK}", model, held_out)
 
 

@@ -28,14 +28,9 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.job import Job
 from sayso.training.trainer import Schedule, Step
 
+_RATES = {"matcher.line": 1e-2}
 _SCHEDULE = Schedule(
-    epochs=1,
-    batch_size=12,
-    learning_rate=1e-3,
-    rates={"matcher.line": 1e-2},
-    warmup=0.05,
-    decay=True,
-    clip=1.0,
+    epochs=1, batch_size=12, learning_rate=1e-3, rates=_RATES, warmup=0.05, decay=True, clip=1.0
 )
 _TURNS, _TURNS_IN_A_PASSAGE, _TURN_TOKENS, _EARLIER_TURNS = 24_000, 8, 32, 2
 _SHARPNESS = 15

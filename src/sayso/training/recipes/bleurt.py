@@ -15,7 +15,7 @@ from sayso.metrics.overlap.rouge import RougeL
 from sayso.metrics.overlap.sacre import Bleu
 from sayso.models.cross_encoder import CrossEncoder, Reading
 from sayso.records import Record
-from sayso.training.contrasts import CHECKED, some_replies, tensors_of
+from sayso.training.contrasts import AFTER_MATCHING, CHECKED, some_replies, tensors_of
 from sayso.training.corpus import RATING
 from sayso.training.corruption import with_words_dropped
 from sayso.training.dialogues import Dialogue
@@ -25,16 +25,8 @@ from sayso.training.rated_replies import agreement, rated_replies
 from sayso.training.trainer import Schedule, Step
 from sayso.training.word_edits import WordEdits
 
-_SCHEDULE = Schedule(
-    epochs=1,
-    batch_size=16,
-    learning_rate=1e-3,
-    rates={"head.matcher.line": 1e-2, "head.matcher": 1e-4, "head.share": 1e-2},
-    warmup=0.1,
-    decay=True,
-    clip=1.0,
-)
-_PAIRS, _RATED = 1000, 20_000
+_SCHEDULE = replace(AFTER_MATCHING, learning_rate=1e-3)
+_PAIRS, _RATED = 900, 20_000
 
 
 class _Example(NamedTuple):
@@ -73,7 +65,7 @@ def _signals(metric: Bleurt, pairs: Sequence[Record]) -> Tensor:
     teachers[-1].hardware, columns = metric.hardware, []
     for teacher in teachers:
         teacher.configure(("response", "references"))
-        rows = [[one.value, *one.parts.values()] for one in teacher.score(pairs)]
+        rows = [[one.value, *map(one.parts.get, teacher.parts)] for one in teacher.score(pairs)]
         columns.append(torch.tensor([[float(cell or 0) for cell in row] for row in rows]))
     return torch.cat(columns, 1)
 

@@ -12,7 +12,7 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.job import Job, Trained
 from sayso.training.matching import matched_classifier
 
-_RANDOM, _ADVERSARIAL = 550, 300
+_RANDOM, _ADVERSARIAL = 450, 250
 
 
 def _adversarial(read: Read, dialogues: Sequence[Dialogue], count: int) -> list[Contrast]:

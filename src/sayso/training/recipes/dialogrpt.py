@@ -24,7 +24,7 @@ from sayso.training.matching import matched_classifier
 from sayso.training.rated_replies import RatedReply, rated_replies
 
 _SCHEDULE = replace(contrasts.AFTER_MATCHING, learning_rate=1e-3)
-_PAIRS = {RANDOM: 150, MACHINE: 240, UPDOWN: 450}
+_PAIRS = {RANDOM: 100, MACHINE: 240, UPDOWN: 400}
 _CHECKED = {RANDOM: 80, MACHINE: 48, UPDOWN: 200}
 _CENTRED, _RATED = 100, 50_000
 _TASKS = {

@@ -17,7 +17,7 @@ from sayso.training.negatives import SimilarInMeaning, SimilarInWords
 from sayso.training.vector_cache import corpus_vectors
 
 _MARGIN = 0.1
-_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 600, 12_000, 1000
+_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 540, 12_000, 1000
 
 
 def ranking_loss(right: Tensor, wrong: Tensor) -> Tensor:

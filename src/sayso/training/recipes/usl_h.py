@@ -20,7 +20,7 @@ from sayso.training.matching import matched_classifier, new_classifier
 from sayso.training.trainer import Schedule
 
 _SCHEDULE = Schedule(epochs=1, batch_size=12, learning_rate=2e-3, warmup=0.05, decay=True, clip=1.0)
-_UTTERANCES, _EXCHANGES, _SCALED = 2000, 420, 60
+_UTTERANCES, _EXCHANGES, _SCALED = 1800, 320, 60
 _FINAL_PUNCTUATION = re.compile(r"\W+$")
 _ARTICLE_OR_CLITIC = re.compile(r"\b(?:a|an|the) |'(?:s|m|d|ll|re|ve)\b", re.IGNORECASE)
 

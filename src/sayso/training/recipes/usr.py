@@ -24,8 +24,8 @@ from sayso.training.trainer import Schedule, Step
 _MLM_SCHEDULE = Schedule(
     epochs=1, batch_size=12, learning_rate=1e-3, warmup=0.1, decay=True, clip=1.0
 )
-_MLM_REPLIES, _MLM_CHECKED, _MLM_SCALED, _MASKED_SHARE = 600, 80, 40, 0.2
-_EXCHANGES, _WITH_FACTS = {"drc": 420, "drf": 120}, 300
+_MLM_REPLIES, _MLM_CHECKED, _MLM_SCALED, _MASKED_SHARE = 480, 80, 36, 0.2
+_EXCHANGES, _WITH_FACTS = {"drc": 320, "drf": 80}, 240
 _LEAST_DEVIATION = 0.05
 
 
