@@ -27,7 +27,9 @@ def test_clear_deletes_only_what_sayso_keeps_there(cli):
     cli("score", replies(), "-m", "length")
     for name in (vector_cache.FILE_NAME, "scores.sqlite-journal", "thesis.tex"):
         save(f"cache/{name}", "")
-    assert "3 files" in cli("cache", "clear").err
+    Path("cache/matching-1/abc").mkdir(parents=True)
+    save("cache/matching-1/abc/matching.safetensors", "")
+    assert "4 files" in cli("cache", "clear").err
     assert [path.name for path in Path("cache").iterdir()] == ["thesis.tex"]
 
 

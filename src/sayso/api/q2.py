@@ -12,7 +12,7 @@ from sayso.analysis.summary import summarise
 from sayso.api.options import Options, running
 from sayso.api.result import Result
 from sayso.errors import InputError
-from sayso.io.atomic import check_output
+from sayso.io.atomic import check_output, together
 from sayso.io.columns import map_fields
 from sayso.io.sidecar import sidecar_path, write_sidecar
 from sayso.io.table import Table
@@ -56,9 +56,10 @@ def run_q2(
         if steps:
             write_table(steps, q2_steps.steps_table(rows))
         if output:
-            write_table(output, q2_steps.scores_table(rows, column))
             described = {"Q2": whole.describe(), "Q2_no_nli": part.describe()}
-            write_sidecar(output, rows=len(rows), metrics=described)
+            with together():
+                write_table(output, q2_steps.scores_table(rows, column))
+                write_sidecar(output, rows=len(rows), metrics=described)
         if written:
             inform(f"Wrote {' and '.join(map(str, written))}.")
         results, coverage = summarise([whole, part], layout, settings.resampling), _coverage(rows)

@@ -1,5 +1,6 @@
 """`sayso cache`."""
 
+import shutil
 from pathlib import Path
 
 from typer import Context
@@ -11,13 +12,15 @@ from sayso.io.folders import cache_folder
 from sayso.notices import counted, inform, notice
 
 # By name, never the whole folder: SAYSO_CACHE_DIR may be one that holds other things.
-_OWN_FILES = ("scores.sqlite", "vectors-[0-9].sqlite3")
+_DATABASES = ("scores.sqlite", "vectors-[0-9].sqlite3")
+_TRAINING_STAGES = "matching-[0-9]"
 
 
 def _sizes(folder: Path) -> dict[Path, int]:
     """List each database after its journal, which would corrupt a new one if left behind."""
-    patterns = [name + suffix for name in _OWN_FILES for suffix in ("-journal", "")]
-    return {path: path.stat().st_size for pattern in patterns for path in folder.glob(pattern)}
+    patterns = [name + suffix for name in _DATABASES for suffix in ("-journal", "")]
+    paths = [path for one in (*patterns, f"{_TRAINING_STAGES}/**/*") for path in folder.glob(one)]
+    return {path: path.stat().st_size for path in paths if path.is_file()}
 
 
 def _summary(sizes: dict[Path, int]) -> str:
@@ -56,7 +59,7 @@ def show(context: Context, as_json: AsJson = False) -> None:
 
 
 def clear() -> None:
-    """Delete the cached scores and sentence vectors. Models and data sets stay."""
+    """Delete the cached scores, and what training keeps. Models and data sets stay."""
     folder = cache_folder()
     sizes = _sizes(folder)
     for path in sizes:
@@ -64,4 +67,6 @@ def clear() -> None:
             path.unlink(missing_ok=True)
         except OSError as error:
             raise SaysoError(f"{path} could not be deleted ({error.strerror}).") from None
+    for stages in folder.glob(_TRAINING_STAGES):
+        shutil.rmtree(stages, ignore_errors=True)
     inform(f"Cleared {folder}: {_summary(sizes)}.")

@@ -12,7 +12,8 @@ from pathlib import Path
 from sayso.io.atomic import is_disk_full
 from sayso.metrics.base import Score
 from sayso.notices import notice
-from sayso.records import Record, speaker_of
+from sayso.records import Record
+from sayso.scoring.spool import as_lists
 
 FORMAT_VERSION = 1
 FILE_NAME = "scores.sqlite"
@@ -37,9 +38,7 @@ _SCHEMA = f"""
 
 def record_key(record: Record) -> bytes:
     """Hash a record's content, so that the cache need not hold the text."""
-    turns = [(speaker_of(turn), turn) for turn in record.context]
-    keys = (record.system, record.item, record.id)
-    content = json.dumps([record.response, turns, record.source, record.references, *keys])
+    content = json.dumps(as_lists(record))
     return hashlib.blake2b(content.encode(), digest_size=16).digest()
 
 

@@ -101,7 +101,7 @@ class RecordSpool(Sequence[Record]):
     def append(self, record: Record) -> None:
         self._newest.append(record)
         if len(self._newest) == _RECORDS_HELD:
-            self._older.append(json.dumps(list(map(_as_lists, self._newest))).encode())
+            self._older.append(json.dumps(list(map(as_lists, self._newest))).encode())
             self._ends.append(self._older.size)
             self._newest = []
 
@@ -117,14 +117,15 @@ class RecordSpool(Sequence[Record]):
         return self._last_read[1][within]
 
 
-def _as_lists(record: Record) -> list[Any]:
-    turns = [(turn, speaker_of(turn)) for turn in record.context]
+def as_lists(record: Record) -> list[Any]:
+    """Give all that a record holds, for JSON. The cache's keys depend on this form."""
+    turns = [(speaker_of(turn), turn) for turn in record.context]
     keys = (record.system, record.item, record.id)
     return [record.response, turns, record.source, record.references, *keys]
 
 
 def _from_lists(response: str, turns: list[Any], *rest: Any) -> Record:
-    return Record(response, [Turn(*turn) for turn in turns], *rest)
+    return Record(response, [Turn(text, speaker) for speaker, text in turns], *rest)
 
 
 def in_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
