@@ -26,11 +26,6 @@ def require_models(command: str) -> None:
         require(module, purpose=f"`sayso nlu {command}`")
 
 
-def summary(command: str, rows: list[dict[str, Any]], notices: list[str]) -> dict[str, Any]:
-    versions = {"format_version": FORMAT_VERSION, "sayso_version": __version__}
-    return {"command": f"nlu {command}", "results": rows, "notices": notices, **versions}
-
-
 def hardware_named(device: str, batch_tokens: int | None) -> Hardware:
     """Also take run.py's numbers: a GPU's if there is any GPU, and -1 for the CPU."""
     if device == "-1":
@@ -103,4 +98,7 @@ def train(
             rows += [{**run, "split": split, **one} for split, one in figures.items() if one]
             if dump_outputs:
                 write_text(folder / OUTPUTS, strict_json.dumps(model.submission(corpus.test)))
-    return summary("train", rows, notices)
+    if not rows:
+        inform("To score it, give --val_data_path or --test_data_path.")
+    versions = {"format_version": FORMAT_VERSION, "sayso_version": __version__}
+    return {"command": "nlu train", "results": rows, "notices": notices, **versions}

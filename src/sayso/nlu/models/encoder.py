@@ -1,5 +1,6 @@
 """A private, trainable copy of a transformers encoder, with its tokenizer."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -61,3 +62,6 @@ class Encoder(torch.nn.Module):
         with _quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
+        # safetensors leaves its files readable by their owner alone.
+        for path in folder.glob("*.safetensors"):
+            shutil.copymode(folder / "config.json", path)

@@ -5,11 +5,13 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from sayso.errors import InputError
+from sayso.errors import InputError, SaysoError
 from sayso.io import strict_json
 from sayso.io.atomic import atomic_writer, write_text
 from sayso.io.download import sha256_of
@@ -26,10 +28,16 @@ CARD, HEADS, ENCODER = "nlu.json", "heads.safetensors", "encoder"
 
 def save_model(model: Model[Any], folder: Path, training: Mapping[str, Any]) -> None:
     """Write the card last: a folder with a card is whole. `training` says how it was made."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / CARD).unlink(missing_ok=True)
-    shutil.rmtree(folder / ENCODER, ignore_errors=True)
-    model.encoder.save(folder / ENCODER)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # A full disk must not cost the model that is being replaced.
+        with TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+            model.encoder.save(Path(scratch, ENCODER))
+            (folder / CARD).unlink(missing_ok=True)
+            shutil.rmtree(folder / ENCODER, ignore_errors=True)
+            Path(scratch, ENCODER).rename(folder / ENCODER)
+    except (OSError, SafetensorError) as error:
+        raise SaysoError(f"{folder} could not be written ({error}). Run it again.") from error
     heads = {
         name: tensor.cpu().contiguous()
         for name, tensor in model.state_dict().items()

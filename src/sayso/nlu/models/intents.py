@@ -18,11 +18,11 @@ from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, KernelHead, d
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
 from sayso.nlu.models.utterances import Pooler
-from sayso.notices import notice
+from sayso.notices import inform, notice
 from sayso.training.trainer import Step
 from sayso.training.vector_cache import corpus_vectors
 
-_NO_GRADIENTS_NEEDED = {"model_name_or_path", "max_seq_length", "do_lowercase", "seed"}
+_FOR_FROZEN = {"model_name_or_path", "max_seq_length", "do_lowercase", "seed"}
 _QUERIES_AT_ONCE = 2000
 
 
@@ -62,14 +62,15 @@ class IntentClassifier(Model[IntentExample]):
             "model_name_or_path": "sentence-transformers/all-mpnet-base-v2",
             "num_epochs": min(20, max(3, round(math.sqrt(20_000 / len(examples))))),
             "learning_rate": 6e-5,
-            "top_layers": 0 if given.keys() <= _NO_GRADIENTS_NEEDED else None,
+            "top_layers": 0 if given.keys() <= _FOR_FROZEN else None,
         }
-        if (
-            "model_name_or_path" not in given
-            and given.get("top_layers", defaults["top_layers"]) != 0
-        ):
-            notice("These options fine-tune the encoder, which takes far longer than the default.")
-        return Options(**defaults | dict(given))
+        options = Options(**defaults | dict(given))
+        tuning = sorted(given.keys() - _FOR_FROZEN - {"top_layers", "example", "use_observers"})
+        if options.top_layers == 0 and tuning:
+            notice(f"--{tuning[0]} has no effect with --top_layers 0, where no gradient is taken.")
+        elif options.top_layers is None and options.num_epochs:
+            inform("These options fine-tune the encoder, which the default recipe leaves frozen.")
+        return options
 
     @classmethod
     def labels_of(cls, examples: Sequence[IntentExample]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sayso.errors import InputError
 from sayso.nlu.examples import SlotExample, Span
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import HEAD_RATES, OUTSIDE, Sentence, Tagger, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, Sentence, Tagger, tagging_recipe
 from sayso.nlu.models.tokens import Ids
 from sayso.nlu.scoring.measures import span_f1
 from sayso.nlu.scoring.pieces import WordPieces
@@ -102,14 +102,15 @@ class SlotTagger(Tagger[SlotExample]):
             logits, _vectors = self.read([sentence for sentence, _ in batch])
             return self.tag_loss(logits, [tags for _, tags in batch])
 
+        can_validate = any(example.spans for example in validation)
         run.fit(
             self,
             items,
             loss,
             texts=[example.prefix + example.text for example in examples],
             length=lambda item: item[0].size(),
-            validate=(lambda: self.figure(validation)[1]) if validation else None,
-            rates=HEAD_RATES,
+            validate=(lambda: self.figure(validation)[1]) if can_validate else None,
+            rates={"head.": self.head_rate},
         )
 
     def spans(self, examples: Sequence[SlotExample]) -> list[tuple[Span, ...]]:

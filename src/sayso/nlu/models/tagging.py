@@ -19,7 +19,6 @@ from sayso.nlu.models.options import Options
 from sayso.nlu.models.tokens import Ids, Splitter
 
 OUTSIDE = "O"
-HEAD_RATES = {"head.": 2e-3}
 _CANDIDATES = 8
 _MOST_EPOCHS = 40
 
@@ -106,6 +105,8 @@ class Tagger(Model[Example]):
         self.tags: list[str] = labels["tags"]
         self._numbers = {tag: at for at, tag in enumerate(self.tags)}
         self.head = _Head(encoder.width, [[f"={tag}", *self.parts(tag)] for tag in self.tags])
+        # New layers learn faster than the encoder, and the narrower they are the faster they can.
+        self.head_rate = 0.04 / math.sqrt(encoder.width)
         self._allowed = np.array(
             [
                 [

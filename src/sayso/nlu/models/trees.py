@@ -13,7 +13,7 @@ from sayso.nlu.examples import SlotExample, TopExample
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import HEAD_RATES, OUTSIDE, Sentence, Tagger, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, Sentence, Tagger, tagging_recipe
 from sayso.nlu.scoring.pieces import WordPieces
 from sayso.training.trainer import Step
 
@@ -68,7 +68,7 @@ class TreeTagger(Tagger[TopExample]):
             texts=[example.text for example in examples],
             length=lambda item: item[0].size(),
             validate=(lambda: self.figure(validation)[1]) if validation else None,
-            rates=HEAD_RATES | {"root.": HEAD_RATES["head."]},
+            rates=dict.fromkeys(("head.", "root."), self.head_rate),
         )
 
     @torch.no_grad()

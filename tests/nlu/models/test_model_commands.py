@@ -1,0 +1,249 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support.nlu_tasks import (
+    intents,
+    read_rows,
+    slots,
+    tree_texts,
+    trees,
+    write_intents,
+    write_rows,
+    write_slots,
+)
+
+from sayso.nlu.data import benchmark
+from sayso.nlu.examples import IntentExample
+from sayso.nlu.models.corpus import Sources, gather
+from sayso.nlu.scoring import pieces
+from sayso.training import trainer
+
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1" / "nlu"
+QUICK = ("--num_epochs", 12, "--learning_rate", 5e-3, "--train_batch_size", 6)
+
+
+@pytest.fixture
+def train(cli, tiny):
+    def run(*arguments, output="model", status=0):
+        encoder = ("--model_name_or_path", tiny.encoder)
+        return cli("nlu", "train", *encoder, *arguments, "-o", output, status=status)
+
+    return run
+
+
+@pytest.fixture
+def data():
+    return write_intents("train.jsonl", intents(36))
+
+
+def card(folder="model"):
+    return json.loads(Path(folder, "nlu.json").read_text())
+
+
+def predicted(cli, folder, texts, *flags):
+    new = write_rows("new.jsonl", [{"text": text} for text in texts])
+    cli("nlu", "predict", folder, new, "-o", "out.jsonl", *flags)
+    return read_rows("out.jsonl")
+
+
+def test_predict_keeps_every_row_and_column(cli, train, data):
+    train(data)
+    Path("new.csv").write_text("id,text\n007,a dog cat\n008,\n009,None\n010,it rain fell\n")
+    assert "1 row with no text" in cli("nlu", "predict", "model", "new.csv", "-o", "out.jsonl").err
+    first, blank, none, last = read_rows("out.jsonl")
+    assert (first["id"], first["intent"], last["intent"]) == ("007", "1", "3")
+    assert (blank["intent"], blank["confidence"], none["text"]) == (None, None, "None")
+    assert 1 / 3 <= none["confidence"] < first["confidence"] <= 1
+
+
+def test_predictions_stand_beside_true_labels_for_evaluate(cli, train):
+    train(write_slots("train.jsonl", slots(60)), *QUICK)
+    cli("nlu", "predict", "model", write_slots("test.jsonl", slots(9, 1)), "-o", "out.jsonl")
+    row = read_rows("out.jsonl")[1]
+    [span] = row["slots"]
+    assert row["predicted_slots"] == [span | {"text": row["text"][span["start"] : span["end"]]}]
+    assert cli("nlu", "evaluate", "out.jsonl", "--json").results[0]["value"] == 1
+    assert "Rename" in cli("nlu", "predict", "model", "out.jsonl", "-o", "2.csv", status=2).err
+    refused = cli(
+        "nlu", "predict", "model", "test.jsonl", "-o", "2.csv", "--examples", "x", status=2
+    )
+    assert "is for intents" in refused.err
+
+
+def test_examples_add_an_intent_for_one_run(cli, train, data):
+    train(data)
+    more = write_intents("more.jsonl", intents(8, topics={"4": ("yes", "no")}))
+    assert predicted(cli, "model", ["a yes no"], "--examples", more)[0]["intent"] == "4"
+    assert predicted(cli, "model", ["a yes no"])[0]["intent"] != "4"
+
+
+def test_run_pys_flags_and_a_checkpoint_without_its_vocabulary(cli, tiny, data):
+    shutil.copytree(tiny.encoder, "convbert-dg", ignore=shutil.ignore_patterns("tok*", "vocab*"))
+    words = json.loads(Path(tiny.encoder, "tokenizer.json").read_text())["model"]["vocab"]
+    Path("vocab.txt").write_text("\n".join(words) + "\n")
+    test = intents(6, seed=1)
+    flags = f"""--train_data_path {data} --val_data_path {data} --mlm_data_path {data}
+        --test_data_path {write_intents("test.jsonl", test)} --token_vocab_path vocab.txt
+        --train_batch_size 6 --grad_accum 1 --dropout 0.01 --num_epochs 8 --learning_rate 6e-3
+        --model_name_or_path convbert-dg --task intent --do_lowercase --max_seq_length 50
+        --mlm_pre --mlm_during --dump_outputs --adam_epsilon 1e-8 --max_grad_norm -1 --patience 5
+        --weight_decay 0 --logging_steps 100 --device 0 --seed 33 --output_dir out --json"""
+    found = cli("nlu", "train", *flags.split()).results
+    assert [row["split"] for row in found] == ["validation", "test"]
+    outputs = json.loads(Path("out/outputs.json").read_text())
+    right = [intent == one.intent for intent, one in zip(outputs, test, strict=True)]
+    assert found[1]["value"] == sum(right) / 6 > 0.8
+    before = card("out")
+    assert (before["options"]["seed"], before["options"]["max_grad_norm"]) == (33, -1)
+    assert cli("nlu", "train", *flags.split(), "--num_epochs", 0).results == found
+    assert card("out") == before
+
+
+def test_a_model_is_replaced_only_on_request(train, data):
+    train(data)
+    before = card()
+    assert "already holds this model" in train(data).err
+    assert "--overwrite" in train(data, "--shots", 2, status=2).err
+    assert card() == before
+    train(data, "--shots", 2, "--overwrite")
+    assert card()["training"]["examples"] == 6
+
+
+def test_someone_elses_encoder_folder_is_left_alone(train, data):
+    Path("model/encoder").mkdir(parents=True)
+    assert "would be replaced" in train(data, status=2).err
+
+
+def test_an_interrupted_command_goes_on(train, data, monkeypatch):
+    monkeypatch.setattr(trainer, "_SECONDS_BETWEEN_SNAPSHOTS", 0)
+    flags = (data, "--num_epochs", 1, "--val_data_path", data)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer._Loop, "judge", interrupt)
+        train(*flags, status=130)
+    assert "going on from batch" in train(*flags).err
+    assert {path.name for path in Path("model").iterdir()} == {
+        "encoder",
+        "heads.safetensors",
+        "nlu.json",
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("bankin", "Did you mean 'banking'"),
+        ("absent.csv", "no such file"),
+        ("", "Give one task or file"),
+        ("train.jsonl --task verbs", "--task must be"),
+        ("train.jsonl --shots 0", "--shots must be"),
+        ("train.jsonl --repeat 0", "--repeat must be"),
+        ("train.jsonl --learning_rate nan", "finite"),
+        ("train.jsonl --dropout 1", "below 1"),
+        ("train.jsonl --num_epochs 0", "there is none"),
+        ("train.jsonl --dump_outputs", "needs --test_data_path"),
+        ("train.jsonl --mlm_data_path train.jsonl", "needs --mlm_pre"),
+        ("train.jsonl --mlm_pre --top_layers 0", "nothing to train"),
+        ("train.jsonl --use_observers --max_seq_length 20", "no room"),
+        ("train.jsonl --leak_labels", "is for the task 'state'"),
+        ("slots.jsonl --example", "is for the task 'intent'"),
+        ("slots.jsonl --shots 3", "not of intents"),
+        ("one.jsonl", "two or more"),
+    ],
+)
+def test_bad_requests_name_their_cause(train, data, flags, cause):
+    write_slots("slots.jsonl", slots(3))
+    write_intents("one.jsonl", [IntentExample("a cat", "pets")])
+    assert cause in train(*flags.split(), status=2).err
+    assert not Path("model/nlu.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("nlu.json", lambda text: text[:40], "damaged"),
+        ("nlu.json", lambda text: text.replace(b'on": 1', b'on": 2'), "Upgrade sayso"),
+        ("nlu.json", lambda text: text.replace(b'"1",', b""), "does not fit"),
+        ("heads.safetensors", lambda content: content[:-1] + b"!", "not the file"),
+    ],
+)
+def test_a_damaged_folder_is_refused(cli, train, data, name, damage, cause):
+    train(data)
+    path = Path("model", name)
+    path.write_bytes(damage(path.read_bytes()))
+    assert cause in cli("nlu", "predict", "model", data, "-o", "out.csv", status=2).err
+
+
+@pytest.mark.parametrize("name", ["frozen", "tuned", "example", "slot", "top"])
+def test_a_folder_of_format_1_still_predicts_as_it_did(cli, name):
+    """Never regenerate these: add a folder for a new format."""
+    expected = read_rows(FORMAT_1 / name / "predictions.jsonl")
+    found = predicted(cli, FORMAT_1 / name, [row["text"] for row in expected])
+    for row, before in zip(found, expected, strict=True):
+        assert row.pop("confidence", 0) == pytest.approx(before.pop("confidence", 0), abs=1e-3)
+        assert row == before
+
+
+@pytest.fixture
+def small_benchmark(monkeypatch, tiny):
+    makers = {"hwu": intents, "dstc8": slots, "top": trees}
+
+    def raw_splits(name):
+        make = makers[name]
+        return {"train": make(60), "few-shot": make(30), "validation": [], "test": make(3, seed=1)}
+
+    monkeypatch.setattr(benchmark, "raw_splits", raw_splits)
+    monkeypatch.setattr(benchmark.spans, "from_record", lambda example: example)
+    words = json.loads(Path(tiny.encoder, "tokenizer.json").read_text())["model"]["vocab"]
+    Path("vocab.txt").write_text("\n".join(words) + "\n")
+    monkeypatch.setattr(pieces, "_vocabulary", lambda: Path("vocab.txt"))
+
+
+def test_submit_writes_the_leaderboards_forms(cli, train, small_benchmark):
+    train("hwu", output="models/a")
+    train("dstc8", *QUICK, output="models/b")
+    train(write_rows("t.jsonl", [{"tree": one} for one in tree_texts(40)]), *QUICK, output="own")
+    assert "TASK=own" in cli("nlu", "submit", "own", "-o", "all.json", status=2).err
+    assert "which hwu is not" in cli("nlu", "submit", "hwu=own", "-o", "all.json", status=2).err
+    assert "lacks 'banking'" in cli("nlu", "submit", "models", "top=own", "-o", "all.json").err
+    found = json.loads(Path("all.json").read_text())
+    assert found["hwu"] == ["1", "2", "3"]
+    # The leaderboard loses a word that a full stop follows, so of "six days." it keeps "six".
+    six = len(slots(3, seed=1)[1].text.split()) - 2
+    assert found["dstc8"] == [[], [f"stay:{six}-{six + 1}"], []]
+    assert found["top"] == [[one.intent, list(one.tags)] for one in trees(3, seed=1)]
+
+
+def test_a_few_shot_submission_takes_five_few_shot_runs(cli, train, small_benchmark):
+    train("hwu", "--shots", 10, "--repeat", 5, output="few")
+    assert [card(f"few/seed-{seed}")["options"]["seed"] for seed in range(5)] == [*range(5)]
+    cli("nlu", "submit", "few", "--few", "-o", "few.json")
+    assert json.loads(Path("few.json").read_text()) == {"hwu": [["1", "2", "3"]] * 5}
+    train("hwu", output="full")
+    for arguments, cause in (
+        ("few", "5 models"),
+        ("few/seed-0 --few", "1 model"),
+        ("few few/seed-0 --few", "twice"),
+        ("full --few", "more than the few-shot split"),
+    ):
+        assert cause in cli("nlu", "submit", *arguments.split(), "-o", "x.json", status=2).err
+
+
+@pytest.mark.parametrize("shots", [5, 10])
+def test_shots_are_dialoglues_own_splits(shared_data, shots):
+    lines = (shared_data / f"dialoglue/clinc/splits/train_{shots}/seq.in").read_text().splitlines()
+    found = gather(Sources(train="clinc", shots=shots)).train
+    assert [one.text.lower().split() for one in found] == [line.split() for line in lines]
+
+
+def test_mlm_text_comes_from_lines_tables_or_the_pool(data, monkeypatch):
+    monkeypatch.setattr(benchmark, "pooled_texts", lambda: ["a", "b"])
+    Path("lines.txt").write_text("a\n\nb\n")
+    Path("table.csv").write_text("text\na\nb\n")
+    for name in ("lines.txt", "table.csv", "pooled"):
+        assert gather(Sources(train=data, mlm=name)).mlm_texts == ["a", "b"]
