@@ -18,8 +18,7 @@ from sayso.training.job import Finding, Job
 from sayso.training.negatives import RandomReplies, SimilarInMeaning
 from sayso.training.vector_cache import corpus_vectors
 
-TRAINING_TURNS = 32_000
-_CHECKING_TURNS = 2_400
+_CHECKING_TURNS = 1_800
 _SMALLEST_POOL = 100
 
 
@@ -93,9 +92,9 @@ class Tables(NamedTuple):
     held_out: TurnTable
 
 
-def turn_tables(metric: FrozenMetric, job: Job) -> Tables:
+def turn_tables(metric: FrozenMetric, job: Job, turns: int = 20_000) -> Tables:
     return Tables(
-        TurnTable(leading(job.dialogues, job.limit(TRAINING_TURNS)), metric),
+        TurnTable(leading(job.dialogues, job.limit(turns)), metric),
         TurnTable(leading(job.validation, _CHECKING_TURNS), metric),
         TurnTable(leading(job.held_out, _CHECKING_TURNS), metric),
     )

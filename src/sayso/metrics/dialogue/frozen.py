@@ -32,7 +32,8 @@ def joined(context: Sequence[str]) -> str:
 def turns_of(record: Record) -> list[str]:
     """As in a corpus, what one speaker says in a row is one turn. The response comes last."""
     turns: list[str] = []
-    for speaker, said in groupby(record.context, key=speaker_of):
+    for speaker, group in groupby(record.context, key=speaker_of):
+        said = [*group]
         turns += [" ".join(said)] if speaker else said
     return [*turns, record.response]
 

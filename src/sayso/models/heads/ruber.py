@@ -51,6 +51,7 @@ class RuberNetwork(nn.Module):
         # Encoders that start alike give a word the same trace in a query as in a reply.
         self.reply.load_state_dict(self.query.state_dict())
         self.bilinear = Bilinear(_SIZE, perceptron([2 * _SIZE + 1, _SIZE, 1], nn.Tanh, dropout=0.5))
+        self.bilinear.favour_match(0.2)
 
     def read(self, encoder: nn.GRU, texts: Sequence[Tensor]) -> Tensor:
         """Add the final states of both directions. A long text keeps its end."""

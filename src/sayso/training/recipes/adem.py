@@ -17,7 +17,7 @@ from sayso.training.trainer import Schedule, Step
 from sayso.training.vector_cache import corpus_vectors
 
 _SCHEDULE = Schedule(epochs=20, batch_size=32, learning_rate=3e-3, patience=3)
-_REPLIES = 8_000
+_REPLIES = 4_500
 _PENALTY = 0.075
 _LENGTH_BINS = 4
 

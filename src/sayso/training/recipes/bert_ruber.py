@@ -30,7 +30,7 @@ _SCHEDULE = Schedule(
 )
 _REFINING = replace(_SCHEDULE, epochs=2, learning_rate=1e-4, rates={}, weight_decay=0.0)
 _ROUNDS = 2
-_EDITED_REPLIES, _COPIES = 1200, 5
+_EDITED_REPLIES, _COPIES = 800, 5
 _SURE = 0.95
 
 Example = tuple[int, int, bool]

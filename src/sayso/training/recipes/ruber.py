@@ -17,16 +17,20 @@ from sayso.training.turn_tables import (
 )
 
 _SCHEDULE = Schedule(
-    epochs=3, batch_size=128, learning_rate=2e-3, weight_decay=0.01, clip=10, decay=True
+    epochs=2, batch_size=128, learning_rate=2e-3, weight_decay=0.01, clip=10, decay=True
 )
-_TRAINING_TOKENS = 40
+_TRAINING_TOKENS = 32
+_SAMPLED_TOKENS = 30_000
 _DRAWS = 4
+_TURNS = 32_000
 
 
 def train(metric: Ruber, job: Job) -> Trained:
-    tables, words, head = turn_tables(metric, job), metric.words, metric.new_head().to(job.device)
+    tables = turn_tables(metric, job, _TURNS)
+    words, head = metric.words, metric.new_head().to(job.device)
     tokens = {table: words.tokens(table.texts) for table in tables}
-    head.embedding.adapt(words.table[torch.cat(tokens[tables.train]).unique()])
+    running_text = torch.cat(tokens[tables.train])
+    head.embedding.adapt(words.table[running_text[:: 1 + len(running_text) // _SAMPLED_TOKENS]])
     short = [text[-_TRAINING_TOKENS:] for text in tokens[tables.train]]
     pools, texts = tables.train.pools, tables.train.texts
 
