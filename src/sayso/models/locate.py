@@ -119,7 +119,7 @@ def _check_intact(name: str, folder: Path, remedy: str) -> None:
 
 
 def _hub_folder(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
     remedy = f"Get it with `hf download {repository}`, or give a folder with the option model=DIR."
@@ -133,6 +133,8 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
         raise SaysoError(
             f"The model {repository} is not on disk, and SAYSO_OFFLINE is set. {remedy}"
         )
+    from huggingface_hub import snapshot_download  # Slow to import, so not for a cached run.
+
     inform(f"Downloading the model {repository}.")
     try:
         # Weights last, so that a folder with weights is a whole one even after an interruption.
