@@ -10,8 +10,10 @@ from sayso.datasets.catalogue import DATASETS, SUITES, one_set
 from sayso.io import strict_json
 from sayso.metrics.base import Metric
 from sayso.metrics.catalogue import METRICS
+from sayso.metrics.dialogue.learned import SHIPPED, LearnedMetric
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options
+from sayso.models.weights import CARD, Weights
 
 T = TypeVar("T")
 
@@ -38,6 +40,10 @@ def metric_entry(metric: Metric) -> dict[str, Any]:
         "licence": metric.licence,
         "needs_models": isinstance(metric, NeuralMetric),
     }
+    if isinstance(metric, LearnedMetric) and (SHIPPED / metric.name / CARD).is_file():
+        card = Weights.open(SHIPPED / metric.name).card
+        entry["card"] = {key: card[key] for key in ("command", "corpora", "stages", "results")}
+        entry["fitted_on"] = card["constants"].get("fitted_on", ())
     return dict(strict_json.plain(entry))
 
 

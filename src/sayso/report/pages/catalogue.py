@@ -37,6 +37,12 @@ def metric_grid(entry: Entry) -> Grid:
         "citation": entry["citation"],
         "licence": entry["licence"] or ("not stated" if entry["needs_models"] else "no weights"),
     }
+    if card := entry.get("card"):
+        facts["trained by"] = card["command"]
+        facts["held out"] = " ".join(
+            f"{one['task']}: {one['statistic']} {one['value']:.2f} (chance {one['chance']:.2f})."
+            for one in card["results"]
+        )
     for name, option in entry["options"].items():
         default = cell_text(option["default"]) or "unset"
         facts[f"option {name}"] = f"{option['help']} Takes {option['accepts']}; default {default}."
