@@ -44,6 +44,7 @@ RUNS = {
     "restaurant8k": Run("restaurant8k", published=96.20),
     "dstc8": Run("dstc8", published=91.38),
     "top": Run("top", published=82.74),
+    "multiwoz": Run("multiwoz", published=59.51),
     **{f"{task}-10": Run(task, 10) for task in ("restaurant8k", "dstc8", "top")},
 }
 MINILM = {"model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2"}

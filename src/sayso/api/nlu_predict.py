@@ -10,13 +10,14 @@ from typing import Any
 from sayso.api.nlu_states import predict_states
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, write_text
-from sayso.io.readers import open_table
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.models.hardware import Hardware
 from sayso.nlu.data import benchmark, own
+from sayso.nlu.models.base import Model
 from sayso.nlu.models.folder import CARD, load_model, read_card
 from sayso.nlu.models.intents import IntentClassifier
+from sayso.nlu.models.tagging import OUTSIDE
 from sayso.nlu.tasks import FEW_SHOT_RUNS, TASKS
 from sayso.notices import counted, inform, notice
 
@@ -53,13 +54,15 @@ def predict(
     if kind == "state":
         predict_states(folder, data, output, hardware)
         return
-    table = open_table(data, expected=own.KNOWN_COLUMNS, sheet=sheet, encoding=encoding)
+    table = own.open_rows(data, sheet=sheet, encoding=encoding)
     check_output(output, [*table.paths, folder / CARD, *([Path(examples)] if examples else [])])
     utterances = own.utterances(table)
     model = load_model(folder, hardware)
     names = {name: _free_name(table, name) for name in model.columns([])}
-    if examples and isinstance(model, IntentClassifier):
-        model.add(own.read_examples(examples, "intent", encoding=encoding)[1])
+    if isinstance(model, IntentClassifier):
+        model.pooler.note_cuts([one.text for one in utterances])
+        if examples:
+            model.add(own.read_examples(examples, "intent", encoding=encoding)[1])
     added: dict[str, list[Any]] = {name: [] for name in names.values()}
     for start in range(0, table.size, _ROWS_AT_ONCE):
         if start:
@@ -111,6 +114,13 @@ def _runs(entries: Sequence[str], *, few: bool) -> dict[str, list[Path]]:
     return runs
 
 
+def _check_labels(model: Model[Any], test: Sequence[Any], fault: str) -> None:
+    wanted = model.labels_of(test)
+    for key in ("intents", "tags", "slots"):
+        if key in wanted and set(wanted[key]).intersection(model.labels[key]) <= {OUTSIDE}:
+            raise InputError(f"{fault}: it knows none of that task's {key}.")
+
+
 def submit(entries: Sequence[str], output: Path, hardware: Hardware, *, few: bool = False) -> None:
     runs = _runs(entries, few=few)
     check_output(output, [folder / CARD for folders in runs.values() for folder in folders])
@@ -119,7 +129,9 @@ def submit(entries: Sequence[str], output: Path, hardware: Hardware, *, few: boo
         test, predictions = benchmark.load_split(task, "test"), []
         for folder in folders:
             inform(f"{task}: predicting {len(test):,} examples with {folder}")
-            predictions.append(load_model(folder, hardware).submission(test))
+            model = load_model(folder, hardware)
+            _check_labels(model, test, f"{folder} is not a model of {task}")
+            predictions.append(model.submission(test))
         submission[task] = predictions if few else predictions[0]
     if absent := [task for task in TASKS if task not in runs]:
         notice(f"The leaderboard wants all seven tasks, and this lacks {quoted(absent)}.")

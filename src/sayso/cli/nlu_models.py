@@ -9,7 +9,7 @@ from typer import Argument, Option
 from sayso.cli.output import print_json
 from sayso.cli.shared import AsJson
 from sayso.errors import InputError
-from sayso.notices import printable
+from sayso.notices import collecting, printable
 
 
 def _flag(name: str, metavar: str | None, text: str) -> Any:
@@ -156,7 +156,7 @@ def train(
         return
     for row in result["results"]:
         value = "undefined" if row["value"] is None else f"{row['value']:.4f}"
-        figure = f"{row['split']} {row['statistic']} {value} on {row['n']:,} examples"
+        figure = f"{row['split']} {row['statistic']} {value} (n = {row['n']:,})"
         print(printable(f"{row['folder']}: {figure}"))
 
 
@@ -202,4 +202,5 @@ def submit(
     require_models("submit")
     from sayso.api import nlu_predict
 
-    nlu_predict.submit(folders, output, hardware_named(device, batch_tokens), few=few)
+    with collecting():  # Five runs of a task would repeat each notice.
+        nlu_predict.submit(folders, output, hardware_named(device, batch_tokens), few=few)

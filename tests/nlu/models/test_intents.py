@@ -12,7 +12,6 @@ from sayso.nlu.examples import IntentExample
 from sayso.nlu.models import intent_heads
 from sayso.nlu.models.intent_heads import KernelHead, draw_examples, left_out_scores, shares
 from sayso.nlu.models.intents import name_as_text
-from sayso.notices import collecting
 
 TRAIN, HELD_OUT = intents(36), intents(18, seed=1)
 TUNING = {"num_epochs": 6, "learning_rate": 5e-3, "train_batch_size": 6}
@@ -78,13 +77,6 @@ def test_a_confidence_does_not_depend_on_the_batch(tiny):
     model, texts = trained("intent", TRAIN, tiny.encoder), ["a cat", "it is open", "we sat a " * 5]
     alone = [model.classify([text])[0][1] for text in texts]
     assert [share for _, share in model.classify(texts)] == pytest.approx(alone, abs=1e-4)
-
-
-def test_a_cut_text_is_reported(tiny):
-    model = trained("intent", TRAIN, tiny.encoder, max_seq_length=10)
-    with collecting() as notices:
-        model.classify(["the cat " * 9])
-    assert "cut to their first 8 tokens" in notices[0]
 
 
 def test_an_intents_probability_is_its_examples_share_of_the_attention():

@@ -72,6 +72,13 @@ def test_predictions_stand_beside_true_labels_for_evaluate(cli, train):
     assert "is for intents" in refused.err
 
 
+def test_cut_texts_are_counted(cli, train, data):
+    train(data, "--max_seq_length", 10)
+    new = write_rows("new.jsonl", [{"text": "the cat " * count} for count in (4, 5, 9)])
+    err = cli("nlu", "predict", "model", new, "-o", "out.csv").err
+    assert "Cut 2 of 3 texts to the first 8 tokens" in err
+
+
 def test_examples_add_an_intent_for_one_run(cli, train, data):
     train(data)
     more = write_intents("more.jsonl", intents(8, topics={"4": ("yes", "no")}))
@@ -225,8 +232,10 @@ def test_a_few_shot_submission_takes_five_few_shot_runs(cli, train, small_benchm
     cli("nlu", "submit", "few", "--few", "-o", "few.json")
     assert json.loads(Path("few.json").read_text()) == {"hwu": [["1", "2", "3"]] * 5}
     train("hwu", output="full")
+    train(write_intents("own.jsonl", intents(4, topics={"x": "ab", "y": "cd"})), output="own")
     for arguments, cause in (
         ("few", "5 models"),
+        ("hwu=own", "knows none of that task's intents"),
         ("few/seed-0 --few", "1 model"),
         ("few few/seed-0 --few", "twice"),
         ("full --few", "more than the few-shot split"),

@@ -10,6 +10,7 @@ import torch
 from torch.nn.functional import cross_entropy, dropout
 
 from sayso.errors import InputError
+from sayso.nlu.data.own import note_lookalikes
 from sayso.nlu.data.splits import k_shot
 from sayso.nlu.examples import IntentExample, SlotExample
 from sayso.nlu.models.base import Model
@@ -104,6 +105,7 @@ class IntentClassifier(Model[IntentExample]):
     def learn(
         self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
     ) -> None:
+        self.pooler.note_cuts([one.text for one in examples])
         examples = _with_names(examples)
         if not self._frozen:
             self._fine_tune(examples, validation, run)
@@ -153,10 +155,12 @@ class IntentClassifier(Model[IntentExample]):
         """Go by these examples too, of new intents or of old. The encoder is not trained."""
         if not isinstance(self.head, ExampleHead):
             raise InputError(
-                "This model has a fixed set of intents. Train with the default recipe, or with "
-                "--example, for one that takes more."
+                "This model was fine-tuned for a fixed set of intents. For one that takes more, "
+                "add --example when training, or leave out --num_epochs and such options."
             )
         known = set(self.intents)
+        note_lookalikes(known.union(one.intent for one in examples))
+        self.pooler.note_cuts([one.text for one in examples])
         new = _with_names(one for one in examples if one.intent not in known)
         self.intents += sorted({one.intent for one in new})
         old = dict.fromkeys(one for one in examples if one.intent in known)
@@ -176,7 +180,9 @@ class IntentClassifier(Model[IntentExample]):
         return found
 
     def submission(self, examples: Sequence[IntentExample]) -> list[Any]:
-        return [intent for intent, _ in self.classify([one.text for one in examples], keep=True)]
+        texts = [one.text for one in examples]
+        self.pooler.note_cuts(texts)
+        return [intent for intent, _ in self.classify(texts, keep=True)]
 
     def figure(self, examples: Sequence[IntentExample]) -> tuple[str, float]:
         pairs = zip(self.submission(examples), examples, strict=True)

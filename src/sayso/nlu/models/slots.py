@@ -53,7 +53,7 @@ class SlotTagger(Tagger[SlotExample]):
 
     @classmethod
     def recipe(cls, examples: Sequence[SlotExample], given: Mapping[str, Any]) -> Options:
-        return tagging_recipe(len(examples), given, batch_size=16)
+        return tagging_recipe(len(examples), given)
 
     @classmethod
     def labels_of(cls, examples: Sequence[SlotExample]) -> dict[str, Any]:

@@ -38,13 +38,13 @@ class Sentence(NamedTuple):
         return len(self.context) + sum(len(word.ids) for word in self.words) + 2
 
 
-def tagging_recipe(examples: int, given: Mapping[str, Any], *, batch_size: int) -> Options:
+def tagging_recipe(examples: int, given: Mapping[str, Any]) -> Options:
     """Small sets get more epochs, so that time grows with the root of their size."""
     defaults: dict[str, Any] = {
         "model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2",
-        "num_epochs": min(_MOST_EPOCHS, max(2, round(math.sqrt(60_000 / examples)))),
+        "num_epochs": min(_MOST_EPOCHS, max(1, round(math.sqrt(60_000 / examples)))),
         "learning_rate": 2e-4,
-        "train_batch_size": batch_size,
+        "train_batch_size": 16,
         "patience": 10,
     }
     return Options(**defaults | dict(given))

@@ -16,6 +16,7 @@ from sayso.errors import InputError
 from sayso.io.atomic import check_output, write_text
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles, locate
+from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model, model_class
 from sayso.nlu.models.corpus import Corpus
 from sayso.nlu.models.encoder import Encoder
@@ -76,7 +77,7 @@ def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
     return {
         "statistic": statistic,
         "value": value if math.isfinite(value) else None,
-        "n": len(examples),
+        "n": sum(len(one.exchanges) if isinstance(one, Dialogue) else 1 for one in examples),
     }
 
 

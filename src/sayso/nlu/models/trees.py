@@ -30,7 +30,7 @@ class TreeTagger(Tagger[TopExample]):
 
     @classmethod
     def recipe(cls, examples: Sequence[TopExample], given: Mapping[str, Any]) -> Options:
-        return tagging_recipe(len(examples), given, batch_size=32)
+        return tagging_recipe(len(examples), given)
 
     @classmethod
     def labels_of(cls, examples: Sequence[TopExample]) -> dict[str, Any]:

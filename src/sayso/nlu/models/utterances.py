@@ -12,7 +12,7 @@ from sayso.models.batching import map_in_batches
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.tokens import Ids, Splitter
-from sayso.notices import notice
+from sayso.notices import counted, notice
 
 OBSERVERS = 20
 _VERSION = 1
@@ -38,10 +38,14 @@ class Pooler:
         self.identity = f"{encoder.files.identity}|utterance|{settings}"
 
     def ids(self, text: str) -> Ids:
-        ids = self.splitter.ids(text)
-        if len(ids) > self._room:
-            notice(f"Some texts were cut to their first {self._room} tokens. See --max_seq_length.")
-        return self.splitter.wrapped(ids[: self._room])
+        return self.splitter.wrapped(self.splitter.ids(text)[: self._room])
+
+    def note_cuts(self, texts: Sequence[str]) -> None:
+        if cut := sum(len(self.splitter.ids(text)) > self._room for text in texts):
+            notice(
+                f"Cut {cut:,} of {counted(len(texts), 'text')} to the first {self._room} tokens. "
+                "Train with a higher --max_seq_length to read more."
+            )
 
     def _with_observers(self, rows: Sequence[Ids]) -> tuple[dict[str, torch.Tensor], torch.Tensor]:
         """Observers are padding: they read the text, and nothing reads them.
