@@ -158,13 +158,15 @@ def figures(label, name, cell):
     return cell.get(f"{level}_spearman"), published
 
 
-def pair(ours, published, is_sample):
-    text = "–" if ours is None else f"{ours:.3f}{'†' if is_sample else ''}"
+def pair(ours, published, mark):
+    text = "–" if ours is None else f"{ours:.3f}{mark}"
     return text if published is None else f"{text} ({published:.3f})"
 
 
 def shown(label, name, cell):
-    return pair(*figures(label, name, cell), cell["rows"] < cell["of"]) if cell else "–"
+    if not cell:
+        return "not run" if configured(AS_PUBLISHED.get(label, label), name) else "–"
+    return pair(*figures(label, name, cell), f" †{cell['rows']}" * (cell["rows"] < cell["of"]))
 
 
 def mean(label, cells):
@@ -176,7 +178,7 @@ def mean(label, cells):
         return "–"
     ours, published = zip(*found.values(), strict=True)
     is_sample = any(cells[name]["rows"] < cells[name]["of"] for name in found)
-    text = pair(fmean(ours), None if None in published else fmean(published), is_sample)
+    text = pair(fmean(ours), None if None in published else fmean(published), " †" * is_sample)
     return text if len(found) == len(EIGHT) else f"{text}, {len(found)} sets"
 
 
@@ -191,14 +193,12 @@ def speed(cells):
 
 def table_row(label, cells, names):
     first = next(iter(cells.values()))
-    sizes = {cell["rows"] for cell in cells.values() if cell["rows"] < cell["of"]}
     return [
         f"`{label}`" + (", by system" if first["level"] == "system" else ""),
         first["fidelity"],
         speed(cells),
         mean(label, cells),
         *(shown(label, name, cells.get(name)) for name in names),
-        ", ".join(map(str, sorted(sizes))),
     ]
 
 
@@ -210,7 +210,7 @@ def write_table():
             if metric and signature_of(metric) != cell["signature"]:
                 print(f"{label} has changed since it was measured on {name}.", file=sys.stderr)
     names = [name for name in SETS if any(name in cells for cells in metrics.values())]
-    header = ["Metric", "Fidelity", "Rows/s", "Mean", *map(SETS.get, names), "† rows"]
+    header = ["Metric", "Fidelity", "Rows/s", "Mean", *map(SETS.get, names)]
     rows = [table_row(label, cells, names) for label, cells in metrics.items()]
     lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
     before, _, rest = PAGE.read_text("utf-8").partition(START)

@@ -56,13 +56,14 @@ def test_a_prefix_is_read_once_and_only_scored_positions_are_projected(tiny):
     assert seen == [100 + 1 + 10, 1 + 1 + 10]
 
 
-def test_states_are_those_at_the_ends_of_turns(tiny):
+def test_a_turns_state_is_the_mean_of_its_tokens(tiny):
     conversations = [[(5, 6), (7, 8, 9), (6,)], [(5, 6), (7, 9)], [(5,), (6, 7, 9)]]
     plain = PlainModel(tiny.causal_lm)
     for turns, found in zip(
         conversations, loaded(tiny.causal_lm).states(conversations), strict=True
     ):
-        expected = [plain.last_state(sum(turns[: at + 1], ())) for at in range(len(turns))]
+        start = tuple(plain.ids("[SEP]"))
+        expected = [plain.mean_state(sum(turns[:at], start), one) for at, one in enumerate(turns)]
         assert torch.allclose(found, torch.stack(expected), atol=1e-4)
 
 

@@ -22,5 +22,5 @@ class PlainModel:
         return self.log_probabilities(self.ids(prefix), self.ids(text))
 
     @torch.no_grad()
-    def last_state(self, ids):
-        return self.model.base_model(torch.tensor([ids])).last_hidden_state[0, -1]
+    def mean_state(self, before, turn):
+        return self.model.base_model(torch.tensor([[*before, *turn]]))[0][0, len(before) :].mean(0)

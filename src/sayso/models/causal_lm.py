@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -116,21 +115,21 @@ class CausalModel:
         return [found.get(number, np.zeros(0)) for number in range(len(continuations))]
 
     def states(self, conversations: Sequence[Sequence[Tokens]]) -> list[torch.Tensor]:
-        """Return the last layer's state at the last token of each turn, on the CPU."""
+        """Return each turn's mean state in the last layer, given the turns before, on the CPU."""
 
-        def at_ends(paths: _Paths, states: torch.Tensor) -> list[torch.Tensor]:
-            return [
-                states[[path[end - 1] for end in accumulate(map(len, conversations[number]))]].cpu()
-                for number, path in paths.items()
-            ]
+        def pool(paths: _Paths, states: torch.Tensor) -> Iterator[torch.Tensor]:
+            for number, path in paths.items():
+                turns = states[path[1:]].split([len(turn) for turn in conversations[number]])
+                yield torch.stack([turn.mean(0) for turn in turns]).cpu()
 
-        found = self._read(dict(enumerate(map(joined, conversations))), at_ends)
+        read = {at: (self.start, *joined(turns)) for at, turns in enumerate(conversations)}
+        found = self._read(read, pool)
         return [found[number] for number in range(len(conversations))]
 
     def _read(
         self,
         sequences: Mapping[int, Tokens],
-        pick: Callable[[_Paths, torch.Tensor], list[Picked]],
+        pick: Callable[[_Paths, torch.Tensor], Iterable[Picked]],
     ) -> dict[int, Picked]:
         """Run the model. `pick` turns a tree's states into a result for each of its sequences."""
         numbers: defaultdict[Tokens, list[int]] = defaultdict(list)

@@ -24,9 +24,10 @@ def test_the_score_follows_its_definition(count, judged, trained, tiny):
     tensors = Weights.open(Path(spec.rpartition("weights=")[2])).tensors("predictor")
     predictor = FlowPredictor(*tensors["widen.weight"].shape).eval().requires_grad_(False)
     predictor.load_state_dict(tensors)
-    texts = (f"[SEP] {' [SEP] '.join(TURNS[:k])} [SEP]" for k in range(1, count + 1))
-    states = torch.stack([plain.last_state(plain.ids(text)) for text in texts])
+    start, *turns = (plain.ids(f"{text} [SEP]") for text in ["", *TURNS[:count]])
+    states = torch.stack([plain.mean_state(sum(turns[:k], start), turns[k]) for k in range(count)])
     states = (states - tensors["centre"]) / tensors["spread"]
+    states /= states.square().mean(1, keepdim=True).sqrt()
 
     def similarity(k):
         actual = states[k - 1] - states[k - 2]

@@ -29,8 +29,8 @@ def laid_out(model: "CausalModel", turns: Sequence[str]) -> "tuple[list[Tokens],
     room, line_break = model.max_tokens - 1, model.line("")
     most = min(_TURN_TOKENS, room // FEWEST_TURNS - len(line_break))
     whole = [model.tokens(as_typed(turn)) for turn in turns]
-    (first, *rest), cut = newest([one[:most] + line_break for one in whole], room)
-    return [(model.start, *first), *rest], cut or any(len(one) > most for one in whole)
+    kept, cut = newest([one[:most] + line_break for one in whole], room)
+    return kept, cut or any(len(one) > most for one in whole)
 
 
 def flow_score(similarities: Sequence[float]) -> float:
@@ -49,8 +49,8 @@ class FlowScore(LearnedMetric):
     citation = "Li et al., Conversations Are Not Flat, ACL 2021"
     fidelity = "adapted"
     fidelity_note = (
-        "The published score and one-block predictor, on the standardised states of a frozen "
-        "distilgpt2. DialoFlow trains a large GPT-2 on Reddit together with its predictor."
+        "The published score and one-block predictor, on a frozen distilgpt2's mean state for each "
+        "turn. DialoFlow trains a large GPT-2 on Reddit together with its predictor."
     )
     licence = (
         "distilgpt2: Apache-2.0. The packaged predictor saw DailyDialog (CC BY-NC-SA 4.0), "

@@ -1,5 +1,7 @@
 """DialoFlow's predictor: from a conversation's states so far, the state after its next turn."""
 
+import math
+
 import torch
 from torch import nn
 
@@ -28,8 +30,12 @@ class FlowPredictor(nn.Module):
         self.kept = nn.Parameter(torch.full((width,), 0.5))
 
     def standardised(self, states: torch.Tensor) -> torch.Tensor:
-        """A few of a language model's dimensions are so large that they would set every angle."""
-        return (states.to(self.centre.device) - self.centre) / self.spread
+        """Even out the dimensions, of which a few are huge, and then the states' lengths.
+
+        A short turn's mean state is a long vector, which would otherwise pass for a large change.
+        """
+        scaled = (states.to(self.centre.device) - self.centre) / self.spread
+        return nn.functional.normalize(scaled, dim=-1) * math.sqrt(len(self.centre))
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
         """Map standardised states (dialogues, turns, width) to a forecast of each next one."""

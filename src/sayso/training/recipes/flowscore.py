@@ -17,12 +17,12 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.job import Finding, Job, Trained
 from sayso.training.trainer import Schedule
 
-_DIALOGUES, _VALIDATION_DIALOGUES, _HELD_OUT_DIALOGUES = 400, 40, 100
+_DIALOGUES, _VALIDATION_DIALOGUES, _HELD_OUT_DIALOGUES = 300, 30, 100
 _DIALOGUES_AT_ONCE = 100
 _TURNS = 12
 _INNER_WIDTH = 128
 _LEAST_SPREAD = 0.01
-_SCHEDULE = Schedule(epochs=20, batch_size=16, learning_rate=1e-3, weight_decay=0.1, patience=3)
+_SCHEDULE = Schedule(epochs=20, batch_size=16, learning_rate=2e-3, weight_decay=0.1, patience=3)
 
 Turns = tuple[str, ...]
 

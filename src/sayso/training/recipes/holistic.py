@@ -19,9 +19,9 @@ from sayso.training.dialogues import Dialogue, Exchange, exchanges
 from sayso.training.job import Finding, Job, Trained
 from sayso.training.trainer import Schedule, Step
 
-_PASSAGES = 400
+_PASSAGES = 280
 _PASSAGE_TOKENS = 64
-_CHECKED_REPLIES = 100
+_CHECKED_REPLIES = 80
 _CHECKED_TURNS = 2
 _FLOOR_PERCENTILE = 5
 _SCHEDULE = Schedule(epochs=1, batch_size=4, learning_rate=2e-3, warmup=0.05, decay=True, clip=1.0)
