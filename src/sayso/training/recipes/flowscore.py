@@ -28,10 +28,11 @@ Turns = tuple[str, ...]
 
 
 def _usable(dialogues: Sequence[Dialogue], most: int) -> list[Turns]:
-    usable = [one.turns[:_TURNS] for one in dialogues if len(one.turns) >= FEWEST_TURNS][:most]
+    """Grouped by corpus, so that style alone does not give a neighbour's last turn away."""
+    usable = [one for one in dialogues if len(one.turns) >= FEWEST_TURNS][:most]
     if not usable:
         raise InputError(f"flowscore needs more dialogues of {FEWEST_TURNS} turns or more.")
-    return usable
+    return [one.turns[:_TURNS] for one in sorted(usable, key=lambda one: one.corpus)]
 
 
 def _states(model: CausalModel, dialogues: Sequence[Turns], job: Job) -> list[torch.Tensor]:

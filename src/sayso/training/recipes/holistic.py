@@ -39,11 +39,13 @@ def _passages(model: CausalModel, job: Job) -> list[Tokens]:
 
 
 def _some_exchanges(dialogues: Sequence[Dialogue], job: Job) -> list[Exchange]:
-    every = [one for one in exchanges(dialogues) if one.response.strip()]
+    every = [(one.corpus, pair) for one in dialogues for pair in exchanges([one]) if pair.response]
     if len(every) < 2:
         raise InputError("holistic has too few replies to check itself on. Give more dialogues.")
     some = job.random("checks").sample(every, min(len(every), _CHECKED_REPLIES))
-    return [Exchange(one.context[-_CHECKED_TURNS:], one.response) for one in some]
+    # A neighbour's context from another corpus could be told apart by its style alone.
+    some.sort(key=lambda one: one[0])
+    return [Exchange(one.context[-_CHECKED_TURNS:], one.response) for _, one in some]
 
 
 def _floors(model: CausalModel, job: Job) -> dict[str, float]:
