@@ -26,7 +26,7 @@ def timed(action):
     return time.process_time() - started, np.array(scores)
 
 
-def main(articles=50):
+def main(articles=40):
     torch.set_num_threads(1)
     everything = sayso.load_dataset("summeval")
     chosen = list(dict.fromkeys(row["item"] for row in everything))[:articles]

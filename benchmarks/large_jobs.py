@@ -4,7 +4,8 @@
 
 Each figure is for a whole `sayso` process. `rows` scores short made-up replies with the cache on,
 and writes them out. `meta` ranks ten score columns. `cache` runs one neural job twice. `workers`
-uses SummEval and is in wall-clock seconds, so it needs two idle cores.
+uses SummEval and is in wall-clock seconds, so it needs two idle cores: a run that other programs
+disturb is made once more, and the less disturbed one is kept.
 """
 
 import json
@@ -18,9 +19,10 @@ from measuring import RESULTS, run_python, save, write_rows
 
 import sayso
 
-OVERLAP = "rouge1,length"
+OVERLAP = "rouge1"
 NEURAL = "faithfulness"
-SUMMARIES = {"chrf": 3600, "meteor": 120}
+IDLE = 0.1
+SUMMARIES = {"chrf": 3600, "meteor": 100}
 
 
 def run(folder, *arguments, cache="cache"):
@@ -96,14 +98,15 @@ def workers(folder):
             for copy, row in product(range(count), summeval)
         )
         path = write_rows(folder / "summaries.jsonl", islice(copies, count))
-        one, two = (
-            run(folder, "score", path, "-m", metric, "--no-cache", "--workers", processes)
-            for processes in (1, 2)
-        )
+        command = ["score", path, "-m", metric, "--no-cache", "--workers"]
+        one, two = (run(folder, *command, processes) for processes in (1, 2))
+        if two.cores_taken_by_others > IDLE:
+            two = min(two, run(folder, *command, 2), key=lambda usage: usage.cores_taken_by_others)
         found[metric] = {
             "rows": count,
             "wall_seconds": {"one": one.wall_seconds, "two": two.wall_seconds},
             "times_faster": one.wall_seconds / two.wall_seconds,
+            "cores_taken_by_others": two.cores_taken_by_others,
             "same_results": one.output == two.output,
         }
     return found
@@ -112,8 +115,8 @@ def workers(folder):
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (rows, meta, cache, workers)}
     earlier = RESULTS / "large_jobs.json"
-    result = json.loads(earlier.read_text()) if earlier.exists() else {}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            result[name] = parts[name](Path(scratch))
+            found = parts[name](Path(scratch))
+        result = (json.loads(earlier.read_text()) if earlier.exists() else {}) | {name: found}
         save("large_jobs", {name: result[name] for name in parts if name in result})

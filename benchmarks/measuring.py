@@ -9,7 +9,15 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 RESULTS = Path(__file__).parent / "results"
+
+
+def busy_seconds():
+    """Return the CPU time that the whole machine has spent working."""
+    times = psutil.cpu_times()
+    return times.user + times.system + sum(getattr(times, kind, 0) for kind in ("nice", "steal"))
 
 
 class Usage(NamedTuple):
@@ -17,13 +25,14 @@ class Usage(NamedTuple):
     cpu_seconds: float
     peak_megabytes: float
     output: str
+    cores_taken_by_others: float
 
 
 def run_python(*arguments, **environment):
     """Run Python in a fresh process, with the allocator's default settings."""
     inherited = {name: value for name, value in os.environ.items() if "MALLOC" not in name}
     with tempfile.TemporaryFile("w+") as output:
-        started = time.monotonic()
+        started, busy = time.monotonic(), busy_seconds()
         process = subprocess.Popen(
             [sys.executable, *map(str, arguments)], env=inherited | environment, stdout=output
         )
@@ -32,7 +41,9 @@ def run_python(*arguments, **environment):
         if status:
             raise SystemExit(f"{arguments} failed")
         output.seek(0)
-        return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output.read())
+        own = used.ru_utime + used.ru_stime
+        others = max(0, busy_seconds() - busy - own) / seconds
+        return Usage(seconds, own, used.ru_maxrss / 1024, output.read(), others)
 
 
 def write_rows(path, rows):

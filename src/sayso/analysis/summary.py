@@ -50,8 +50,8 @@ class _Units:
 
     def __init__(self, layout: Layout, resampling: Resampling) -> None:
         self._of_row, starts = np.empty(len(layout), np.int32), [0]
-        for system in range(len(layout.system_names)):
-            rows = layout.systems == system
+        ends = np.bincount(layout.systems).cumsum()[:-1]
+        for rows in np.split(np.argsort(layout.systems, kind="stable").astype(np.int32), ends):
             units = ranked(layout.clusters[rows])
             if (count := int(units.max()) + 1) > _MOST_UNITS:
                 merged = np.resize(np.arange(_MOST_UNITS, dtype=np.int16), count)

@@ -16,7 +16,7 @@ Output = TypeVar("Output")
 _NO_MEMORY = re.compile(
     "out of memory|can't allocate memory|not enough memory|bad_alloc|ALLOC_FAILED", re.IGNORECASE
 )
-_SNUG_SHARE = 0.92
+_SNUG_SHARE = 0.95
 
 
 def is_out_of_memory(error: Exception) -> bool:

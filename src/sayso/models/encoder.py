@@ -16,6 +16,7 @@ from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
 
 _REMEMBERED_BYTES = 256 << 20
+_COSINES_AT_ONCE = 1 << 24
 
 Window = tuple[int, ...]
 
@@ -80,17 +81,18 @@ class Encoder:
 
     @staticmethod
     def best_similarities(
-        first: TokenVectors, second: TokenVectors
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """For each token of either text, return its highest cosine with a token of the other."""
+        text: TokenVectors, others: Sequence[TokenVectors]
+    ) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+        """For a text beside each other, give every token's highest cosine on the other side."""
         # In torch, whose threads would otherwise compete with NumPy's. In blocks, to bound memory.
-        others = torch.from_numpy(second.vectors)
-        by_row, by_column = [], torch.full((len(others),), -1.0)
-        for block in torch.from_numpy(first.vectors).split(1024):
-            cosines = block @ others.T
-            by_row.append(cosines.amax(dim=1))
-            by_column = torch.maximum(by_column, cosines.amax(dim=0))
-        return torch.cat(by_row).numpy(), by_column.numpy()
+        joined = torch.from_numpy(np.concatenate([other.vectors for other in others]))
+        starts = np.cumsum([0, *(len(other.ids) for other in others[:-1])])
+        by_row, by_column = [], np.full(len(joined), -1, np.float32)
+        for block in torch.from_numpy(text.vectors).split(max(1, _COSINES_AT_ONCE // len(joined))):
+            cosines = (block @ joined.T).numpy()
+            by_row.append(np.maximum.reduceat(cosines, starts, axis=1))
+            by_column = np.maximum(by_column, cosines.max(axis=0))
+        return list(zip(np.concatenate(by_row).T, np.split(by_column, starts[1:]), strict=True))
 
     def _remember(self, text: str, encoded: TokenVectors) -> None:
         self._remembered[text] = encoded

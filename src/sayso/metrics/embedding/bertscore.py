@@ -26,6 +26,14 @@ class _Tuning(NamedTuple):
     """Precision, recall and F of unrelated English sentences at that layer."""
 
 
+class _Weighted(NamedTuple):
+    tokens: "TokenVectors"
+    weights: NDArray[np.float64]
+    """They sum to 1."""
+    fell_back: bool
+    """Whether IDF had to give way to equal weights."""
+
+
 # The figures that BERTScore's authors publish with their package.
 _TUNINGS = {
     "roberta-large": _Tuning(17, (0.83150584, 0.8314941, 0.83122575)),
@@ -113,31 +121,30 @@ class BertScore(ReferenceMetric, NeuralMetric):
     def _documents(self) -> int:
         return self._corpus.total()
 
-    def _weights(self, text: "TokenVectors") -> tuple[NDArray[np.float64], bool]:
-        """Return weights that sum to 1, and whether IDF had to give way to equal ones."""
-        equal = (~np.isin(text.ids, self._encoder.boundary_ids)).astype(float)
+    def _weighted(self, text: "TokenVectors") -> _Weighted:
+        equal = (text.ids[:, None] != self._encoder.boundary_ids).all(axis=1).astype(float)
         weights = equal
         if self.idf:
             counts = np.array([self._document_counts[token] for token in text.ids.tolist()])
             weights = np.log((self._documents + 1) / (counts + 1))
         fell_back = self.idf and not weights.any()
         weights = equal if fell_back else weights
-        return weights / (weights.sum() or 1), fell_back
+        return _Weighted(text, weights / (weights.sum() or 1), fell_back)
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         texts = [[record.response, *self.targets(record)] for record in records]
         encoded = self._encoder.encode([text for group in texts for text in group])
-        return [self._match(*(encoded[text] for text in group)) for group in texts]
+        weighted = {text: self._weighted(tokens) for text, tokens in encoded.items()}
+        return [self._match(*(weighted[text] for text in group)) for group in texts]
 
-    def _match(self, response: "TokenVectors", *references: "TokenVectors") -> Score:
-        our_weights, fell_back = self._weights(response)
+    def _match(self, response: _Weighted, *references: _Weighted) -> Score:
+        found = self._encoder.best_similarities(response.tokens, [one.tokens for one in references])
         figures = []
-        for reference in references:
-            their_weights, they_fell_back = self._weights(reference)
-            fell_back |= they_fell_back
-            ours, theirs = self._encoder.best_similarities(response, reference)
-            precision, recall = ours.clip(0, 1) @ our_weights, theirs.clip(0, 1) @ their_weights
+        for reference, (ours, theirs) in zip(references, found, strict=True):
+            precision = ours.clip(0, 1) @ response.weights
+            recall = theirs.clip(0, 1) @ reference.weights
             figures.append((precision, recall, 2 * precision * recall / (precision + recall or 1)))
+        fell_back = any(one.fell_back for one in (response, *references))
         # As in bert-score, each of the three takes its own best reference.
         precision, recall, f = (np.max(figures, axis=0) - self._baselines) / (1 - self._baselines)
         warning = "a text's IDF weights were all zero, so its tokens were weighted equally"

@@ -48,7 +48,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
-            start_new_session=True,  # Ctrl-C is for the client, which then stops them.
+            process_group=0,  # Ctrl-C is for the client, which then stops them.
         )
 
     def answer(self, message: bytes) -> bytes | None:
