@@ -8,25 +8,29 @@ import doctest
 import re
 import shlex
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from support.manual import BLOCK, DOCS, ROOT
-from support.reading import load_rows, save
+from support.reading import chat, load_rows, save, save_rows
 from support.running import forget_plugins
+from support.tiny_training import corpus_rows, with_tiny_models
 
 from sayso.io.columns import ALIASES
 from sayso.io.table import Table
 from sayso.io.writers import write_table
+from sayso.metrics.catalogue import METRICS
 
 WITHOUT_MODELS = [
     *("input.md", "scoring.md", "extending.md", "meta.md", "compare.md", "nlu-evaluate.md"),
-    *("guides/validate-an-llm-judge.md", "guides/gate-a-release.md"),
+    *("large-jobs.md", "guides/validate-an-llm-judge.md", "guides/gate-a-release.md"),
 ]
+TRAINING_GUIDE = "guides/train-on-your-data.md"
 GUIDES = sorted(f"guides/{page.name}" for page in DOCS.glob("guides/*.md"))
 WITH_MODELS = [
     pytest.param(page, marks=pytest.mark.real_models)
     for page in GUIDES
-    if page not in WITHOUT_MODELS
+    if page not in (*WITHOUT_MODELS, TRAINING_GUIDE)
 ]
 STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+))?", re.MULTILINE)
 
@@ -58,20 +62,45 @@ def test_the_examples_do_what_the_page_says(page, cli, monkeypatch):
             assert not doctest.DocTestRunner().run(example).failed
 
 
+def shell_session(page):
+    """Write the commands in a page's `sh` blocks as a `console` block would have them."""
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    shell = "".join(text for language, _, text in blocks if language == "sh")
+    commands = re.findall(r"^sayso .*\n", shell.replace("\\\n", ""), re.MULTILINE)
+    assert commands
+    return "".join(f"$ {command}" for command in commands)
+
+
+def save_tables(rows, *names):
+    for name in names:
+        write_table(Path(name), Table.of(name, rows))
+
+
+def test_the_training_guides_commands_run_on_tiny_models(cli, monkeypatch, tiny, trained):
+    rows = [row | {"stars": row["overall"]} for row in corpus_rows()]
+    save_tables(rows, "rated.csv")
+    save_tables(rows[:8], "replies.csv", "old.csv", "new.csv")
+    save_rows("chats.jsonl", [chat(*row["context"], row["response"]) for row in rows])
+    intents = [{"text": row["response"], "intent": row["label"]} for row in rows]
+    save_tables(intents, "intents.csv", "messages.csv")
+    session = shell_session(DOCS / TRAINING_GUIDE).replace("-m deb,", f"-m {trained('deb')},")
+    for name in ("quality", "deb"):
+        small = with_tiny_models(METRICS.get(name), tiny)
+        session = session.replace(f"train {name}", f"train {small} --epochs 1 --examples 40")
+        session = session.replace(f"{name}:weights=our", f"{small}:weights=our")
+    small = f"--model_name_or_path {tiny.encoder} --num_epochs 1"
+    run_session(session.replace("nlu train", f"nlu train {small}"), cli, monkeypatch)
+
+
 @pytest.mark.real_models
 def test_the_readmes_commands_run(cli, monkeypatch):
     """On six rows of the packaged example, which is the fewest that a gate accepts."""
     example = load_rows(files("sayso") / "example/support_bots.jsonl")
     rows = [row for row in example if row["system"] == "careful"][:6]
     rated = [row | {"rating": at % 5, "judge": at % 3} for at, row in enumerate(rows)]
-    for name in ("replies.csv", "old.csv", "new.csv"):
-        write_table(save(name, ""), Table.of(name, rated))
-    blocks = BLOCK.findall((ROOT / "README.md").read_text("utf-8"))
-    shell = "".join(text for language, _, text in blocks if language == "sh")
-    commands = re.findall(r"^sayso .*\n", shell.replace("\\\n", ""), re.MULTILINE)
-    assert commands
-    run_session("".join(f"$ {command}" for command in commands), cli, monkeypatch)
-    for language, _, text in blocks:
+    save_tables(rated, "replies.csv", "old.csv", "new.csv")
+    run_session(shell_session(ROOT / "README.md"), cli, monkeypatch)
+    for language, _, text in BLOCK.findall((ROOT / "README.md").read_text("utf-8")):
         if language == "python":
             exec(text, {})
 
