@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 TEXT_FIELDS = ("response", "context", "source", "references")
@@ -60,3 +61,9 @@ def characters_in(record: Record) -> int:
 
 def speaker_of(turn: str) -> str | None:
     return turn.speaker if isinstance(turn, Turn) else None
+
+
+def alternating(turns: Iterable[str]) -> list[str]:
+    """Join what one speaker says in a row into one turn."""
+    runs = ((speaker, list(group)) for speaker, group in groupby(turns, key=speaker_of))
+    return [turn for speaker, said in runs for turn in ([" ".join(said)] if speaker else said)]

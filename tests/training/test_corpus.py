@@ -132,3 +132,28 @@ def test_train_removes_rated_dialogues_and_says_so_on_the_card(cli, tiny, shared
     card = json.loads(Path("out/card.json").read_text())
     assert [(one["dialogues"], one["removed"]) for one in card["corpora"]] == [(60, 0), (0, 7)]
     assert sum(card["dialogues"].values()) == 60
+
+
+def long_turn(*numbers):
+    return f"this is a long turn about {' or '.join('a' * (n + 1) for n in numbers)} and more"
+
+
+def test_a_stock_greeting_neither_joins_chats_nor_marks_them_as_rated(shared_data):
+    greeting = "What would you like to talk about?"
+    rows = [{"context": [greeting, long_turn(n)], "response": "Fine."} for n in range(40)]
+    dialogues = read_corpus(str(write_corpus(Path("chats.jsonl"), rows)), Settings()).dialogues
+    assert list(map(len, split(dialogues, seed=0))) == [30, 5, 5]
+    rated = RatedSets()
+    assert rated.holding(Dialogue((greeting, "Fine.")))
+    assert not any(map(rated.holding, dialogues))
+
+
+def test_sliding_windows_of_one_conversation_stay_together():
+    rows = [
+        {"context": [long_turn(chat, 50 + at + n) for n in (0, 1, 2)], "response": f"{chat}"}
+        for chat in range(20)
+        for at in (4, 0, 2, 6)
+    ]
+    dialogues = read_corpus(str(write_corpus(Path("rows.jsonl"), rows)), Settings()).dialogues
+    chats = [{one.turns[-1] for one in part} for part in split(dialogues, seed=0)]
+    assert list(map(len, chats)) == [16, 2, 2]

@@ -4,11 +4,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+import transformers
 from support.scoring import values
 from support.tiny_training import corpus_rows, write_corpus
 
 import sayso
 from sayso.errors import InputError
+from sayso.models.locate import locate
+from sayso.models.weights import fingerprint
 from sayso.training import run
 
 ROWS = corpus_rows(4)
@@ -111,3 +114,29 @@ def test_a_damaged_folder_is_refused(folder, pattern, change, said):
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(InputError, match=said):
         scores(folder)
+
+
+def test_a_model_is_known_by_its_layers_and_not_by_its_head(tiny):
+    model = transformers.AutoModel.from_pretrained(tiny.masked_lm)
+    shutil.copytree(tiny.masked_lm, "again")
+    model.save_pretrained("again")
+    assert fingerprint(locate("again")) == fingerprint(locate(tiny.masked_lm))
+    model.encoder.layer[-1].output.dense.weight.data += 0.01
+    model.save_pretrained("again")
+    assert fingerprint(locate("again")) != fingerprint(locate(tiny.masked_lm))
+
+
+def test_other_files_in_the_folder_are_left_alone(train):
+    Path("a/unfinished").mkdir(parents=True)
+    Path("a/head.safetensors").write_text("mine")
+    assert "--overwrite" in train("-o", "a", status=2).err
+    Path("a/head.safetensors").rename("a/unfinished/notes")
+    train("-o", "a")
+    assert Path("a/unfinished/notes").read_text() == "mine"
+
+
+def test_bench_says_when_the_corpus_was_not_checked(train, request):
+    train("-o", "a")
+    request.getfixturevalue("shared_data")
+    result = sayso.bench("grade-empathetic", "bert-ruber:weights=a", sample=5, resamples=2)
+    assert any("not checked for overlap" in one for one in result.to_dict()["notices"])

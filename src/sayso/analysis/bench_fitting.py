@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sayso.datasets.base import Dataset
+from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.notices import notice
 from sayso.scoring.selection import Choice
@@ -18,17 +19,7 @@ def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[
     for choice in choices:
         fitted_on = choice.metric.fitted_on
         if isinstance(choice.metric, LearnedMetric):
-            if unseen := choice.metric.set_aside(dataset.name):
-                notice(
-                    f"{dataset.name}: {choice.label} uses weights fitted without the ratings of "
-                    f"{', '.join(unseen)}."
-                )
-            elif dataset.name in choice.metric.rated_sets_seen():
-                notice(
-                    f"{choice.label} was fitted on {dataset.name} or its sister sets, with too "
-                    "little else to be fitted without them. That flatters its figure."
-                )
-                fitted.append(choice.label)
+            fitted += [choice.label] * _stays_fitted(dataset, choice.label, choice.metric)
             continue
         if dataset.name in fitted_on and rows > _HELD_OUT_ROWS:
             notice(
@@ -44,3 +35,26 @@ def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[
             continue
         fitted.append(choice.label)
     return fitted
+
+
+def _stays_fitted(dataset: Dataset, label: str, metric: LearnedMetric) -> bool:
+    if not metric.uses_weights():
+        return False
+    is_dialogue = any(dataset.name in names for names in SAME_DIALOGUES)
+    if is_dialogue and dataset.name not in metric.stored.card.get("checked_against", ()):
+        notice(
+            f"{label}: {dataset.name} was not on disk when its weights were trained, so their "
+            "corpus was not checked for overlap with it."
+        )
+    if unseen := metric.set_aside(dataset.name):
+        notice(
+            f"{dataset.name}: {label} uses weights fitted without the ratings of "
+            f"{', '.join(unseen)}."
+        )
+    elif dataset.name in metric.stored.constants.get("fitted_on", ()):
+        notice(
+            f"{label} was fitted on {dataset.name} or its sister sets, with too little else to be "
+            "fitted without them. That flatters its figure."
+        )
+        return True
+    return False

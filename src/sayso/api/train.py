@@ -43,7 +43,7 @@ def run_training(
     with running(options) as (settings, notices):
         metric, folder = _trainable(spec), folder.expanduser()
         check_output(folder / CARD)
-        if (folder / CARD).exists() and not overwrite:
+        if not overwrite and ((folder / CARD).exists() or any(folder.glob("*.safetensors"))):
             raise InputError(f"{folder} holds weights already. Choose another, or --overwrite.")
         for flag, number, least in (("--epochs", epochs, 1), ("--examples", examples, 10)):
             if number is not None and number < least:

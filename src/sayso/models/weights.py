@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sayso.errors import InputError
 from sayso.io import strict_json
-from sayso.io.atomic import atomic_writer, write_text
+from sayso.io.atomic import atomic_writer, together, write_text
 from sayso.io.download import sha256_of
 from sayso.models.locate import ModelFiles
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 CARD = "card.json"
-_FINGERPRINT_BYTES = 1 << 16
+_SAMPLE_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -74,37 +75,41 @@ class Weights:
 def save_weights(
     folder: Path, card: Mapping[str, Any], files: "Mapping[str, Mapping[str, torch.Tensor]]"
 ) -> Weights:
-    """Write tensors in half precision, and the card last: a folder with a card is whole."""
+    """Write tensors in half precision, and their card. A failure leaves what was there."""
     from safetensors.torch import save
 
     listed = {}
-    for name, tensors in files.items():
-        path = folder / f"{name}.safetensors"
-        narrow = {k: one.half() if one.is_floating_point() else one for k, one in tensors.items()}
-        with atomic_writer(path) as stream:
-            stream.write(save({key: one.cpu().contiguous() for key, one in narrow.items()}))
-        listed[path.name] = sha256_of(path)
-    whole = {"format_version": FORMAT_VERSION, **card, "files": listed}
-    write_text(folder / CARD, strict_json.dumps(whole, indent=2) + "\n")
+    with together():
+        for name, tensors in files.items():
+            narrow = {
+                k: one.half() if one.is_floating_point() else one for k, one in tensors.items()
+            }
+            content = save({key: one.cpu().contiguous() for key, one in narrow.items()})
+            with atomic_writer(folder / f"{name}.safetensors") as stream:
+                stream.write(content)
+            listed[f"{name}.safetensors"] = hashlib.sha256(content).hexdigest()
+        whole = {"format_version": FORMAT_VERSION, **card, "files": listed}
+        write_text(folder / CARD, strict_json.dumps(whole, indent=2) + "\n")
     return Weights.open(folder)
 
 
+def _matrix_samples(path: Path) -> Iterator[bytes]:
+    """Yield a stretch from the middle of each matrix in a numbered layer."""
+    with path.open("rb") as stream:
+        size = min(int.from_bytes(stream.read(8), "little"), path.stat().st_size)
+        for name, tensor in json.loads(stream.read(size)).items():
+            if re.search(r"\.\d+\.", name) and len(tensor["shape"]) == 2:
+                start, end = tensor["data_offsets"]
+                stream.seek(8 + size + (start + end) // 2)
+                yield stream.read(min(_SAMPLE_BYTES, (end - start) // 2))
+
+
 def fingerprint(files: ModelFiles) -> str:
-    """Recognise a model under any name or folder, by the middle of its largest tensor."""
-    spans: list[tuple[Path, int, int, int]] = []
-    for path in sorted(files.folder.glob("model*.safetensors")):
+    """Recognise a model by its layers, under any name and whichever head it was saved with."""
+    samples: list[bytes] = []
+    for path in files.folder.glob("model*.safetensors"):
         try:
-            with path.open("rb") as stream:
-                size = min(int.from_bytes(stream.read(8), "little"), path.stat().st_size)
-                header = json.loads(stream.read(size))
-            header.pop("__metadata__", None)
-            spans += [
-                (path, 8 + size, a, b) for a, b in (t["data_offsets"] for t in header.values())
-            ]
+            samples += _matrix_samples(path)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged. Delete it, and get the model again.") from None
-    path, data_start, start, end = max(spans, key=lambda span: span[3] - span[2])
-    with path.open("rb") as stream:
-        stream.seek(data_start + (start + end) // 2)
-        middle = stream.read(min(_FINGERPRINT_BYTES, (end - start) // 2))
-    return hashlib.sha256(middle).hexdigest()[:12]
+    return hashlib.sha256(b"".join(sorted(samples))).hexdigest()[:12]

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
 from sayso.datasets import store
@@ -17,9 +16,10 @@ from sayso.io.numbers import parse_number
 from sayso.io.source import Source
 from sayso.io.table import Table, cell_at, normal_name
 from sayso.notices import counted, inform, notice
-from sayso.records import speaker_of
+from sayso.records import alternating
 from sayso.scoring.settings import Settings
 from sayso.text.typed import as_typed
+from sayso.training.conversations import linked
 from sayso.training.dialogues import Dialogue
 from sayso.training.public_corpora import recognise
 
@@ -53,10 +53,12 @@ def read_corpora(names: Sequence[str], settings: Settings, human: str | None) ->
         except _NoRatingsError as error:
             lacking.append((name, error))
             corpora.append(read_corpus(name, settings))
-    if lacking and not any(corpus.is_rated for corpus in corpora):
+    refused = {name for name, _ in lacking}
+    if lacking and not any(one.is_rated for one in corpora if one.name not in refused):
         raise lacking[0][1]
-    for name, _ in lacking:
-        notice(f"{name} has no column {human!r}, so it is read as unrated conversations.")
+    for one in (one for one in corpora if one.name in refused):
+        reading = "with its main rating" if one.is_rated else "as unrated conversations"
+        notice(f"{one.name} has no column {human!r}, so it is read {reading}.")
     return corpora
 
 
@@ -145,17 +147,10 @@ def _from_table(table: Table, settings: Settings, human: str | None) -> list[Dia
             ratings |= _numbers([(RATING, parse_number(cell, decimal_comma=table.decimal_comma))])
         except ValueError as error:
             raise InputError(f"{table.name}, {entry.row.place}, {rated!r}: {error}.") from None
-        turns = (*_alternating(record.context), record.response) if record.response else ()
+        turns = (*alternating(record.context), record.response) if record.response else ()
         facts, others = tuple(record.source), tuple(record.references)
         dialogues.append(_tidied(Dialogue(turns, "", facts, others, ratings=ratings)))
-    return dialogues
-
-
-def _alternating(turns: Sequence[str]) -> Iterator[str]:
-    """Join what one speaker says in a row."""
-    for speaker, group in groupby(turns, key=speaker_of):
-        said = list(group)
-        yield from [" ".join(said)] if speaker else said
+    return linked(dialogues)
 
 
 def _tidied(dialogue: Dialogue) -> Dialogue:

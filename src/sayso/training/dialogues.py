@@ -20,6 +20,10 @@ class Dialogue:
     """The numeric columns of the row that the last turn came from, such as `label`."""
     turn_ratings: tuple[float | None, ...] = ()
     """One for each turn, where the corpus rates them all."""
+    conversation: str = ""
+    """For a row of a table, a key that it shares with the other rows from its conversation."""
+    stock: frozenset[str] = field(default=frozenset(), repr=False)
+    """The letters of those of its turns that stand in many conversations, such as a greeting."""
 
 
 class Exchange(NamedTuple):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sayso.errors import InputError
+from sayso.notices import notice
 from sayso.stats.correlation import chance_level, correlate
+from sayso.training.conversations import conversation_of
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import Dialogue
 from sayso.training.job import Finding, Job
-from sayso.training.splits import conversation_of
 
 
 class RatedReply(NamedTuple):
@@ -37,11 +38,13 @@ def _rated(dialogues: Sequence[Dialogue], column: str | None) -> Iterator[RatedR
 def rated_replies(name: str, job: Job, limit: int) -> list[list[RatedReply]]:
     """Those to train on, to validate on and to report on.
 
-    Scales are never mixed: the ratings are --human's, or else `label`, or else a corpus's own.
+    The ratings are --human's, or else `label`, or else a corpus's own, and are taken as one scale.
     """
     parts = job.dialogues, job.validation, job.held_out
     columns = {column for part in parts for one in part for column in one.ratings}
     column = next((one for one in (RATING, "label") if one in columns), None)
+    if column == "label":
+        notice(f"{name} takes the column `label` as its ratings. Name another with --human.")
     sizes = job.limit(limit), limit, limit
     found = [[*islice(_rated(part, column), size)] for part, size in zip(parts, sizes, strict=True)]
     if not any(found):

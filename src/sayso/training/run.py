@@ -24,7 +24,7 @@ from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
 from sayso.version import __version__
 
-WORK_FOLDER = "unfinished"
+WORK_FOLDER = "sayso-unfinished"
 
 
 @dataclass(frozen=True)

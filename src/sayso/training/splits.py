@@ -6,16 +6,10 @@ from itertools import groupby
 
 from sayso.errors import InputError
 from sayso.notices import counted
+from sayso.training.conversations import conversation_of
 from sayso.training.dialogues import Dialogue
-from sayso.training.rated_sets import letters, marks
 
 _FEWEST_CONVERSATIONS = 10
-
-
-def conversation_of(dialogue: Dialogue) -> str:
-    """A key shared by a conversation's copies, its beginnings, and other replies within it."""
-    context = dialogue.turns[:-1]
-    return next(marks(context, ()), None) or letters("".join(context)) or "".join(context)
 
 
 def split(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
-from sayso.records import Record, speaker_of
+from sayso.records import Record, alternating
 from sayso.text.typed import as_typed
 
 if TYPE_CHECKING:
@@ -31,11 +31,7 @@ def joined(context: Sequence[str]) -> str:
 
 def turns_of(record: Record) -> list[str]:
     """As in a corpus, what one speaker says in a row is one turn. The response comes last."""
-    turns: list[str] = []
-    for speaker, group in groupby(record.context, key=speaker_of):
-        said = [*group]
-        turns += [" ".join(said)] if speaker else said
-    return [*turns, record.response]
+    return [*alternating(record.context), record.response]
 
 
 class FrozenMetric(LearnedMetric):

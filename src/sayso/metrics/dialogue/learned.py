@@ -42,9 +42,6 @@ class LearnedMetric(NeuralMetric):
         """Turn to weights fitted without a rated set, and name the sets that they did not see."""
         return ()
 
-    def rated_sets_seen(self) -> Sequence[str]:
-        return self.stored.constants.get("fitted_on", ()) if self.uses_weights() else ()
-
     def configure(self, fields: Collection[str]) -> None:
         if self.uses_weights():
             trained = {k: v for k, v in self.stored.card["options"].items() if k not in vars(self)}

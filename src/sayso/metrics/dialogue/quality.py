@@ -11,7 +11,7 @@ from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of
 from sayso.models.locate import locate
 from sayso.models.weights import Weights
-from sayso.records import Record
+from sayso.records import Record, alternating
 from sayso.stats.arrays import Floats
 from sayso.stats.linear import Linear
 
@@ -99,7 +99,9 @@ class Quality(LearnedMetric):
         return stored_fits(self.stored)[self._fit]
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        signals = signals_of(self._models, [(one.context, one.response) for one in records])
+        signals = signals_of(
+            self._models, [(alternating(one.context), one.response) for one in records]
+        )
         found = judged(self._heads, signals)
         return [
             Score(

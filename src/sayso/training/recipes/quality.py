@@ -16,10 +16,11 @@ from sayso.models.causal_lm import Continuation
 from sayso.models.heads.reply_matcher import ReplyMatcher
 from sayso.models.sentence_vectors import Vectors
 from sayso.models.weights import Weights, fingerprint
-from sayso.notices import counted, inform
+from sayso.notices import counted, inform, notice
 from sayso.stats.arrays import Flags, Floats
 from sayso.stats.correlation import correlate
 from sayso.stats.linear import Linear
+from sayso.training.conversations import conversation_of, marks
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import Dialogue
 from sayso.training.job import Finding, Job, Trained
@@ -30,14 +31,13 @@ from sayso.training.quality_heads import (
     ratings_of,
     sister_sets,
 )
-from sayso.training.rated_sets import marks
 from sayso.training.recipes.reply_matching import train_matcher
-from sayso.training.splits import conversation_of
 from sayso.training.vector_cache import corpus_vectors
 
 _FOLDS = 5
 _MOST_DAMAGED_COPIES = 600
 _ROWS_AT_ONCE = 200
+_FEWEST_MATCHER_TURNS = 10_000
 
 
 class _StoredStates:
@@ -151,7 +151,15 @@ def train(metric: Quality, job: Job) -> Trained:
         ]
         for part in ([*job.dialogues, *job.validation], job.held_out)
     )
+    turns = sum(len(one.turns) for one in plain)
+    if 0 < turns < _FEWEST_MATCHER_TURNS:
+        notice(
+            f"The unrated conversations are not used: a new matcher needs "
+            f"{_FEWEST_MATCHER_TURNS:,} turns, and they have {turns:,}."
+        )
+        plain = []
     if plain:
+        inform("With a new matcher, the heads are fitted afresh and not from the packaged ones.")
         matcher, findings = train_matcher(job, plain, unseen)
     else:
         packaged = Weights.open(SHIPPED / metric.name).tensors("matcher")

@@ -34,7 +34,7 @@ def _triples(dialogues: Sequence[Dialogue]) -> list[Triple]:
 def train_matcher(
     job: Job, dialogues: Sequence[Dialogue], held_out: Sequence[Dialogue]
 ) -> tuple[ReplyMatcher, list[Finding]]:
-    examples, unseen = _triples(dialogues)[: job.examples], _triples(held_out)
+    examples = _triples(dialogues)[: job.examples]
     texts = dict.fromkeys(text for triple in examples for text in triple)
     matcher = ReplyMatcher.for_texts(texts)
     bags = {text: matcher.bag(text) for text in texts}
@@ -44,9 +44,13 @@ def train_matcher(
         return torch.nn.functional.cross_entropy(contexts @ replies.T, torch.arange(len(batch)))
 
     job.fit("matcher", matcher, examples, loss, _SCHEDULE)
-    # The corpora share some dialogues, so a held-out reply may have been trained on elsewhere.
-    unseen = [triple for triple in unseen if triple[1] not in bags or triple[2] not in bags]
-    unseen = job.random("candidates").sample(unseen, len(unseen) // _CANDIDATES * _CANDIDATES)
+    unseen: list[Triple] = []
+    # Candidates come from one corpus, so that style does not give the true reply away.
+    for corpus in dict.fromkeys(one.corpus for one in held_out):
+        some = _triples([one for one in held_out if one.corpus == corpus])
+        # The corpora share some dialogues, so a held-out reply may have been trained on elsewhere.
+        some = [triple for triple in some if triple[1] not in bags or triple[2] not in bags]
+        unseen += job.random("candidates").sample(some, len(some) // _CANDIDATES * _CANDIDATES)
     if not unseen:
         return matcher, []
     with torch.no_grad():
