@@ -1,6 +1,7 @@
 """Fitting `quality`: its heads to rated replies, and its matcher to any unrated conversations."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -74,11 +75,16 @@ def _measured(
     signals = Signals(np.concatenate(in_context), np.concatenate(alone), cut=[])
     corpora = np.unique([one.corpus for one in rated], return_inverse=True)[1]
     ratings = ratings_of(rated, "overall")
-    middles = np.array([np.median(ratings[corpora == one]) for one in range(corpora.max() + 1)])
-    liked, random = ratings >= middles[corpora], job.random("damage")
-    order = random.sample(np.flatnonzero(liked).tolist(), liked.sum())
-    copies = [(at, copy) for at in order if (copy := damaged_copy(rated[at].turns[-1], random))]
-    copied = dict(copies[:_MOST_DAMAGED_COPIES])
+    liked, copied = np.zeros(len(rated), bool), dict[int, str]()
+    # Each corpus by itself, so that a fit without one owes nothing to its ratings.
+    for rows in (corpora == corpus for corpus in np.unique(corpora)):
+        liked[rows] = ratings[rows] >= np.median(ratings[rows])
+        random, members = job.random("damage"), np.flatnonzero(rows & liked).tolist()
+        random.shuffle(members)
+        copies = [
+            (at, copy) for at in members if (copy := damaged_copy(rated[at].turns[-1], random))
+        ]
+        copied |= dict(copies[: math.ceil(_MOST_DAMAGED_COPIES / (corpora.max() + 1))])
     damaged = states_alone(models, list(copied.values()))
     return RatedReplies(rated, corpora, signals, liked, damaged, np.array(list(copied), np.intp))
 
