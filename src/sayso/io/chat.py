@@ -1,7 +1,7 @@
 """Chat logs: a list of messages, each with a role."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,20 +39,26 @@ def without_replies(turns: Iterable[str]) -> tuple[str, ...]:
     return tuple(turn for turn in turns if (speaker_of(turn) or "").lower() not in _ASSISTANT_ROLES)
 
 
+def own_turns(context: Sequence[str]) -> list[int]:
+    """Find the turns of the response's speaker: the assistant's, else whoever did not speak last.
+
+    Where no speakers are named, two are taken to alternate.
+    """
+    speakers = [(speaker_of(turn) or "").lower() for turn in context]
+    if not all(speakers):
+        return list(range(len(context) % 2, len(context), 2))
+    # Outside chat logs, "system" is the usual name for the bot.
+    replies = [at for at, one in enumerate(speakers) if one in {*_ASSISTANT_ROLES, "system"}]
+    return replies or [at for at, speaker in enumerate(speakers) if speaker != speakers[-1]]
+
+
 def system_turns(record: Record) -> list[Record]:
-    """Give each of the system's turns a record. Unless roles say otherwise, speakers alternate."""
-    speakers = [(speaker_of(turn) or "").lower() for turn in record.context]
-    own = _ASSISTANT_ROLES | {"system"}
-    if (own | _USER_ROLES) & set(speakers):
-        others = set(speakers) - own if own & set(speakers) else _USER_ROLES
-        positions = [at for at, speaker in enumerate(speakers) if speaker not in others]
-    else:
-        positions = list(range(len(speakers) % 2, len(speakers), 2))
+    """Give each of the system's turns a record."""
     earlier = (
         replace(
             record, response=str(record.context[at]), context=record.context[:at], references=()
         )
-        for at in positions
+        for at in own_turns(record.context)
     )
     return [*earlier, record]
 

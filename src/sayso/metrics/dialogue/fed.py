@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from sayso.errors import InputError, excerpt
+from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.follow_ups import DEFAULT, FollowUps, read_follow_ups
-from sayso.metrics.dialogue.speakers import own_turns
 from sayso.metrics.neural import NeuralMetric
 from sayso.records import Record
 from sayso.text.typed import as_typed

@@ -6,9 +6,9 @@ from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
+from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
-from sayso.metrics.dialogue.speakers import own_turns
 from sayso.records import Record
 from sayso.text.typed import as_typed
 

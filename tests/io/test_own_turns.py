@@ -1,6 +1,6 @@
 import pytest
 
-from sayso.metrics.dialogue.speakers import own_turns
+from sayso.io.chat import own_turns
 from sayso.records import Turn
 
 
