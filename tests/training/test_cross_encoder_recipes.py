@@ -13,8 +13,8 @@ from sayso.metrics.dialogue.deb import Deb
 from sayso.models.hardware import Hardware
 from sayso.models.heads.pairs import PairHead
 from sayso.models.locate import locate
-from sayso.training import matching
-from sayso.training.contrasts import some_replies, tensors_of
+from sayso.training import machine_replies, matching
+from sayso.training.contrasts import against_random, some_replies, tensors_of
 from sayso.training.dialogues import Dialogue
 from sayso.training.job import Job
 from sayso.training.rated_replies import RatedReply
@@ -64,6 +64,27 @@ def test_matching_is_shared_between_heads_and_equals_a_fresh_run(job, tiny, monk
 def test_each_corpus_gives_as_many_replies_while_it_lasts():
     dialogues = [Dialogue(("hi", name), name) for name in "a" * 50 + "b" * 50 + "c"]
     assert sorted(one.response for one in some_replies(dialogues, 7, Random(0))) == [*"aaabbbc"]
+
+
+def test_a_wrong_reply_comes_from_the_right_ones_corpus():
+    dialogues = [Dialogue(("hi", f"{name}{at}"), name) for name in "ab" for at in range(20)]
+    records = some_replies(dialogues, 40, Random(0))
+    found = against_random(lambda record: record.response, records, Random(0))
+    assert len(found) == 40
+    assert all(one.right[0] == one.wrong[0] and one.right != one.wrong for one in found)
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Sure\nAnd you", "Sure"),
+        ("It is. We open at", "It is."),
+        ("We open at", ""),
+        ("No!", "No!"),
+    ],
+)
+def test_a_generated_reply_is_never_broken_off(written, kept):
+    assert machine_replies._first_reply(written) == kept
 
 
 def test_the_losses_follow_their_definitions():

@@ -1,7 +1,6 @@
 """Checkpoints that come with their own head for a pair of texts, read as their authors did."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -9,15 +8,10 @@ from torch import Tensor
 from sayso.errors import InputError
 from sayso.models.batching import map_in_batches
 from sayso.models.checkpoint import load
-from sayso.models.cross_encoder import Ids, text_ids
+from sayso.models.cross_encoder import text_ids
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
-
-
-class Pair(NamedTuple):
-    ids: Ids
-    segments: Ids
-    cut: bool
+from sayso.models.text_pairs import Pair, pair_inputs, read_pair
 
 
 class PairClassifier:
@@ -40,28 +34,10 @@ class PairClassifier:
             )
 
     def read(self, first: str, second: str, *, tokens: int, keep_newest: bool = False) -> Pair:
-        """Trim the longer text from its end or, with `keep_newest`, the first from its start."""
-        tokenizer, limit = self._checkpoint.tokenizer, min(tokens, self._checkpoint.max_tokens)
-        encoded = tokenizer(first, second, split_special_tokens=True, verbose=False)
-        owners = encoded.sequence_ids()
-        sides = [[at for at, one in enumerate(owners) if one == side] for side in (0, 1)]
-        room = limit - owners.count(None)
-        # A very long second text still leaves the first some room.
-        reserved = room // 4 if keep_newest else room // 2
-        for_second = min(len(sides[1]), room - min(len(sides[0]), reserved))
-        excess = max(0, len(sides[0]) + for_second - room)
-        dropped = {*sides[1][for_second:], *(sides[0] if keep_newest else sides[0][::-1])[:excess]}
-        ids, segments = (
-            tuple(one for at, one in enumerate(encoded.get(key, ())) if at not in dropped)
-            for key in ("input_ids", "token_type_ids")
-        )
-        return Pair(ids, segments, bool(dropped))
+        return read_pair(self._checkpoint, first, second, tokens=tokens, keep_newest=keep_newest)
 
     def _run(self, batch: list[Pair]) -> Tensor:
-        inputs = self._checkpoint.inputs([one.ids for one in batch])
-        if batch[0].segments:
-            inputs["token_type_ids"] = self._checkpoint.padded([one.segments for one in batch])
-        logits: Tensor = self._checkpoint.model(**inputs).logits
+        logits: Tensor = self._checkpoint.model(**pair_inputs(self._checkpoint, batch)).logits
         return logits
 
     @torch.no_grad()

@@ -21,7 +21,8 @@ from sayso.training.turn_tables import contrast_loss, preference
 
 CHECKED = 120
 """How many held-out examples a finding is measured on."""
-RANDOM_TASK = "the real reply over a random one"
+_FEWEST_REPLIES = 5
+RANDOM_TASK = "the real reply over a random one from its corpus"
 # Gentle with what the matching stage has taught.
 AFTER_MATCHING = Schedule(
     epochs=1,
@@ -46,14 +47,36 @@ class Contrast(NamedTuple):
 def some_replies(
     dialogues: Sequence[Dialogue], count: int, random: Random, *, with_facts: bool = False
 ) -> list[Record]:
-    """Draw exchanges in equal numbers from each corpus, while each lasts."""
+    """Draw exchanges in equal numbers from each corpus, while each lasts. `system` names it."""
     corpora: dict[str, list[Exchange]] = {}
     for dialogue in dialogues:
         found = (one for one in exchanges([dialogue]) if one.facts or not with_facts)
         corpora.setdefault(dialogue.corpus, []).extend(found)
-    drawn = (random.sample(one, min(count, len(one))) for one in corpora.values())
-    in_turn = filter(None, chain.from_iterable(zip_longest(*drawn)))
-    return [Record(one.response, one.context, one.facts) for one in islice(in_turn, count)]
+    drawn = (
+        [
+            Record(one.response, one.context, one.facts, system=name)
+            for one in random.sample(every, min(count, len(every)))
+        ]
+        for name, every in corpora.items()
+    )
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*drawn))), count))
+
+
+def by_corpus(records: Sequence[Record]) -> list[list[Record]]:
+    """Wrong replies are drawn within these groups, so that style does not give them away.
+
+    A corpus with too few replies to choose among joins the largest.
+    """
+    corpora: dict[str | None, list[Record]] = {}
+    for record in records:
+        corpora.setdefault(record.system, []).append(record)
+    groups: list[list[Record]] = []
+    for group in sorted(corpora.values(), key=len, reverse=True):
+        if groups and len({one.response for one in group}) < _FEWEST_REPLIES:
+            groups[0] += group
+        else:
+            groups.append(group)
+    return groups
 
 
 def against(read: Read, records: Sequence[Record], wrong: Iterable[str]) -> list[Contrast]:
@@ -64,9 +87,12 @@ def against(read: Read, records: Sequence[Record], wrong: Iterable[str]) -> list
 
 
 def against_random(read: Read, records: Sequence[Record], random: Random) -> list[Contrast]:
-    others = RandomReplies([one.response for one in records])
-    wrong = (records[others.draw(at, random)].response for at in range(len(records)))
-    return against(read, records, wrong)
+    found = []
+    for group in by_corpus(records):
+        others = RandomReplies([one.response for one in group])
+        wrong = (group[others.draw(at, random)].response for at in range(len(group)))
+        found += against(read, group, wrong)
+    return found
 
 
 def _sides(

@@ -9,14 +9,17 @@ from sayso.models.causal_lm import CausalModel, joined
 from sayso.text.sentences import sentence_spans
 from sayso.text.typed import as_typed
 
-_PROMPT_TOKENS, _REPLY_TOKENS, _AT_ONCE, _TOP = 24, 20, 48, 40
+REPLY_TOKENS = 20
+_PROMPT_TOKENS, _AT_ONCE, _TOP = 24, 48, 40
 
 
 def _first_reply(text: str) -> str:
     """Keep the first line, less any sentence that the length limit broke off."""
     line, ended, _ = text.strip().partition("\n")
-    spans = sentence_spans(line)
-    return as_typed(line if ended or len(spans) < 2 else line[: spans[-2].end])
+    if ended or line.endswith(tuple(".!?")):
+        return as_typed(line)
+    whole = sentence_spans(line)[:-1]
+    return as_typed(line[: whole[-1].end]) if whole else ""
 
 
 def machine_replies(
@@ -33,7 +36,7 @@ def machine_replies(
             **padded_on_the_left,
             do_sample=True,
             top_k=_TOP,
-            max_new_tokens=_REPLY_TOKENS,
+            max_new_tokens=REPLY_TOKENS,
             begin_suppress_tokens=[model.end, *model.tokens("\n")],
             pad_token_id=model.end,
         )[:, backwards["input_ids"].shape[1] :]

@@ -51,6 +51,10 @@ class Bleurt(CrossEncodedMetric):
         "on altered dialogue turns. The packaged weights have seen no human ratings."
     )
     published_options = ("published_model",)
+    published_fidelity = "exact"
+    published_note = (
+        "The published method. It is BLEURT only if the checkpoint given is a port of it."
+    )
 
     published_model: Annotated[
         str | None, "A port of BLEURT to BERT, in place of our weights: hub id or folder."

@@ -1,7 +1,7 @@
 """What the metrics that read two texts in one pass of an encoder have in common."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
@@ -41,7 +41,8 @@ class CrossEncodedMetric(LearnedMetric):
     licence = f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw {CORPORA}."
     published_options: ClassVar[tuple[str, ...]] = ()
     """The options that together name published checkpoints, to use in place of our weights."""
-    published_note: ClassVar[str] = "The published method, with the checkpoints that were given."
+    published_fidelity: ClassVar[Literal["exact", "adapted"]] = "adapted"
+    published_note: ClassVar[str] = ""
 
     model: Annotated[str, "An encoder built like BERT or RoBERTa: hub id or folder."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
@@ -64,7 +65,7 @@ class CrossEncodedMetric(LearnedMetric):
                     f"{self.name}: {name} has no effect beside {self.published_options[0]}. "
                     "Leave one of them out."
                 )
-        self.fidelity, self.fidelity_note = "exact", self.published_note
+        self.fidelity, self.fidelity_note = self.published_fidelity, self.published_note
         self.licence = "That of the checkpoints that were given."
 
     def models(self) -> dict[str, ModelFiles]:

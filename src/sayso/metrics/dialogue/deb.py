@@ -1,7 +1,7 @@
 """DEB: the log-probability that a reply is the next utterance."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,11 +38,6 @@ class Deb(CrossEncodedMetric):
     published_model: Annotated[
         str | None, "A BERT with a next-sentence head, in place of our weights: hub id or folder."
     ] = None
-
-    def configure(self, fields: Collection[str]) -> None:
-        super().configure(fields)
-        # Every BERT has this head, so a checkpoint that loads need not be the paper's.
-        self.fidelity = "adapted"
 
     @cached_property
     def _classifier(self) -> "CrossEncoder":

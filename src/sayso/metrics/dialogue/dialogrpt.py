@@ -53,6 +53,7 @@ class DialogRpt(CrossEncodedMetric):
         f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw distilgpt2's text, {CORPORA}."
     )
     published_options = tuple(_OPTIONS.values())
+    published_fidelity = "exact"
     published_note = (
         "The published method, with the rankers that were given. They read the last two turns, "
         "each closed by the end-of-text token."

@@ -75,8 +75,9 @@ class Usr(CrossEncodedMetric):
     trained_options = ("model", "mlm_model")
     published_options = ("published_mlm_model", "drc_model", "drf_model")
     published_note = (
-        "The published constants, with the checkpoints that were given. The masked LM scores only "
-        "the response, which is split into words by a pattern and not by spaCy."
+        "The checkpoints given, with the published constants. Those for mlm were set on context "
+        "and response tokens, where only the response's are scored here, so totals differ from "
+        "the paper's. Words are split by a pattern, not by spaCy."
     )
 
     mlm_model: Annotated[str, "A masked language model: hub id or folder."] = (

@@ -19,13 +19,13 @@ from sayso.records import Record
 from sayso.training import contrasts
 from sayso.training.contrasts import Contrast, Read, some_replies
 from sayso.training.job import Job, Trained
-from sayso.training.machine_replies import machine_replies
+from sayso.training.machine_replies import REPLY_TOKENS, machine_replies
 from sayso.training.matching import matched_classifier
 from sayso.training.rated_replies import RatedReply, rated_replies
 
 _SCHEDULE = replace(contrasts.AFTER_MATCHING, learning_rate=1e-3)
-_PAIRS = {RANDOM: 100, MACHINE: 240, UPDOWN: 400}
-_CHECKED = {RANDOM: 80, MACHINE: 48, UPDOWN: 200}
+_PAIRS = {RANDOM: 100, MACHINE: 336, UPDOWN: 400}
+_CHECKED = {RANDOM: 80, MACHINE: 144, UPDOWN: 200}
 _CENTRED, _RATED = 100, 50_000
 _TASKS = {
     RANDOM: contrasts.RANDOM_TASK,
@@ -81,7 +81,13 @@ def train(metric: DialogRpt, job: Job) -> Trained:
 
     def examples(part: int, counts: dict[str, int]) -> dict[str, list[Contrast]]:
         dialogues = (job.dialogues, job.held_out)[part]
-        real, answered = (some_replies(dialogues, counts[one], random) for one in (RANDOM, MACHINE))
+        real = some_replies(dialogues, counts[RANDOM], random)
+        # No longer than the machine's can be, or length alone would tell them apart.
+        answered = [
+            one
+            for one in some_replies(dialogues, 2 * counts[MACHINE], random)
+            if len(generator.tokens(one.response)) <= REPLY_TOKENS
+        ][: counts[MACHINE]]
         written = machine_replies(
             generator, [one.context[-CONTEXT_TURNS:] for one in answered], random
         )

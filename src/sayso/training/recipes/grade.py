@@ -1,5 +1,6 @@
 """GRADE learns to rank a reply above others that resemble it, in their words or their meaning."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -17,7 +18,7 @@ from sayso.training.negatives import SimilarInMeaning, SimilarInWords
 from sayso.training.vector_cache import corpus_vectors
 
 _MARGIN = 0.1
-_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 540, 12_000, 1000
+_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 540, 12_000, 1200
 
 
 def ranking_loss(right: Tensor, wrong: Tensor) -> Tensor:
@@ -31,12 +32,15 @@ def train(metric: Grade, job: Job) -> Trained:
     encoder = SentenceEncoder(metric.files, job.hardware)
 
     def against_similar(dialogues: Sequence[Dialogue], count: int) -> list[Contrast]:
-        records = some_replies(dialogues, max(count, job.limit(_SMALLEST_POOL)), random)
-        replies = [one.response for one in records]
-        in_meaning = SimilarInMeaning(replies, corpus_vectors(encoder, replies))
-        samplers = SimilarInWords(replies).draw, in_meaning.nearest
-        wrong = [replies[samplers[at % 2](at, random)] for at in range(min(count, len(records)))]
-        return contrasts.against(read, records[:count], wrong)
+        pool, found = some_replies(dialogues, max(count, job.limit(_SMALLEST_POOL)), random), []
+        for records in contrasts.by_corpus(pool):
+            replies = [one.response for one in records]
+            in_meaning = SimilarInMeaning(replies, corpus_vectors(encoder, replies))
+            samplers = SimilarInWords(replies).draw, in_meaning.nearest
+            right = records[: math.ceil(count * len(records) / len(pool))]
+            wrong = [replies[samplers[at % 2](at, random)] for at in range(len(right))]
+            found += contrasts.against(read, right, wrong)
+        return found
 
     taught = against_similar(job.dialogues, job.limit(_EXCHANGES))
     contrasts.teach(job, "ranker", model, taught, ranking_loss)
