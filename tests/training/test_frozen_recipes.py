@@ -8,7 +8,7 @@ from support.tiny_training import corpus_rows, write_corpus
 
 from sayso.training.dialogues import Dialogue
 from sayso.training.rated_replies import RatedReply
-from sayso.training.recipes.adem import lend_references, length_balance
+from sayso.training.recipes.adem import implied_ratings, lend_references, length_balance
 from sayso.training.recipes.bert_ruber import sure_labels
 from sayso.training.recipes.dynaeval import stretches, with_a_turn_replaced
 from sayso.training.turn_tables import TurnTable, contrast_loss, leading, preference
@@ -79,6 +79,16 @@ def test_balanced_lengths_say_nothing_about_ratings():
     lengths, ratings = [3] * 10 + [30] * 10, [1] * 8 + [5] * 2 + [1] * 3 + [5] * 7
     covariance = np.cov(lengths, ratings, aweights=length_balance(lengths, ratings))
     assert covariance[0, 1] == pytest.approx(0, abs=1e-9)
+
+
+def test_written_replies_imply_ratings_and_the_reference_is_never_one_of_them():
+    dialogues = [
+        Dialogue((f"ask {n}", f"best {n}"), alternatives=(f"good {n}",), wrong_replies=("wrong",))
+        for n in range(2)
+    ]
+    rows = [row for row in implied_ratings(dialogues, Random(0)) if row.context == ("ask 0",)]
+    assert {row.response: row.rating for row in rows} == {"good 0": 5, "wrong": 1, "good 1": 1}
+    assert {row.references for row in rows} == {("best 0",)}
 
 
 def test_a_lent_reference_is_never_from_the_same_conversation():

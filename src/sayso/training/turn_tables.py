@@ -18,6 +18,7 @@ from sayso.training.job import Finding, Job
 from sayso.training.negatives import RandomReplies, SimilarInMeaning
 from sayso.training.vector_cache import corpus_vectors
 
+_TRAINING_TURNS = 30_000
 _CHECKING_TURNS = 1_800
 _SMALLEST_POOL = 100
 
@@ -92,9 +93,9 @@ class Tables(NamedTuple):
     held_out: TurnTable
 
 
-def turn_tables(metric: FrozenMetric, job: Job, turns: int = 20_000) -> Tables:
+def turn_tables(metric: FrozenMetric, job: Job) -> Tables:
     return Tables(
-        TurnTable(leading(job.dialogues, job.limit(turns)), metric),
+        TurnTable(leading(job.dialogues, job.limit(_TRAINING_TURNS)), metric),
         TurnTable(leading(job.validation, _CHECKING_TURNS), metric),
         TurnTable(leading(job.held_out, _CHECKING_TURNS), metric),
     )

@@ -21,11 +21,13 @@ class Adem(FrozenMetric):
     citation = "Lowe et al., ACL 2017"
     fidelity = "adapted"
     fidelity_note = (
-        "The encoder is MiniLM, in place of a VHRED. The packaged weights were fitted to "
-        "Topical-Chat's ratings of people's own turns, with the reply to the most similar other "
-        "context standing in for a reference."
+        "The encoder is MiniLM, in place of a VHRED. The packaged weights saw no graded ratings: "
+        "DailyDialog++'s good replies were rated 5, and its wrong ones and random ones 1."
     )
-    licence = "all-MiniLM-L6-v2: Apache-2.0. The head saw Topical-Chat (CDLA-Sharing 1.0)."
+    licence = (
+        "all-MiniLM-L6-v2: Apache-2.0. The head saw DailyDialog++ (no licence stated), which is "
+        "derived from DailyDialog (CC BY-NC-SA 4.0)."
+    )
 
     def new_head(self) -> "AdemHead":
         from sayso.models.heads.adem import AdemHead

@@ -17,8 +17,8 @@ class BertRuber(BlendedMetric):
     typical = "TYPICAL"
     citation = "Ghazarian et al., NeuralGen 2019"
     fidelity_note = (
-        "The encoder is MiniLM's last layer, in place of BERT-base's last but one. The scale is "
-        "stored, not taken from each file."
+        "The encoder is MiniLM's last layer, in place of BERT-base's last but one. Only the "
+        "context's last two turns are read. The scale is stored, not taken from each file."
     )
 
     def new_head(self) -> "BertRuberHead":
@@ -32,8 +32,8 @@ class BertRuber(BlendedMetric):
         rows, cuts = self.encode([self.texts(record) for record in records])
         logits = self.head(*torch.stack([row[:2] for row in rows], 1)).cpu()
         return [
-            self.blend(row[1:], logit, cut=cut)
-            for row, logit, cut in zip(rows, logits, cuts, strict=True)
+            self.blend(record, row[1:], logit, cut=cut)
+            for record, row, logit, cut in zip(records, rows, logits, cuts, strict=True)
         ]
 
 

@@ -23,6 +23,8 @@ SHARED_LICENCE = (
     "(CDLA-Sharing 1.0)."
 )
 _ROWS_AT_ONCE = 64
+# On validation dialogues, two turns pick out the real reply more often than one or than all.
+_QUERY_TURNS = 2
 
 
 def joined(context: Sequence[str]) -> str:
@@ -101,9 +103,10 @@ class BlendedMetric(FrozenMetric):
     fidelity = "retrained"
 
     def texts(self, record: Record) -> list[str]:
-        return [joined(record.context), *map(as_typed, (record.response, *record.references))]
+        query = joined(record.context[-_QUERY_TURNS:])
+        return [query, *map(as_typed, (record.response, *record.references))]
 
-    def blend(self, vectors: "Tensor", logit: "Tensor", *, cut: bool) -> Score:
+    def blend(self, record: Record, vectors: "Tensor", logit: "Tensor", *, cut: bool) -> Score:
         """`vectors` are the response's, and then the references'."""
         import torch
 
@@ -113,4 +116,4 @@ class BlendedMetric(FrozenMetric):
             "referenced": min(1.0, max(0.0, (cosine - floor) / (1 - floor))),
             "unreferenced": float(logit.double().sigmoid()),
         }
-        return Score(min(parts.values()), parts, cut=cut)
+        return Score(min(parts.values()), parts, cut=cut or len(record.context) > _QUERY_TURNS)

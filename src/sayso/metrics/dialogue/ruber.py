@@ -19,7 +19,8 @@ class Ruber(BlendedMetric):
     citation = "Tao et al., AAAI 2018"
     fidelity_note = (
         "Both halves read the model's fixed word-piece vectors, in place of GloVe and of trained "
-        "embeddings. The loss is cross-entropy, and the scale is stored, not taken from each file."
+        "embeddings. Only the context's last two turns are read. The loss is cross-entropy, and "
+        "the scale is stored, not taken from each file."
     )
 
     @cached_property
@@ -39,6 +40,8 @@ class Ruber(BlendedMetric):
         rows = [self.words.tokens(self.texts(record)) for record in records]
         logits = self.head([row[0] for row in rows], [row[1] for row in rows]).cpu()
         return [
-            self.blend(self.words.extremes(row[1:]), logit, cut=max(map(len, row[:2])) > MAX_TOKENS)
-            for row, logit in zip(rows, logits, strict=True)
+            self.blend(
+                record, self.words.extremes(row[1:]), logit, cut=max(map(len, row[:2])) > MAX_TOKENS
+            )
+            for record, row, logit in zip(records, rows, logits, strict=True)
         ]

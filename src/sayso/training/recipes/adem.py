@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from random import Random
 
 import numpy as np
 import torch
@@ -11,13 +12,17 @@ from sayso.metrics.dialogue.adem import Adem
 from sayso.metrics.dialogue.frozen import MAX_TURNS
 from sayso.models.heads.adem import context_vector
 from sayso.notices import notice
+from sayso.training.conversations import conversation_of
+from sayso.training.corpus import RATING
+from sayso.training.dialogues import Dialogue
 from sayso.training.job import Job, Trained
+from sayso.training.negatives import RandomReplies
 from sayso.training.rated_replies import RatedReply, agreement, rated_replies
 from sayso.training.trainer import Schedule, Step
 from sayso.training.vector_cache import corpus_vectors
 
 _SCHEDULE = Schedule(epochs=20, batch_size=32, learning_rate=3e-3, patience=3)
-_REPLIES = 4_500
+_REPLIES = 10_000
 _PENALTY = 0.075
 _LENGTH_BINS = 4
 
@@ -59,8 +64,36 @@ def lend_references(
         triples[some, 1] = theirs[likeness.argmax(1), 2]
 
 
+def implied_ratings(dialogues: Sequence[Dialogue], random: Random) -> list[RatedReply]:
+    """Rate replies that people wrote to be good 5, and those written to be wrong 1.
+
+    Those are all on topic, so random ones join them, lest being off topic should seem a merit.
+    """
+    usable = [one for one in dialogues if one.alternatives and one.wrong_replies]
+    others, rows = RandomReplies([one.alternatives[0] for one in usable]), []
+    for at, one in enumerate(usable):
+        strays = [usable[others.draw(at, random)].alternatives[0] for _ in range(2)]
+        for rating, replies in ((5, one.alternatives), (1, (*one.wrong_replies[:2], *strays))):
+            rows += [
+                RatedReply(one.turns[:-1], reply, rating, one.turns[-1:], conversation_of(one))
+                for reply in replies
+            ]
+    return rows
+
+
+def _rated(name: str, job: Job) -> tuple[str, list[list[RatedReply]]]:
+    is_rated = any(RATING in one.ratings for one in job.dialogues)
+    if is_rated or not any(one.wrong_replies for one in job.dialogues):
+        return "people's ratings of replies", rated_replies(name, job, _REPLIES)
+    parts = job.dialogues, job.validation, job.held_out
+    taught, *others = (implied_ratings(part, job.random("strays")) for part in parts)
+    task = "good replies as 5, and wrong or random ones as 1"
+    return task, [taught[: job.limit(_REPLIES)], *others]
+
+
 def train(metric: Adem, job: Job) -> Trained:
-    parts = taught, checked, held_out = rated_replies(metric.name, job, _REPLIES)
+    task, parts = _rated(metric.name, job)
+    taught, checked, held_out = parts
     triples = [_triples(metric, part) for part in parts]
     for part, some in zip(parts, triples, strict=True):
         lend_references(part, some, taught, triples[0])
@@ -88,7 +121,7 @@ def train(metric: Adem, job: Job) -> Trained:
 
     job.fit("matrices", head, range(len(taught)), loss, _SCHEDULE, validate=validate)
     scores, ratings = head(to_report).tolist(), [one.rating for one in held_out]
-    finding = agreement("people's ratings of replies", "pearson", scores, ratings)
+    finding = agreement(task, "pearson", scores, ratings)
     return Trained({"head": head.state_dict()}, [finding])
 
 

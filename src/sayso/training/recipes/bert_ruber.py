@@ -19,14 +19,13 @@ from sayso.training.turn_tables import (
 from sayso.training.word_edits import WordEdits
 
 _SCHEDULE = Schedule(
-    epochs=6,
+    epochs=3,
     batch_size=256,
     learning_rate=1e-3,
     rates={"bilinear.matrix": 3e-4},
     weight_decay=0.01,
     clip=10,
     decay=True,
-    patience=2,
 )
 _REFINING = replace(_SCHEDULE, epochs=2, learning_rate=1e-4, rates={}, weight_decay=0.0)
 _ROUNDS = 2

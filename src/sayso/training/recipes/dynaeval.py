@@ -12,13 +12,12 @@ from sayso.training.trainer import Schedule, Step
 from sayso.training.turn_tables import TurnTable, preference, turn_tables
 
 _SCHEDULE = Schedule(
-    epochs=6,
+    epochs=4,
     batch_size=64,
     learning_rate=2e-3,
     rates={"turn": 1e-4, "lstm": 3e-4},
     weight_decay=0.01,
     decay=True,
-    patience=3,
 )
 _MARGIN = 0.1
 _LONGEST_STRETCH = 12

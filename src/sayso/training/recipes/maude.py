@@ -15,13 +15,12 @@ from sayso.training.trainer import Schedule, Step
 from sayso.training.turn_tables import TurnTable, contrast_loss, preference, turn_tables
 
 _SCHEDULE = Schedule(
-    epochs=6,
+    epochs=3,
     batch_size=16,
     learning_rate=1e-3,
     rates={"turn": 1e-4},
     weight_decay=0.01,
     decay=True,
-    patience=2,
 )
 _DAMAGE: tuple[Callable[[str, Random], str], ...] = (
     partial(with_words_dropped, rate=0.5),

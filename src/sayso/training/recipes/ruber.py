@@ -22,11 +22,10 @@ _SCHEDULE = Schedule(
 _TRAINING_TOKENS = 32
 _SAMPLED_TOKENS = 30_000
 _DRAWS = 4
-_TURNS = 32_000
 
 
 def train(metric: Ruber, job: Job) -> Trained:
-    tables = turn_tables(metric, job, _TURNS)
+    tables = turn_tables(metric, job)
     words, head = metric.words, metric.new_head().to(job.device)
     tokens = {table: words.tokens(table.texts) for table in tables}
     running_text = torch.cat(tokens[tables.train])
