@@ -26,7 +26,7 @@ from sayso.nlu.state.pieces import Pieces, Row
 from sayso.nlu.state.records import Tracked, advance, gold_decisions, leaderboard_records
 from sayso.nlu.state.schema import COPY, GATES, INFORM, REFER, Schema, domain_of
 from sayso.nlu.state.turns import Turn, observe
-from sayso.notices import counted, notice
+from sayso.notices import counted, inform, notice
 from sayso.training.trainer import Step
 
 _RECIPE: dict[str, Any] = {
@@ -265,6 +265,8 @@ class StateTracker(Model[Dialogue]):
         self._warn(dialogues)
         tracked, cut = [], 0
         for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
+            if start:
+                inform(f"Tracking: {start:,} of {len(dialogues):,} dialogues")
             turns = [self._turns(one) for one in dialogues[start : start + _DIALOGUES_AT_ONCE]]
             rows = [self._pieces.rows(some) for some in turns]
             cut += sum(row.is_cut for some in rows for row in some)
