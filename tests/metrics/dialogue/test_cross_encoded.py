@@ -71,6 +71,12 @@ def test_usl_h_clips_summed_surprisal_to_its_quartiles(trained, constants, tiny)
     assert (rows[0]["m.specific"], rows[-1]["m.specific"]) == (0, 1)
 
 
+def test_usl_h_can_be_fully_hierarchical(trained):
+    [row] = scored(f"{trained('usl-h')}:hierarchical=true", [{**ROW, "response": "a cat " * 12}])
+    u, s, specific = (row[f"m.{part}"] for part in ("understandable", "sensible", "specific"))
+    assert row["m"] == pytest.approx(0.33 * u + 0.33 * u * s + 0.34 * u * s * specific)
+
+
 def test_grades_graph_reaches_its_score(trained, monkeypatch):
     with_graph = values(trained("grade"), [ROW], cache=False)
     monkeypatch.setattr("sayso.models.concepts.Concepts.keywords", lambda *_: [])

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 _REPLY_TOKENS = 25
 
 
-def overall(parts: Mapping[str, float]) -> float:
-    sensible = parts["sensible"]
-    return 0.33 * parts["understandable"] + 0.33 * sensible + 0.34 * sensible * parts["specific"]
+def overall(parts: Mapping[str, float], *, hierarchical: bool) -> float:
+    understandable = parts["understandable"]
+    sensible = parts["sensible"] * (understandable if hierarchical else 1)
+    return 0.33 * understandable + 0.33 * sensible + 0.34 * sensible * parts["specific"]
 
 
 def read_alone(model: "CrossEncoder", reply: str) -> "Reading":
@@ -47,6 +48,7 @@ class UslH(CrossEncodedMetric):
     mlm_model: Annotated[str, "A masked language model, for `specific`: hub id or folder."] = (
         "distilbert/distilroberta-base"
     )
+    hierarchical: Annotated[bool, "Count `sensible` only as far as `understandable` goes."] = False
 
     @cached_property
     def masked(self) -> "MaskedModel":
@@ -72,7 +74,8 @@ class UslH(CrossEncodedMetric):
             "sensible": sensible.logits(pairs)[:, 0].sigmoid().tolist(),
             "specific": [min(1.0, max(0.0, share)) for share in shares],
         }
-        return [
-            checked(Score(overall(parts), parts, cut=pair.cut or one.cut or cloze.cut), pair)
-            for parts, pair, one, cloze in zip(rows_of(columns), pairs, alone, clozes, strict=True)
-        ]
+        scores = []
+        for parts, pair, one, cloze in zip(rows_of(columns), pairs, alone, clozes, strict=True):
+            value = overall(parts, hierarchical=self.hierarchical)
+            scores.append(checked(Score(value, parts, cut=pair.cut or one.cut or cloze.cut), pair))
+        return scores
