@@ -34,13 +34,15 @@ def test_corpora_share_the_turns_evenly_until_one_runs_out():
     assert {part[0].corpus: len(part) for part in taken} == {"small": 5, "big": 25, "long": 10}
 
 
-def test_replies_never_open_a_dialogue_and_wrong_ones_come_from_the_same_corpus():
-    table = TurnTable([corpus("a", 30), corpus("b", 30)], None)
-    assert len(table.replies) == 180
+def test_wrong_replies_are_replies_from_the_same_corpus():
+    table = TurnTable([corpus("a", 40), corpus("b", 40)], None)
+    assert len(table.replies) == 240
     for right, wrong in zip(table.replies, table.fixed_others(table.any_other), strict=True):
         assert not table.texts[right].endswith(" 0")
+        assert not table.texts[wrong].endswith(" 0")
         assert right != wrong
         assert table.texts[right][0] == table.texts[wrong][0]
+    assert table.wrong_among(1, [1, 2, table.replies[-1], 5]) == [1, 3]
 
 
 def test_the_contrast_loss_is_binary_cross_entropy():

@@ -44,22 +44,28 @@ def leading(dialogues: Sequence[Dialogue], turns: int) -> list[list[Dialogue]]:
 
 
 class TurnTable:
-    """Wrong replies come from the right one's corpus, so that style does not give them away."""
+    """A wrong reply is a reply from the right one's corpus.
+
+    An opening turn, or another corpus's style, would give itself away without the context.
+    """
 
     def __init__(self, corpora: Sequence[Sequence[Dialogue]], metric: FrozenMetric) -> None:
         self._metric = metric
         self.texts: list[str] = []
         self.dialogues: list[range] = []
+        self.replies: list[int] = []
         pools: list[range] = []
         for corpus in corpora:
             for one in corpus:
                 self.dialogues.append(range(len(self.texts), len(self.texts) + len(one.turns)))
+                self.replies += self.dialogues[-1][1:]
                 self.texts += one.turns
-            pool = range(len(pools), len(self.texts))
+            pool = range(len(pools), len(self.replies))
             pools += [pool] * len(pool)
-        self.pools = [one if len(one) >= _SMALLEST_POOL else range(len(pools)) for one in pools]
-        self.replies = [at for dialogue in self.dialogues for at in dialogue[1:]]
-        self._any = cache(lambda pool: RandomReplies(self.texts[pool.start : pool.stop]))
+        # Pools count replies, where everything else counts turns.
+        self._pools = [one if len(one) >= _SMALLEST_POOL else range(len(pools)) for one in pools]
+        self.reply_numbers = {at: number for number, at in enumerate(self.replies)}
+        self._any = cache(lambda pool: RandomReplies([self.texts[self.replies[n]] for n in pool]))
         self._similar = cache(self._similar_sampler)
 
     def encode(self, texts: Sequence[str]) -> Tensor:
@@ -70,16 +76,29 @@ class TurnTable:
         return self.encode(self.texts)
 
     def _similar_sampler(self, pool: range) -> SimilarInMeaning:
-        part = slice(pool.start, pool.stop)
-        return SimilarInMeaning(self.texts[part], self.vectors[part])
+        places = self.replies[pool.start : pool.stop]
+        return SimilarInMeaning([self.texts[at] for at in places], self.vectors[places])
+
+    def _pool(self, at: int) -> tuple[range, int]:
+        pool = self._pools[self.reply_numbers[at]]
+        return pool, self.reply_numbers[at] - pool.start
 
     def any_other(self, at: int, random: Random) -> int:
-        pool = self.pools[at]
-        return pool[self._any(pool).draw(at - pool.start, random)]
+        pool, right = self._pool(at)
+        return self.replies[pool[self._any(pool).draw(right, random)]]
 
     def similar_other(self, at: int, random: Random) -> int:
-        pool = self.pools[at]
-        return pool[self._similar(pool).weighted(at - pool.start, random)]
+        pool, right = self._pool(at)
+        return self.replies[pool[self._similar(pool).weighted(right, random)]]
+
+    def wrong_among(self, at: int, places: Sequence[int]) -> list[int]:
+        """Return the positions, in a list of replies, of those that could be wrong ones."""
+        pool, right = self._pool(at)[0], self.texts[at]
+        return [
+            position
+            for position, other in enumerate(places)
+            if self.reply_numbers[other] in pool and self.texts[other] != right
+        ]
 
     def fixed_others(self, draw: Callable[[int, Random], int]) -> list[int]:
         """A wrong reply for each reply, the same at every call."""

@@ -35,7 +35,7 @@ def stretches(table: TurnTable, random: Random) -> list[range]:
 
 
 def with_a_turn_replaced(table: TurnTable, stretch: range, random: Random) -> list[int]:
-    replaced = random.choice(stretch)
+    replaced = random.choice([at for at in stretch if at in table.reply_numbers])
     return [table.any_other(at, random) if at == replaced else at for at in stretch]
 
 

@@ -31,7 +31,6 @@ def train(metric: Ruber, job: Job) -> Trained:
     running_text = torch.cat(tokens[tables.train])
     head.embedding.adapt(words.table[running_text[:: 1 + len(running_text) // _SAMPLED_TOKENS]])
     short = [text[-_TRAINING_TOKENS:] for text in tokens[tables.train]]
-    pools, texts = tables.train.pools, tables.train.texts
 
     def loss(batch: list[int], step: Step) -> Tensor:
         # The batch's other replies are random ones that cost no second reading.
@@ -41,7 +40,7 @@ def train(metric: Ruber, job: Job) -> Trained:
         rows: list[int] = []
         others: list[int] = []
         for row, at in enumerate(batch):
-            fit = [n for n, one in enumerate(read) if one in pools[at] and texts[one] != texts[at]]
+            fit = tables.train.wrong_among(at, read)
             others += step.random.choices(fit, k=_DRAWS) if fit else []
             rows += [row] * (len(others) - len(rows))
         right = head.bilinear(queries, replies[:-1])
