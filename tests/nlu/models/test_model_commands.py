@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -16,7 +17,9 @@ from support.nlu_tasks import (
 
 from sayso.nlu.data import benchmark
 from sayso.nlu.examples import IntentExample
-from sayso.nlu.models.corpus import Sources, gather
+from sayso.nlu.models import folder
+from sayso.nlu.models.corpus import Corpus, Sources, gather
+from sayso.nlu.models.training import options_for
 from sayso.nlu.scoring import pieces
 from sayso.training import trainer
 
@@ -38,13 +41,13 @@ def data():
     return write_intents("train.jsonl", intents(36))
 
 
-def card(folder="model"):
-    return json.loads(Path(folder, "nlu.json").read_text())
+def card(name="model"):
+    return json.loads(Path(name, "nlu.json").read_text())
 
 
-def predicted(cli, folder, texts, *flags):
+def predicted(cli, model, texts, *flags):
     new = write_rows("new.jsonl", [{"text": text} for text in texts])
-    cli("nlu", "predict", folder, new, "-o", "out.jsonl", *flags)
+    cli("nlu", "predict", model, new, "-o", "out.jsonl", *flags)
     return read_rows("out.jsonl")
 
 
@@ -118,6 +121,22 @@ def test_a_model_is_replaced_only_on_request(train, data):
     assert card()["training"]["examples"] == 6
 
 
+def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
+    def fill(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    train(data)
+    before = predicted(cli, "model", ["a cat"])
+    monkeypatch.setattr(folder, "save", fill)
+    assert "No space" in train(data, "--shots", 2, "--overwrite", status=3).err
+    assert predicted(cli, "model", ["a cat"]) == before
+
+
+def test_mlm_during_gets_a_second_epoch_to_come_before():
+    corpus = Corpus("top", trees(2) * 20_000, [], [], [])
+    assert [options_for(corpus, one).num_epochs for one in ({}, {"mlm_during": True})] == [1, 2]
+
+
 def test_someone_elses_encoder_folder_is_left_alone(train, data):
     Path("model/encoder").mkdir(parents=True)
     assert "would be replaced" in train(data, status=2).err
@@ -157,6 +176,7 @@ def test_an_interrupted_command_goes_on(train, data, monkeypatch):
         ("train.jsonl --mlm_data_path train.jsonl", "needs --mlm_pre"),
         ("train.jsonl --mlm_pre --top_layers 0", "nothing to train"),
         ("train.jsonl --use_observers --max_seq_length 20", "no room"),
+        ("train.jsonl --mlm_during --num_epochs 1", "between epochs"),
         ("train.jsonl --leak_labels", "is for the task 'state'"),
         ("slots.jsonl --example", "is for the task 'intent'"),
         ("slots.jsonl --shots 3", "not of intents"),

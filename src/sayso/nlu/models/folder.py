@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save
 
 from sayso.errors import InputError, SaysoError
 from sayso.io import strict_json
-from sayso.io.atomic import atomic_writer, write_text
+from sayso.io.atomic import write_text
 from sayso.io.download import sha256_of
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
@@ -26,25 +26,14 @@ FORMAT_VERSION = 1
 CARD, HEADS, ENCODER = "nlu.json", "heads.safetensors", "encoder"
 
 
-def save_model(model: Model[Any], folder: Path, training: Mapping[str, Any]) -> None:
-    """Write the card last: a folder with a card is whole. `training` says how it was made."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # A full disk must not cost the model that is being replaced.
-        with TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
-            model.encoder.save(Path(scratch, ENCODER))
-            (folder / CARD).unlink(missing_ok=True)
-            shutil.rmtree(folder / ENCODER, ignore_errors=True)
-            Path(scratch, ENCODER).rename(folder / ENCODER)
-    except (OSError, SafetensorError) as error:
-        raise SaysoError(f"{folder} could not be written ({error}). Run it again.") from error
+def _write(model: Model[Any], folder: Path, training: Mapping[str, Any]) -> None:
+    model.encoder.save(folder / ENCODER)
     heads = {
         name: tensor.cpu().contiguous()
         for name, tensor in model.state_dict().items()
         if not name.startswith("encoder.")
     }
-    with atomic_writer(folder / HEADS) as stream:
-        stream.write(save(heads))
+    (folder / HEADS).write_bytes(save(heads))
     card = {
         "format_version": FORMAT_VERSION,
         "sayso_version": __version__,
@@ -55,6 +44,21 @@ def save_model(model: Model[Any], folder: Path, training: Mapping[str, Any]) -> 
         "labels": model.labels,
     }
     write_text(folder / CARD, strict_json.dumps(card, indent=2) + "\n")
+
+
+def save_model(model: Model[Any], folder: Path, training: Mapping[str, Any]) -> None:
+    """Move the card in last: a folder with a card is whole. `training` says how it was made."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # A full disk must not cost the model that is being replaced.
+        with TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+            _write(model, Path(scratch), training)
+            (folder / CARD).unlink(missing_ok=True)
+            shutil.rmtree(folder / ENCODER, ignore_errors=True)
+            for name in (ENCODER, HEADS, CARD):
+                Path(scratch, name).replace(folder / name)
+    except (OSError, SafetensorError) as error:
+        raise SaysoError(f"{folder} could not be written ({error}). Run it again.") from error
 
 
 def read_card(folder: Path) -> dict[str, Any]:

@@ -39,6 +39,10 @@ def options_for(corpus: Corpus, given: Mapping[str, Any]) -> Options:
         if name in given and corpus.kind != kind:
             raise InputError(f"--{name} is for the task {kind!r}, and this is {corpus.kind!r}.")
     options = model_class(corpus.kind).recipe(corpus.train, given)
+    if options.mlm_during and options.num_epochs == 1:
+        if "num_epochs" in given:
+            raise InputError("--mlm_during runs between epochs. Give --num_epochs 2 or more.")
+        options = replace(options, num_epochs=2)
     if corpus.mlm_texts and not (options.mlm_pre or options.mlm_during):
         raise InputError("--mlm_data_path needs --mlm_pre or --mlm_during.")
     return options
