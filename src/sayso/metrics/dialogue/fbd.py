@@ -11,8 +11,9 @@ from sayso.records import Record
 from sayso.stats.frechet import frechet_distance
 
 if TYPE_CHECKING:
-    from sayso.models.pair_vectors import Pair, PairEncoder
+    from sayso.models.pair_vectors import PairEncoder
     from sayso.models.sentence_vectors import Vectors
+    from sayso.models.text_pairs import Pair
 
 
 class Fbd(NeuralMetric):
