@@ -9,6 +9,7 @@ from sayso.errors import InputError
 from sayso.io.cells import as_list
 from sayso.io.formats.study_tables import read_human_scores
 from sayso.io.numbers import parse_number
+from sayso.nlu.data.own import read_examples
 
 
 def test_a_damaged_parquet_footer_does_not_abort_the_process():
@@ -29,3 +30,8 @@ def test_a_long_run_of_digits_that_is_no_number():
 def test_an_unclosed_string_of_escaped_quotes():
     with pytest.raises(ValueError, match="broken list"):
         as_list("['" + "\\'" * 500_000)
+
+
+def test_dialogues_that_are_nested_too_deeply():
+    with pytest.raises(InputError, match="not laid out as MultiWOZ"):
+        read_examples(save("my_dials.json", '{"a": ' + "[" * 60_000))
