@@ -33,10 +33,20 @@ RUNS = {
     "data list": "data list",
     "refsets curve": f"refsets curve rows.jsonl --human overall --subsets 2 {QUICK}",
     "refsets correlate": "refsets correlate human.csv a.csv b.csv --standard a.csv",
+    "refsets score": "refsets score systems models --comparison same-length -o scores",
+    "refsets between": "refsets between models -o authors",
+    "refsets humans": "refsets humans judged.txt --year 2002 -o judged.csv",
+    "refsets convert": "refsets convert models --to see -o pages",
+    "data fetch": "data fetch mine",
+    "data export": "data export mine -o mine.csv",
     "cache": "cache",
     "train": "train {ruber} --corpus rows.jsonl --epochs 1 --examples 20 -o weights",
     "nlu train": "nlu train intents.jsonl --model_name_or_path {encoder} --num_epochs 1 -o model",
     "nlu evaluate": f"nlu evaluate intents.jsonl --true intent --predicted a --predicted b {QUICK}",
+}
+ON_PUBLIC_DATA = {
+    "nlu data": "nlu data banking -o dialoglue",
+    "nlu evaluate, a submission": f"nlu evaluate submission.json {QUICK}",
 }
 
 
@@ -81,18 +91,34 @@ def inputs(monkeypatch):
     for name in ("a.csv", "b.csv"):
         scores = (f"{one}\nR1,{at},{at},{at}\n" for at, one in enumerate("ABC"))
         save(name, "ROUGE_type,050_r,050_p,050_f\n" + "".join(scores))
+    for folder, authors in (("systems", "12"), ("models", "AB")):
+        Path(folder).mkdir()
+        for author in authors:
+            save(f"{folder}/D1.M.050.A.{author}", "Rain fell.")
+    save("judged.txt", "D1 M a 050" + " 1" * 29)
+    save("submission.json", json.dumps({"banking": ["card_arrival"] * 3080}))
     forget_plugins(monkeypatch)
     sayso.register(sayso.Dataset(name="mine", files=[], load=lambda _: rows, human="overall"))
     script_nli(monkeypatch, by_words)
 
 
-@pytest.mark.parametrize("name", RUNS)
-def test_json_keys(name, inputs, cli, tiny):
+@pytest.mark.parametrize("name", RUNS | ON_PUBLIC_DATA)
+def test_json_keys(name, inputs, cli, tiny, request):
+    if name in ON_PUBLIC_DATA:
+        request.getfixturevalue("shared_data")
     models = {one: with_tiny_models(METRICS.get(one), tiny) for one in ("q2", "ruber")}
     if name == "cache":
         cli("score", "few.jsonl", "-m", "length")
-    arguments = RUNS[name].format(nli=tiny.nli, encoder=tiny.encoder, **models).split()
+    arguments = (
+        (RUNS | ON_PUBLIC_DATA)[name].format(nli=tiny.nli, encoder=tiny.encoder, **models).split()
+    )
     printed = cli(*arguments, "--json").json
     if name == "score":
         printed["OUT.sayso.json"] = json.loads(Path("out.csv.sayso.json").read_bytes())
     check([(f"json {name}", surface.json_keys(printed))], covers=f"json {name}".__eq__)
+
+
+def test_every_command_that_prints_json_is_run_here():
+    run = {f"sayso {name.partition(',')[0]}" for name in RUNS | ON_PUBLIC_DATA}
+    for name, command in surface.commands():
+        assert name in run or not any("--json" in one.opts for one in command.params)
