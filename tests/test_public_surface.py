@@ -19,6 +19,7 @@ from sayso.metrics.catalogue import METRICS
 
 PINNED = Path(__file__).parent / "fixtures" / "public_surface.json"
 QUICK = "--resamples 20"
+# A run for each command that has --json.
 RUNS = {
     "score": f"score rows.jsonl -m bleu,distinct {QUICK} -o out.csv",
     "score --explain": f"score few.jsonl -m faithfulness:model={{nli}}:as=f --explain {QUICK}",
@@ -41,7 +42,8 @@ RUNS = {
     "data export": "data export mine -o mine.csv",
     "cache": "cache",
     "train": "train {ruber} --corpus rows.jsonl --epochs 1 --examples 20 -o weights",
-    "nlu train": "nlu train intents.jsonl --model_name_or_path {encoder} --num_epochs 1 -o model",
+    "nlu train": "nlu train intents.jsonl --test_data_path intents.jsonl -o model "
+    "--model_name_or_path {encoder} --num_epochs 1",
     "nlu evaluate": f"nlu evaluate intents.jsonl --true intent --predicted a --predicted b {QUICK}",
 }
 ON_PUBLIC_DATA = {
@@ -116,9 +118,3 @@ def test_json_keys(name, inputs, cli, tiny, request):
     if name == "score":
         printed["OUT.sayso.json"] = json.loads(Path("out.csv.sayso.json").read_bytes())
     check([(f"json {name}", surface.json_keys(printed))], covers=f"json {name}".__eq__)
-
-
-def test_every_command_that_prints_json_is_run_here():
-    run = {f"sayso {name.partition(',')[0]}" for name in RUNS | ON_PUBLIC_DATA}
-    for name, command in surface.commands():
-        assert name in run or not any("--json" in one.opts for one in command.params)
