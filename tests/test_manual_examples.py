@@ -99,6 +99,7 @@ def test_the_readmes_commands_run(cli, monkeypatch):
     rows = [row for row in example if row["system"] == "careful"][:6]
     rated = [row | {"rating": at % 5, "judge": at % 3} for at, row in enumerate(rows)]
     save_tables(rated, "replies.csv", "old.csv", "new.csv")
+    save_rows("chats.jsonl", [chat(row["question"], row["response"]) for row in rows])
     run_session(shell_session(ROOT / "README.md"), cli, monkeypatch)
     for language, _, text in BLOCK.findall((ROOT / "README.md").read_text("utf-8")):
         if language == "python":

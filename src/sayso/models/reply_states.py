@@ -6,14 +6,14 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from sayso.models.causal_lm import AUTO_CLASS, CausalModel, Continuation
+from sayso.models.causal_lm import AUTO_CLASS, CausalModel
 from sayso.models.checkpoint import Checkpoint
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
+from sayso.models.prefix_tree import Tokens
 from sayso.models.sentence_vectors import Vectors
+from sayso.text.typed import sentence_cased
 
-_EARLIER_TOKENS = 48
-"""The turn before the last is read only as far as it brings the context to this length."""
 _MOST_TOKENS = 256
 
 
@@ -31,24 +31,25 @@ def _lower_layers(files: ModelFiles, device: str) -> Checkpoint:
 
 
 class ReplyReader(CausalModel):
+    """It reads a reply with no context, which keeps it cheap, and blind to relevance."""
+
     def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
         super().__init__(_lower_layers(files, hardware.torch_device()), hardware)
-        self._room = min(_MOST_TOKENS, self.max_tokens // 2 - 1)
+        self.identity = f"{files.identity}|reply states"
+        self._opening = self.tokens("A: ...\nB:")
+        self._room = min(_MOST_TOKENS, self.max_tokens - len(self._opening) - 1)
 
-    def exchange(self, context: Sequence[str], reply: str) -> Continuation:
-        """Lay out the last two turns and the reply as a transcript. With no turns, it opens one."""
-        last = self.tokens(f"A: {context[-1] if context else '...'}\nB:")
-        earlier = self.tokens(f"B: {context[-2]}\n") if len(context) > 1 else ()
-        prefix = (earlier + last)[-min(self._room, max(len(last), _EARLIER_TOKENS)) :]
-        said = self.tokens(f" {reply}")
-        cut = max(len(last), len(said)) > self._room
-        return Continuation(prefix, said[: self._room] + self.line(""), cut)
+    def _said(self, reply: str) -> Tokens:
+        return self.tokens(f" {sentence_cased(reply)}")
 
-    def mean_states(self, exchanges: Sequence[Continuation]) -> Vectors:
+    def cuts(self, reply: str) -> bool:
+        return len(self._said(reply)) > self._room
+
+    def encode(self, replies: Sequence[str]) -> Vectors:
         def means(paths: Mapping[int, list[int]], states: torch.Tensor) -> list[torch.Tensor]:
-            replies = (path[len(exchanges[number].prefix) :] for number, path in paths.items())
-            return [states[nodes].mean(0).cpu() for nodes in replies]
+            return [states[path[len(self._opening) :]].mean(0).cpu() for path in paths.values()]
 
-        found = self._read(dict(enumerate(one.prefix + one.tokens for one in exchanges)), means)
-        rows = np.array([found[number].numpy() for number in range(len(exchanges))], np.float32)
-        return rows.reshape(len(exchanges), self.width)
+        lines = (self._opening + self._said(one)[: self._room] + self.line("") for one in replies)
+        found = self._read(dict(enumerate(lines)), means)
+        rows = np.array([found[number].numpy() for number in range(len(replies))], np.float32)
+        return rows.reshape(len(replies), self.width)

@@ -55,7 +55,7 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> Vectors:
         keys = {text: (self.identity, self._tokens(text)[0]) for text in texts}
         new = [key[1] for key in keys.values() if key not in _remembered]
-        vectors = map_in_batches(self._run, new, length=len, budget=self._budget)
+        vectors = map_in_batches(self._run, new, length=len, budget=self._budget, snug=True)
         for ids, vector in zip(new, vectors, strict=True):
             _remembered[self.identity, ids] = vector
         found = np.array([_remembered[keys[text]] for text in texts], np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.metrics.dialogue.quality import Heads
-from sayso.metrics.dialogue.quality_signals import NAMED, Signals
+from sayso.metrics.dialogue.quality_signals import Signals
 from sayso.stats.arrays import Codes, Flags, Floats
 from sayso.stats.linear import Linear, fit_labels, fit_ranks
 from sayso.training import corruption
@@ -22,7 +22,7 @@ _COLUMNS = {
     "relevance": ("relevance", "relevant", "maintains_context", "coherence"),
     "engagement": ("engagement", "engaging"),
 }
-_NAMED_PENALTY, _STATE_PENALTY, _FLUENCY_PENALTY = 30.0, 25_000.0, 100.0
+_NAMED_PENALTY, _CONTENT_PENALTY, _IGNORED, _FLUENCY_PENALTY = 30.0, 4000.0, 1e15, 100.0
 _FEWEST_WORDS_TO_DAMAGE = 5
 
 
@@ -73,27 +73,30 @@ class RatedReplies:
     damaged: Floats
     """The states of damaged copies of some of the liked replies."""
     damaged_from: Codes
+    is_public: bool
+    """Across the public sets, what a reply is about does not tell its rating, and is ignored."""
 
     def fit(self, rows: Flags, start: Heads) -> Heads:
-        """A head with too few ratings among the rows stays as it is in `start`."""
-        fitted, inputs = dict(start), self.signals.in_context
-        penalties = np.full(inputs.shape[1], _STATE_PENALTY)
-        penalties[: len(NAMED)] = _NAMED_PENALTY
+        """A head with too few examples among the rows stays as it is in `start`."""
+        fitted = dict(start)
+        whole = self.signals.states[rows & self.liked]
+        damaged = self.damaged[rows[self.damaged_from]]
+        if len(whole) and len(damaged):
+            states = np.concatenate([whole, damaged])
+            labels = (np.arange(len(states)) < len(whole)).astype(float)
+            earlier = start.get("fluency") or Linear.blank(states)
+            fitted["fluency"] = fit_labels(states, labels, _FLUENCY_PENALTY, earlier)
+        if "fluency" not in fitted:
+            return fitted
+        inputs = self.signals.inputs(fitted["fluency"](self.signals.states))
+        penalties, width = [_NAMED_PENALTY] * inputs.shape[1], self.signals.content.shape[1]
+        penalties[-width:] = [_IGNORED if self.is_public else _CONTENT_PENALTY] * width
         for head in _COLUMNS:
             ratings = ratings_of(self.dialogues, head)
             used = rows & ~np.isnan(ratings)
             if used.sum() >= FEWEST_RATINGS // 2:
                 earlier = start.get(head) or Linear.blank(inputs[used])
                 fitted[head] = fit_ranks(
-                    inputs[used], ratings[used], self.corpora[used], penalties.tolist(), earlier
+                    inputs[used], ratings[used], self.corpora[used], penalties, earlier
                 )
-        whole, damaged = (
-            self.signals.alone[rows & self.liked],
-            self.damaged[rows[self.damaged_from]],
-        )
-        if len(whole) and len(damaged):
-            states = np.concatenate([whole, damaged])
-            labels = (np.arange(len(states)) < len(whole)).astype(float)
-            earlier = start.get("fluency") or Linear.blank(states)
-            fitted["fluency"] = fit_labels(states, labels, _FLUENCY_PENALTY, earlier)
         return fitted

@@ -34,9 +34,10 @@ def stored_fits(stored: Weights) -> dict[str, dict[str, Linear]]:
 
 
 def judged(heads: Heads, signals: Signals) -> dict[str, Floats]:
-    """Give the overall score and its parts. Fluency only ever lowers them, when under a half."""
-    fluency = heads["fluency"](signals.alone)
-    found = {name: head(signals.in_context) for name, head in heads.items() if name != "fluency"}
+    """Give the overall score and its parts. Fluency under a half also scales the score down."""
+    fluency = heads["fluency"](signals.states)
+    inputs = signals.inputs(fluency)
+    found = {name: head(inputs) for name, head in heads.items() if name != "fluency"}
     return found | {"fluency": fluency, "overall": found["overall"] * np.minimum(1, 2 * fluency)}
 
 
@@ -92,25 +93,23 @@ class Quality(LearnedMetric):
         from sayso.models.heads.reply_matcher import ReplyMatcher
 
         matcher = ReplyMatcher.from_tensors(self.stored.tensors("matcher"))
-        return Models(self.encoder.encode, self.reader.exchange, self.reader.mean_states, matcher)
+        return Models(self.encoder.encode, self.reader.encode, matcher)
 
     @cached_property
     def _heads(self) -> Heads:
         return stored_fits(self.stored)[self._fit]
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        signals = signals_of(
-            self._models, [(alternating(one.context), one.response) for one in records]
-        )
-        found = judged(self._heads, signals)
+        exchanges = [(alternating(one.context), one.response) for one in records]
+        found = judged(self._heads, signals_of(self._models, exchanges))
         return [
             Score(
                 float(found["overall"][at]),
                 {part: float(found[part][at]) if part in found else None for part in self.parts},
-                cut=signals.cut[at] or self.encoder.cuts(record.response),
+                cut=self.reader.cuts(reply) or any(map(self.encoder.cuts, (context[-1], reply))),
                 warning="not English, so the score means little"
-                if _is_not_english(record.response)
+                if _is_not_english(reply)
                 else None,
             )
-            for at, record in enumerate(records)
+            for at, (context, reply) in enumerate(exchanges)
         ]

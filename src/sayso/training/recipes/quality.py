@@ -1,6 +1,5 @@
 """Fitting `quality`: its heads to rated replies, and its matcher to any unrated conversations."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,10 +11,8 @@ from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.errors import InputError
 from sayso.metrics.dialogue.learned import SHIPPED
 from sayso.metrics.dialogue.quality import ALL_RATINGS, Heads, Quality, judged, stored_fits
-from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of, states_alone
-from sayso.models.causal_lm import Continuation
+from sayso.metrics.dialogue.quality_signals import Models, signals_of
 from sayso.models.heads.reply_matcher import ReplyMatcher
-from sayso.models.sentence_vectors import Vectors
 from sayso.models.weights import Weights, fingerprint
 from sayso.notices import counted, inform, notice
 from sayso.stats.arrays import Flags, Floats
@@ -37,42 +34,18 @@ from sayso.training.vector_cache import corpus_vectors
 
 _FOLDS = 5
 _MOST_DAMAGED_COPIES = 600
-_ROWS_AT_ONCE = 200
 _FEWEST_MATCHER_TURNS = 10_000
 
 
-class _StoredStates:
-    """The language model's states, in the form that `corpus_vectors` keeps."""
-
-    def __init__(self, metric: Quality) -> None:
-        self._reader = metric.reader
-        self.identity = f"{metric.models()['language_model'].identity}|reply states"
-        self.width = metric.reader.width
-
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        pairs = map(json.loads, texts)
-        return self._reader.mean_states([Continuation(tuple(a), tuple(b)) for a, b in pairs])
-
-    def __call__(self, exchanges: Sequence[Continuation]) -> Vectors:
-        return corpus_vectors(self, [json.dumps(one[:2]) for one in exchanges]).numpy()
-
-
 def _measured(
-    metric: Quality, matcher: ReplyMatcher, rated: Sequence[Dialogue], job: Job
+    metric: Quality, matcher: ReplyMatcher, rated: Sequence[Dialogue], job: Job, *, is_public: bool
 ) -> RatedReplies:
     models = Models(
         lambda texts: corpus_vectors(metric.encoder, texts).numpy(),
-        metric.reader.exchange,
-        _StoredStates(metric),
+        lambda texts: corpus_vectors(metric.reader, texts).numpy(),
         matcher,
     )
-    pieces = []
-    for start in range(0, len(rated), _ROWS_AT_ONCE):
-        inform(f"Reading the rated replies: {start:,} of {len(rated):,}")
-        some = rated[start : start + _ROWS_AT_ONCE]
-        pieces.append(signals_of(models, [(one.turns[:-1], one.turns[-1]) for one in some]))
-    in_context, alone, _ = zip(*pieces, strict=True)
-    signals = Signals(np.concatenate(in_context), np.concatenate(alone), cut=[])
+    signals = signals_of(models, [(one.turns[:-1], one.turns[-1]) for one in rated])
     corpora = np.unique([one.corpus for one in rated], return_inverse=True)[1]
     ratings = ratings_of(rated, "overall")
     liked, copied = np.zeros(len(rated), bool), dict[int, str]()
@@ -85,8 +58,10 @@ def _measured(
             (at, copy) for at in members if (copy := damaged_copy(rated[at].turns[-1], random))
         ]
         copied |= dict(copies[: math.ceil(_MOST_DAMAGED_COPIES / (corpora.max() + 1))])
-    damaged = states_alone(models, list(copied.values()))
-    return RatedReplies(rated, corpora, signals, liked, damaged, np.array(list(copied), np.intp))
+    damaged = models.reply_states(list(copied.values())).astype(float)
+    return RatedReplies(
+        rated, corpora, signals, liked, damaged, np.array(list(copied), np.intp), is_public
+    )
 
 
 def _packaged_fits(metric: Quality) -> dict[str, dict[str, Linear]]:
@@ -136,7 +111,6 @@ def _findings(
 
 def train(metric: Quality, job: Job) -> Trained:
     everything = [*job.dialogues, *job.validation, *job.held_out]
-    # In this order the replies to one context stay together, and it is read once.
     rated = sorted((one for one in everything if RATING in one.ratings), key=lambda one: one.turns)
     if len({one.ratings[RATING] for one in rated}) < 2 or len(rated) < FEWEST_RATINGS:
         raise InputError(
@@ -170,9 +144,10 @@ def train(metric: Quality, job: Job) -> Trained:
     else:
         packaged = Weights.open(SHIPPED / metric.name).tensors("matcher")
         matcher, findings = ReplyMatcher.from_tensors(packaged), []
-    replies, sisters = _measured(metric, matcher, rated, job), sister_sets(rated, job.rated_sets)
-    # Heads that saw these very ratings would flatter the cross-validation.
+    sisters = sister_sets(rated, job.rated_sets)
     is_public = 2 * sum(map(bool, sisters)) > len(rated)
+    replies = _measured(metric, matcher, rated, job, is_public=is_public)
+    # Heads that saw these very ratings would flatter the cross-validation.
     starts = {} if plain or is_public else _packaged_fits(metric)
     start = starts.get(ALL_RATINGS, {})
     fits = {ALL_RATINGS: _fitted(replies, np.ones(len(rated), bool), start)}
