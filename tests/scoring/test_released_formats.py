@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 import sayso
 from sayso import Record, Score
 from sayso.records import Turn
@@ -43,3 +45,11 @@ def test_sentence_vectors_of_format_1_still_answer():
         connection.executescript((FORMAT_1 / "vectors.sql").read_text("utf-8"))
     unable_to_encode = SimpleNamespace(identity="folder@0|mean|None|128", width=2)
     assert corpus_vectors(unable_to_encode, ["Oui, le café"]).tolist() == [[1, -2.5]]
+
+
+def test_a_trained_metric_of_format_1_still_gives_the_scores_that_it_gave():
+    folder = FORMAT_1 / "metric"
+    spec = f"predictive-engage:weights={folder / 'weights'}:model={folder / 'encoder'}:as=m"
+    rows = [{"context": "Is it open?", "response": r} for r in ("Yes.", "The shop opens at nine.")]
+    found = [row["m"] for row in sayso.score(rows, spec).rows]
+    assert found == pytest.approx([0.59765, 0.57081], abs=1e-4)
