@@ -43,7 +43,7 @@ class Bleurt(CrossEncodedMetric):
     name = "bleurt"
     description = "A learned estimate of how well the response conveys its best reference."
     needs = ("response", "references")
-    typical = "TYPICAL"
+    typical = "Half of the rated sets' replies get -1.05 to -0.65."
     citation = "Sellam et al., BLEURT, ACL 2020"
     fidelity = "adapted"
     fidelity_note = (

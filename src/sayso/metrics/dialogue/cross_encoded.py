@@ -67,6 +67,7 @@ class CrossEncodedMetric(LearnedMetric):
                 )
         self.fidelity, self.fidelity_note = self.published_fidelity, self.published_note
         self.licence = "That of the checkpoints that were given."
+        self.typical = "Typical values depend on the checkpoints."
 
     def models(self) -> dict[str, ModelFiles]:
         """Locate only those that scoring will load."""

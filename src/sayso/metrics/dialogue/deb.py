@@ -20,7 +20,7 @@ class Deb(CrossEncodedMetric):
     name = "deb"
     description = "The log-probability that the response is the conversation's next utterance."
     range = (-math.inf, 0.0)
-    typical = "TYPICAL"
+    typical = "Half of the rated sets' replies get -1.2 to -0.2. At -0.7 the odds are even."
     citation = "Sai et al., Improving Dialog Evaluation, TACL 2020"
     fidelity = "adapted"
     fidelity_note = (

@@ -32,7 +32,7 @@ class Grade(CrossEncodedMetric):
     name = "grade"
     description = "How coherently the response follows its context, in wording and in topic."
     range = (0.0, 1.0)
-    typical = "TYPICAL"
+    typical = "Half of the rated sets' replies get 0.5 to 0.9."
     citation = "Huang et al., GRADE, EMNLP 2020"
     fidelity = "adapted"
     fidelity_note = (

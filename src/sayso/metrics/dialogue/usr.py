@@ -62,7 +62,7 @@ class Usr(CrossEncodedMetric):
     name = "usr"
     description = "Whether the response is natural, follows its context, and uses its source."
     uses = ("source",)
-    typical = "TYPICAL"
+    typical = "An average human reply gets 3.6, and half of the rated sets' replies 0.8 to 5."
     parts = tuple(_WEIGHTS)
     citation = "Mehri and Eskenazi, USR, ACL 2020"
     fidelity = "adapted"

@@ -81,6 +81,18 @@ class PairHead(PairScorer):
         return self.score(states, roles)
 
 
+class RankerHead(PairScorer):
+    """Also weighs the reply's length, which pooling hides and a left-to-right ranker would see."""
+
+    def __init__(self, width: int, *, outputs: int) -> None:
+        super().__init__(width, outputs=outputs)
+        self.by_length = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, states: Tensor, roles: Tensor) -> Tensor:
+        lengths = (roles == Role.REPLY).sum(1, keepdim=True)
+        return self.score(states, roles) + self.by_length * lengths.log()
+
+
 class UtteranceHead(nn.Module):
     """One logit from the highest value that each dimension takes in any token."""
 

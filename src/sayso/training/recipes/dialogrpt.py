@@ -12,7 +12,7 @@ from sayso.errors import InputError
 from sayso.metrics.dialogue import dialogrpt
 from sayso.metrics.dialogue.dialogrpt import CONTEXT_TURNS, MACHINE, RANDOM, UPDOWN, DialogRpt
 from sayso.models.causal_lm import CausalModel
-from sayso.models.heads.pairs import PairHead
+from sayso.models.heads.pairs import RankerHead
 from sayso.models.locate import locate
 from sayso.notices import notice
 from sayso.records import Record
@@ -23,7 +23,8 @@ from sayso.training.machine_replies import REPLY_TOKENS, machine_replies
 from sayso.training.matching import matched_classifier
 from sayso.training.rated_replies import RatedReply, rated_replies
 
-_SCHEDULE = replace(contrasts.AFTER_MATCHING, learning_rate=1e-3)
+_RATES = {**contrasts.AFTER_MATCHING.rates, "head.by_length": 8e-2}
+_SCHEDULE = replace(contrasts.AFTER_MATCHING, learning_rate=1e-3, rates=_RATES)
 _PAIRS = {RANDOM: 100, MACHINE: 336, UPDOWN: 400}
 _CHECKED = {RANDOM: 80, MACHINE: 144, UPDOWN: 200}
 _CENTRED, _RATED = 100, 50_000
@@ -74,7 +75,7 @@ def train(metric: DialogRpt, job: Job) -> Trained:
     feedback, random = _feedback(job), job.random("wrong replies")
     names = [RANDOM, MACHINE, UPDOWN] if feedback else [RANDOM, MACHINE]
     generator = CausalModel.load(locate(metric.generator_model), job.hardware)
-    model = matched_classifier(metric.files, job, partial(PairHead, outputs=len(names)))
+    model = matched_classifier(metric.files, job, partial(RankerHead, outputs=len(names)))
     # Only the first ranker starts from how well a reply matches its context.
     model.head.get_parameter("share").data[1:] = 0
     read: Read = partial(dialogrpt.read, model)
