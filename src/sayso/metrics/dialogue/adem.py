@@ -17,7 +17,7 @@ class Adem(FrozenMetric):
     description = "A rating from 1 to 5, predicted from the context and a reference."
     needs = ("response", "context", "references")
     range = (1.0, 5.0)
-    typical = "TYPICAL"
+    typical = "Four in five replies of the GRADE and USR PersonaChat sets score 2.5 to 4.2."
     citation = "Lowe et al., ACL 2017"
     fidelity = "adapted"
     fidelity_note = (

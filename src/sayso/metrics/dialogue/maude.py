@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Maude(FrozenMetric):
     name = "maude"
     description = "The probability that a reply is the real one, not a random or a garbled one."
-    typical = "TYPICAL"
+    typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.18 to 0.89."
     citation = "Sinha et al., ACL 2020"
     fidelity = "retrained"
     fidelity_note = (

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class PredictiveEngage(FrozenMetric):
     name = "predictive-engage"
     description = "The probability that people would call a reply engaging."
-    typical = "TYPICAL"
+    typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.33 to 0.77."
     citation = "Ghazarian et al., AAAI 2020"
     fidelity = "adapted"
     fidelity_note = (

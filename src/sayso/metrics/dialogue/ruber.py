@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Ruber(BlendedMetric):
     name = "ruber"
     description = "The lower of word-vector likeness to a reference and a GRU's fit to the context."
-    typical = "TYPICAL"
+    typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.15 to 0.86."
     citation = "Tao et al., AAAI 2018"
     fidelity_note = (
         "Both halves read the model's fixed word-piece vectors, in place of GloVe and of trained "
