@@ -17,7 +17,8 @@ def isolated(request, tmp_path, monkeypatch):
     monkeypatch.setenv("SAYSO_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
     monkeypatch.setenv("SAYSO_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.delenv("SAYSO_DEBUG", raising=False)
+    for variable in ("SAYSO_DEBUG", "COLUMNS"):
+        monkeypatch.delenv(variable, raising=False)
     if request.node.get_closest_marker("real_models"):
         monkeypatch.delenv("SAYSO_OFFLINE", raising=False)
     else:

@@ -24,7 +24,7 @@ def test_the_demo_scores_checks_and_reports(cli):
 
 def test_the_demo_shows_claims_for_a_metric_that_explains():
     class Doubting(Metric):
-        name, explains = "doubting", True
+        name, explains, range = "doubting", True, (0.0, 1.0)
 
         def score(self, records):
             claim = {"score": 0.1, "start": 0, "end": 2, "evidence": None}

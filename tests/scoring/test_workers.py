@@ -25,7 +25,7 @@ from sayso.scoring.workers.pool import Pool
 
 PLUGIN = """
 import functools, sayso
-from beside_the_plugin import FACTOR
+from beside_a_workers_plugin import FACTOR
 
 @functools.cache
 def factor():
@@ -105,7 +105,7 @@ def test_threads_are_the_cores_share_unless_fewer_were_asked_for(given, threads,
 
 def test_a_plugin_and_the_file_beside_it_reach_the_workers(cli, two, monkeypatch):
     forget_plugins(monkeypatch)
-    save("beside_the_plugin.py", "FACTOR = 10")
+    save("beside_a_workers_plugin.py", "FACTOR = 10")
     flags = ["--plugin", save("mine.py", PLUGIN), "-m", "scaled", "--workers", 2, "--json"]
     assert cli("score", replies(), *flags).results[0]["value"] == 10 * (12 + 7) / 2
 
