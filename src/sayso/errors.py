@@ -4,7 +4,10 @@ import difflib
 import importlib.util
 from collections.abc import Iterable
 
-_EXTRA_MODULES = {"models": ("torch", "transformers", "peft"), "tables": ("openpyxl", "pandas", "pyarrow")}
+_EXTRA_MODULES = {
+    "models": ("torch", "transformers", "peft"),
+    "tables": ("openpyxl", "pandas", "pyarrow"),
+}
 
 
 class SaysoError(Exception):
