@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from sayso.text.english import FUNCTION_WORDS
-from sayso.text.noun_phrases import _tagged
+from sayso.text.noun_phrases import tagged_words
 from sayso.text.sentences import Span
-from sayso.text.wordnet import _base_forms
+from sayso.text.wordnet import base_forms
 
 _TAG_WEIGHTS = {"NN": 2.0, "VB": 1.0, "JJ": 0.5}
 _INFLECTED = ("NNS", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS")
@@ -13,7 +13,7 @@ _INFLECTED = ("NNS", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS")
 
 def tagged_words(text: str) -> list[tuple[str, str]]:
     """Pair each word or mark with its Penn Treebank tag."""
-    _, tokens, tags = _tagged(text, Span(0, len(text)))
+    _, tokens, tags = tagged_words(text, Span(0, len(text)))
     return list(zip(tokens, tags, strict=True))
 
 
@@ -23,6 +23,6 @@ def weighted_lemmas(text: str) -> dict[str, float]:
     weights: defaultdict[str, float] = defaultdict(float)
     for word, tag in tagged:
         if tag[:2] in _TAG_WEIGHTS and word.isalpha() and word not in FUNCTION_WORDS:
-            lemma = next(iter(_base_forms(word)), word) if tag in _INFLECTED else word
+            lemma = next(iter(base_forms(word)), word) if tag in _INFLECTED else word
             weights[lemma] += _TAG_WEIGHTS[tag[:2]] / len(tagged)
     return dict(weights)

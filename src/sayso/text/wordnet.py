@@ -24,7 +24,7 @@ def _tables() -> tuple[dict[str, list[int]], dict[str, list[str]]]:
     return synsets_of, table["irregular"]
 
 
-def _base_forms(word: str) -> list[str]:
+def base_forms(word: str) -> list[str]:
     synsets_of, irregular = _tables()
     if word in irregular:
         return irregular[word]
@@ -39,5 +39,5 @@ def synsets(word: str) -> frozenset[int]:
     """Return the senses of a lower-case word and its base form. Synonyms share one."""
     synsets_of, _ = _tables()
     return frozenset(
-        number for form in (word, *_base_forms(word)) for number in synsets_of.get(form, ())
+        number for form in (word, *base_forms(word)) for number in synsets_of.get(form, ())
     )

@@ -47,10 +47,9 @@ def _recipe(name: str) -> Callable[[LearnedMetric, Job], Trained]:
 
 def _without_rated(corpus: Corpus, rated: RatedSets) -> list[Dialogue]:
     kept = [one for one in corpus.dialogues if not rated.holding(one)]
-    inform(
-        f"{corpus.name}: {counted(len(kept), 'dialogue')}, after removing "
-        f"{len(corpus.dialogues) - len(kept):,} that overlap the rated data sets."
-    )
+    removed = len(corpus.dialogues) - len(kept)
+    overlap = f", after removing {removed:,} that overlap the rated data sets" if removed else ""
+    inform(f"{corpus.name}: {counted(len(kept), 'dialogue')}{overlap}.")
     return kept
 
 
