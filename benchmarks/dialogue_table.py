@@ -48,6 +48,7 @@ SETS = EIGHT | {
     "holistic-fluency": "Holistic fluency",
 }
 DSTC9_ROWS = 100
+FEWEST_ROWS_SHOWN = 25
 # The options under which a metric reads what it read for its published figures.
 AS_PUBLISHED = {"questeval": "questeval:against=context"}
 
@@ -155,7 +156,7 @@ def run(label, names, sample, *, again):
 def figures(label, name, cell):
     level = "system" if cell["level"] == "system" else "row"
     published = published_figure(name, label.partition(":")[0], level, "spearman")
-    return cell.get(f"{level}_spearman"), published
+    return cell.get(f"{level}_spearman") if cell["rows"] >= FEWEST_ROWS_SHOWN else None, published
 
 
 def pair(ours, published, mark):
@@ -166,6 +167,8 @@ def pair(ours, published, mark):
 def shown(label, name, cell):
     if not cell:
         return "not run" if configured(AS_PUBLISHED.get(label, label), name) else "–"
+    if cell["rows"] < FEWEST_ROWS_SHOWN:
+        return pair(*figures(label, name, cell), "").replace("–", f"too few †{cell['rows']}")
     return pair(*figures(label, name, cell), f" †{cell['rows']}" * (cell["rows"] < cell["of"]))
 
 
@@ -183,12 +186,14 @@ def mean(label, cells):
 
 
 def speed(cells):
-    timed = [cell for name, cell in cells.items() if name in EIGHT]
-    seconds = sum(cell["cpu_seconds"] for cell in timed)
-    if not seconds:
+    """Use the eight sets, unless all their scores came from the cache."""
+    timed = {name: cell for name, cell in cells.items() if cell["timed_rows"]}
+    on_eight = [cell for name, cell in timed.items() if name in EIGHT]
+    used = on_eight or timed.values()
+    if not used:
         return "–"
-    rate = sum(cell["timed_rows"] for cell in timed) / seconds
-    return f"{float(format(rate, '.2g')):,g}"
+    rate = sum(cell["timed_rows"] for cell in used) / sum(cell["cpu_seconds"] for cell in used)
+    return f"{float(format(rate, '.2g')):,g}{'' if on_eight else ' ‡'}"
 
 
 def table_row(label, cells, names):

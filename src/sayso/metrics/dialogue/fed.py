@@ -25,7 +25,7 @@ class Fed(NeuralMetric):
     description = "How much likelier praise is than complaint as the next turn, on 18 qualities."
     needs = ("response", "context")
     level = "dialogue"
-    typical = "A difference of log-likelihoods, whose zero means nothing: compare systems only."
+    typical = "0.35 to 0.75 for open chat, by default. Zero means nothing: compare systems only."
     parts = tuple(DEFAULT)
     citation = "Mehri and Eskenazi, Unsupervised Evaluation of Interactive Dialog, SIGDIAL 2020"
     fidelity = "adapted"

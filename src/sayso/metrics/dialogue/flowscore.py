@@ -45,7 +45,7 @@ class FlowScore(LearnedMetric):
     needs = ("response", "context")
     level = "dialogue"
     range = (-math.inf, -1.0)
-    typical = "-1.2 to -1.5 for people's conversations. Null below four turns."
+    typical = "-1.36 to -1.26 for open chat. Null below four turns."
     citation = "Li et al., Conversations Are Not Flat, ACL 2021"
     fidelity = "adapted"
     fidelity_note = (

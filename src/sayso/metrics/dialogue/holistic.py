@@ -44,7 +44,7 @@ class Holistic(LearnedMetric):
     )
     needs = ("response", "context")
     range = (0.0, 1.0)
-    typical = "0.6 to 0.9 for people's replies. Short replies score higher."
+    typical = "0.4 to 0.8 for chat replies. Short ones score higher."
     parts = ("coherence", "fluency", "logic")
     citation = "Pang et al., Towards Holistic and Automatic Evaluation, ACL 2020"
     fidelity = "adapted"
