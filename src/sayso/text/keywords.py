@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from sayso.text.english import FUNCTION_WORDS
-from sayso.text.noun_phrases import tagged_words
+from sayso.text.noun_phrases import tagged_sentence
 from sayso.text.sentences import Span
 from sayso.text.wordnet import base_forms
 
@@ -13,7 +13,7 @@ _INFLECTED = ("NNS", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS")
 
 def tagged_words(text: str) -> list[tuple[str, str]]:
     """Pair each word or mark with its Penn Treebank tag."""
-    _, tokens, tags = tagged_words(text, Span(0, len(text)))
+    _, tokens, tags = tagged_sentence(text, Span(0, len(text)))
     return list(zip(tokens, tags, strict=True))
 
 

@@ -74,7 +74,7 @@ def _tags(tokens: list[str]) -> list[str]:
     return tags
 
 
-def tagged_words(text: str, sentence: Span) -> tuple[list[Span], list[str], list[str]]:
+def tagged_sentence(text: str, sentence: Span) -> tuple[list[Span], list[str], list[str]]:
     spans = [Span(*match.span()) for match in _TOKEN.finditer(text, *sentence)]
     tokens = [span.of(text).replace(" ", "").replace("’", "'") for span in spans]
     return spans, tokens, _tags(tokens)
@@ -93,7 +93,7 @@ class LexiconParser:
     def phrases(self, text: str) -> list[Span]:
         found = []
         for sentence in sentence_spans(text):
-            spans, _, tags = tagged_words(text, sentence)
+            spans, _, tags = tagged_sentence(text, sentence)
             letters = "".join(_LETTERS.get(tag) or _LETTERS.get(tag[:2], " ") for tag in tags)
             for match in _PHRASE.finditer(letters):
                 first = max(match.start(), match.end() - _LONGEST_PHRASE_WORDS)
@@ -101,7 +101,7 @@ class LexiconParser:
         return found
 
     def is_personal(self, question: str) -> bool:
-        _, tokens, tags = tagged_words(question, Span(0, len(question)))
+        _, tokens, tags = tagged_sentence(question, Span(0, len(question)))
         for at, token in enumerate(tokens):
             word = token.lower()
             previous, before = (tokens[at - 1].lower(), tags[at - 1]) if at else ("", "")
