@@ -23,7 +23,7 @@ _recent: deque["Checkpoint"] = deque(maxlen=3)
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Silence transformers' load report. What matters in it is checked here."""
     log = transformers.utils.logging
     verbosity, bars = log.get_verbosity(), log.is_progress_bar_enabled()
@@ -41,7 +41,7 @@ class Checkpoint:
     def __init__(self, files: ModelFiles, auto_class: str, device: str) -> None:
         self.name, self.device = files.name, device
         safely = {"local_files_only": True, "trust_remote_code": False}
-        with _quietly():
+        with quietly():
             try:
                 self.tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, **safely)
                 model, report = getattr(transformers, auto_class).from_pretrained(

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from sayso.errors import InputError
-from sayso.models.checkpoint import Checkpoint, _quietly
+from sayso.models.checkpoint import Checkpoint, quietly
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
 from sayso.nlu.models.options import Options
@@ -59,7 +59,7 @@ class Encoder(torch.nn.Module):
         return states
 
     def save(self, folder: Path) -> None:
-        with _quietly():
+        with quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
         # safetensors leaves its files readable by their owner alone.
