@@ -22,7 +22,7 @@ import sayso
 OVERLAP = "rouge1"
 NEURAL = "faithfulness"
 IDLE = 0.1
-SUMMARIES = {"chrf": 3600, "meteor": 100}
+SUMMARIES = {"chrf": 10_800, "meteor": 100}
 
 
 def run(folder, *arguments, cache="cache"):
