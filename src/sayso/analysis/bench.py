@@ -16,7 +16,7 @@ from sayso.analysis.meta import Question, baseline_for, marking_baseline
 from sayso.analysis.summary import Result
 from sayso.datasets import store
 from sayso.datasets.base import Dataset
-from sayso.datasets.catalogue import SAME_DIALOGUES, SUITES, members
+from sayso.datasets.catalogue import RATED_DIALOGUE_SETS, SUITES, members
 from sayso.datasets.published import published_figure
 from sayso.errors import InputError, SaysoError, has_extra, install_line
 from sayso.io.columns import FieldMapping, map_fields
@@ -110,7 +110,7 @@ def _default_requests(dataset: Dataset, mapping: FieldMapping) -> list[Request]:
         )
     if not own:
         # These sets rate how good a reply is, even where it has a source.
-        is_dialogue = any(dataset.name in names for names in SAME_DIALOGUES)
+        is_dialogue = dataset.name in RATED_DIALOGUE_SETS
         return _requests(
             default_metrics(mapping.fields - {"source"} if is_dialogue else mapping.fields)
         )

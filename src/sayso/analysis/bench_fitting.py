@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sayso.datasets.base import Dataset
-from sayso.datasets.catalogue import SAME_DIALOGUES
+from sayso.datasets.catalogue import RATED_DIALOGUE_SETS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.notices import notice
 from sayso.scoring.selection import Choice
@@ -40,7 +40,7 @@ def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[
 def _stays_fitted(dataset: Dataset, label: str, metric: LearnedMetric) -> bool:
     if not metric.uses_weights():
         return False
-    is_dialogue = any(dataset.name in names for names in SAME_DIALOGUES)
+    is_dialogue = dataset.name in RATED_DIALOGUE_SETS
     if is_dialogue and dataset.name not in metric.stored.card.get("checked_against", ()):
         notice(
             f"{label}: {dataset.name} was not on disk when its weights were trained, so their "

@@ -28,6 +28,7 @@ SAME_DIALOGUES = (
     ("dstc9",),
 )
 """The rated dialogue sets, with sisters together: those whose contexts come from one corpus."""
+RATED_DIALOGUE_SETS = tuple(name for sisters in SAME_DIALOGUES for name in sisters)
 
 
 def _built_in() -> Iterator[Dataset]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from sayso.datasets import store
-from sayso.datasets.catalogue import DATASETS, SAME_DIALOGUES
+from sayso.datasets.catalogue import DATASETS, RATED_DIALOGUE_SETS
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
 from sayso.training.conversations import marks
@@ -14,7 +14,7 @@ class RatedSets:
     """The rated dialogue sets that are on disk. None is downloaded for this."""
 
     def __init__(self) -> None:
-        known = [DATASETS.get(name) for names in SAME_DIALOGUES for name in names]
+        known = [DATASETS.get(name) for name in RATED_DIALOGUE_SETS]
         self.names = [one.name for one in known if store.stored_edition(one)]
         self._sets: defaultdict[str, set[str]] = defaultdict(set)
         for name in self.names:
