@@ -11,6 +11,7 @@ from sayso.text.noun_phrases import LexiconParser, SpacyParser
         ("Obama's wife was born in Chicago in 1964.", ["Obama's wife", "Chicago", "1964"]),
         ("i ' m not sure , but it ' s the largest ballet company", ["the largest ballet company"]),
         ("It opens at 9:30 and is $5.50, or 20% in the U.S.", ["9:30", "$5.50", "20%", "the U.S."]),
+        ("It has 2 doors and 4 wheels.", ["2 doors", "4 wheels"]),
         ("it has 1 , 500 rooms .", ["1 , 500 rooms"]),
         ("The sky is green.\n- A well-known poet", ["The sky", "green", "A well-known poet"]),
         ("Yes, totally! Sorry, I don't know.", []),

@@ -54,6 +54,8 @@ def _tags(tokens: list[str]) -> list[str]:
         before, previous = (tags[-1], tokens[len(tags) - 1].lower()) if tags else ("", "")
         if token == "%":
             tag = "NN"
+        elif word.isdecimal():  # The lexicon reads 2 and 4 as "to" and "for".
+            tag = "CD"
         elif word == "'s":
             tag = "POS" if before.startswith(("NN", "CD")) else "VBZ"
         elif word in ("am", "'m"):  # "I am sure" mentions nothing.

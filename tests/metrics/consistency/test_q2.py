@@ -6,9 +6,11 @@ from support.scripted_models import Script, museum
 
 import sayso
 from sayso.errors import InputError
+from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.q2 import IGNORED_WORDS
 from sayso.metrics.consistency.questions import answer_f1
 from sayso.scoring.selection import choose
+from sayso.text.sentences import Span
 
 
 @pytest.fixture
@@ -62,9 +64,9 @@ def test_the_explanation_points_into_both_texts(script):
 @pytest.mark.parametrize(
     ("options", "kept"),
     [
-        (":gen_method=beam", ["Where is it?"]),
-        (":gen_method=beam:personal=keep", ["Where do you live?"]),
-        (":gen_method=beam:q_per_cand=multi", ["Where is it?", "Which city?", "Where is it?"]),
+        (":gen_method=beam:q_per_cand=single", ["Where is it?"]),
+        (":gen_method=beam:q_per_cand=single:personal=keep", ["Where do you live?"]),
+        (":gen_method=beam", ["Where is it?", "Which city?", "Where is it?"]),
         ("", [None]),
     ],
 )
@@ -79,8 +81,40 @@ def test_the_filters(script, options, kept):
 def test_later_questions_are_not_answered_once_one_is_valid(script):
     script.questions["Oslo"] = ["Where?", "Which city?"]
     script.answers["Where?"] = ["Oslo"]
-    explained(script, {"response": "It is in Oslo.", "source": "Bergen."}, ":gen_method=beam")
+    row = {"response": "It is in Oslo.", "source": "Bergen."}
+    explained(script, row, ":gen_method=beam:q_per_cand=single")
     assert script.asked == [("Where?", "It is in Oslo."), ("Where?", "Bergen.")]
+
+
+@pytest.mark.parametrize(
+    ("options", "answered", "kept"),
+    [
+        ("", ["Where?", "It is in what?"], ["Where?", "It is in what?"]),
+        ("", ["Where?"], ["Where?"]),
+        (":cloze=false", ["Where?", "It is in what?"], ["Where?"]),
+        (":q_per_cand=single", ["Where?", "It is in what?"], ["Where?"]),
+        (":q_per_cand=single", ["It is in what?"], ["It is in what?"]),
+    ],
+)
+def test_a_cloze_follows_the_models_question_through_the_filters(script, options, answered, kept):
+    script.questions["Oslo"] = ["Where?"]
+    script.answers = {question: ["Oslo"] for question in answered}
+    found = explained(script, {"response": "It is in Oslo.", "source": "Oslo."}, options)
+    assert [step["question"] for step in found["m.explanation"]] == kept
+
+
+@pytest.mark.parametrize(
+    ("response", "phrase", "question"),
+    [
+        ("Hi! Oslo is a port. It is old.", "Oslo", "what is a port?"),
+        ("i ' m not sure , but i know it ' s from 1985 .", "1985", "it's from what year?"),
+        ("- It costs **$5** a day!", "$5", "It costs what a day?"),
+        ("I love Oslo. It is old.", "Oslo", None),
+    ],
+)
+def test_a_cloze_is_the_claim_around_its_phrase(response, phrase, question):
+    start = response.index(phrase)
+    assert cloze_questions(response, [Span(start, start + len(phrase))]) == [question]
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.consistency import e2e_nli
+from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.excerpts import pieces
 from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
 from sayso.metrics.consistency.questions import Candidate, QuestionMetric, answer_f1, answer_words
@@ -38,15 +40,16 @@ class Question(NamedTuple):
 
 class Q2(QuestionMetric):
     name = "q2"
+    version = 2
     description = "Whether the source gives the response's answers to questions about the response."
     needs = ("response", "source")
     typical = "The share of questions answered alike. Above 0.5 counts as consistent."
     parts = ("no_nli",)
     citation = e2e_nli.CITATION
     fidelity_note = (
-        "The published steps with other models, which read English: flan-t5-base prompted for "
+        "The published steps with other models, which read English: flan-t5-base and a rule for "
         "questions, RoBERTa for answers, DeBERTa for NLI, and a lexicon in place of spaCy. The "
-        "paper's recipe has gen_method=beam."
+        "paper's recipe has gen_method=beam, q_per_cand=single and cloze=false."
     )
     licence = "Default models: Apache-2.0, CC BY 4.0 and MIT; ANLI, behind one, is CC BY-NC 4.0"
     paper_generator = "t5-base-finetuned-question-generation-ap"
@@ -59,7 +62,10 @@ class Q2(QuestionMetric):
     ] = "greedy"
     q_per_cand: Annotated[
         Literal["single", "multi"], "Keep each phrase's first valid question, or all of them."
-    ] = "single"
+    ] = "multi"
+    cloze: Annotated[
+        bool, 'Also ask for each phrase by putting "what" in its place in the sentence.'
+    ] = True
     personal: Annotated[
         Literal["keep", "remove"], 'What to do with questions about "I" or "you".'
     ] = "remove"
@@ -100,31 +106,42 @@ class Q2(QuestionMetric):
     def question(self, records: Sequence[Record]) -> list[list[Question]]:
         """The first stage: write and filter questions, and answer them from the source."""
         found = [
-            (row, candidate)
+            (row, candidate, cloze)
             for row, record in enumerate(records)
-            if self.generator.can_read(record.response)
-            for piece in pieces(record.response, most=_CONTEXT_WORDS, size=count_words)
-            for candidate in self.candidates_in(record.response, piece)
-            if answer_words(candidate.text, IGNORED_WORDS)
+            for candidate, cloze in self._phrases(record.response)
         ]
-        candidates = [candidate for _, candidate in found]
+        candidates = [candidate for _, candidate, _ in found]
         written = self.ask(candidates, self.gen_method, self.seed)
-        valid = self._valid(candidates, [one.texts for one in written])
+        offered = [[*one.texts, cloze] for one, (*_, cloze) in zip(written, found, strict=True)]
+        valid = self._valid(candidates, offered)
         asked = [(at, text) for at, texts in enumerate(valid) for text in texts]
         answers = self.look_up(
             [(text, candidates[at], records[found[at][0]].source) for at, text in asked]
         )
         questions: list[list[Question]] = [[] for _ in records]
         for (at, text), answer in zip(asked, answers, strict=True):
-            row, (span, expected, _) = found[at]
+            row, (span, expected, _), _ = found[at]
             f1, cut = answer_f1(expected, answer.text, IGNORED_WORDS), answer.cut or written[at].cut
             questions[row].append(
                 Question(text, expected, answer.text, f1, span, answer.evidence, cut)
             )
         return questions
 
+    def _phrases(self, response: str) -> list[tuple[Candidate, str | None]]:
+        """List what to ask about, each with the question that the rule writes for it."""
+        if not self.generator.can_read(response):
+            return []
+        candidates = [
+            candidate
+            for piece in pieces(response, most=_CONTEXT_WORDS, size=count_words)
+            for candidate in self.candidates_in(response, piece)
+            if answer_words(candidate.text, IGNORED_WORDS)
+        ]
+        clozes = cloze_questions(response, [one.span for one in candidates]) if self.cloze else []
+        return list(zip_longest(candidates, clozes))
+
     def _valid(
-        self, candidates: Sequence[Candidate], written: Sequence[Sequence[str]]
+        self, candidates: Sequence[Candidate], written: Sequence[Sequence[str | None]]
     ) -> list[list[str]]:
         """Keep the questions to which the response itself answers with the candidate.
 

@@ -54,6 +54,7 @@ def _sentences(text: str) -> list[tuple[str, Span]]:
 
 class QuestEval(QuestionMetric):
     name = "questeval"
+    version = 2
     description = "Whether the response and its source answer each other's questions."
     needs = ("response", "source")
     uses = ("references",)
