@@ -1,4 +1,5 @@
 import json
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pytest
@@ -6,9 +7,10 @@ from support.tiny_training import write_corpus
 
 import sayso
 from sayso.errors import InputError
+from sayso.notices import collecting
 from sayso.scoring.settings import Settings
 from sayso.text.typed import as_typed
-from sayso.training.corpus import RATING, read_corpus
+from sayso.training.corpus import RATING, read_corpora, read_corpus
 from sayso.training.dialogues import Dialogue, exchanges
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
@@ -76,7 +78,7 @@ def test_ratings_are_read_and_a_blank_is_unrated():
     [
         ("response\nHello\n", None, "context"),
         ("context,response\nHello,\n", None, "no conversation of two turns"),
-        ("context,response,stars\na,b,4/5\n", "stars", "line 2, 'stars'"),
+        ("context,response,stars\na,b,4/5\n", "stars", "line 2, column 'stars'"),
         ("context,response\na,b\n", "stars", "no column 'stars'"),
         ('[{"persona": [], "dialogue": 3}]', None, "starts like a file of PersonaChat"),
     ],
@@ -84,6 +86,32 @@ def test_ratings_are_read_and_a_blank_is_unrated():
 def test_a_bad_corpus_is_explained(text, human, message):
     with pytest.raises(InputError, match=message):
         read("corpus.csv", text, human)
+
+
+def ratings(corpus):
+    return [one.ratings.get(RATING) for one in corpus.dialogues]
+
+
+def test_ratings_take_the_decimal_mark_of_their_own_column():
+    text = 'context,response,stars,cost\nHi,Hello,"3,5",0.5\nBye,See you,"1,250",0.5\n'
+    assert ratings(read("corpus.csv", text, "stars")) == [3.5, 1.25]
+
+
+def test_an_unrated_file_in_a_folder_leaves_the_others_their_ratings():
+    Path("logs").mkdir()
+    Path("logs/a.csv").write_text("context,response,stars\nHi,Hello,4\n")
+    Path("logs/b.csv").write_text("context,response\nBye,See you\n")
+    with collecting() as notices:
+        assert ratings(read_corpus("logs", Settings(), "stars")) == [4, None]
+    assert notices == [
+        "Part of logs has no column 'stars', so it is read as unrated conversations."
+    ]
+
+
+def test_unrated_standard_input_is_read_once_beside_a_rated_file(monkeypatch):
+    Path("a.csv").write_text("context,response,stars\nHi,Hello,4\n")
+    monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b"context,response\nBye,See you\n")))
+    assert list(map(ratings, read_corpora(["a.csv", "-"], Settings(), "stars"))) == [[4], [None]]
 
 
 def test_facts_go_with_the_last_speakers_turns():

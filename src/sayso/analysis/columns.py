@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sayso.errors import InputError
-from sayso.io.numbers import parse_number, uses_decimal_comma
+from sayso.io.numbers import parse_column
 from sayso.io.table import cell_at
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Floats
@@ -21,14 +20,7 @@ def read_cells(workload: Workload, columns: Sequence[str]) -> dict[str, list[Any
 
 
 def numeric_column(workload: Workload, column: str, cells: Sequence[Any]) -> Floats:
-    decimal_comma = uses_decimal_comma(cells, likely=workload.table.decimal_comma)
-    values = np.empty(len(cells))
-    for position, cell in enumerate(cells):
-        try:
-            values[position] = parse_number(cell, decimal_comma=decimal_comma)
-        except ValueError as error:
-            place = workload.entries_at([position])[position].row.place
-            raise InputError(
-                f"{workload.table.name}, {place}, column {column!r}: {error}."
-            ) from None
-    return values
+    def place_of(position: int) -> str:
+        return workload.entries_at([position])[position].row.place
+
+    return np.fromiter(parse_column(workload.table, column, cells, place_of), float, len(cells))

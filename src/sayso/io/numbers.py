@@ -3,12 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from sayso.errors import excerpt
+from sayso.errors import InputError, excerpt
 from sayso.io.cells import is_blank
 from sayso.io.table import Table
 from sayso.notices import notice
@@ -120,3 +120,16 @@ def uses_decimal_comma(values: Iterable[Any], *, likely: bool) -> bool | None:
             notice("The file has decimal commas, so a number such as 1.250 is read as 1250.")
         return True
     return None if "," in open_marks else False
+
+
+def parse_column(
+    table: Table, column: str, cells: Sequence[Any], place_of: Callable[[int], str]
+) -> Iterator[float]:
+    """Read all of a column with one decimal mark. An error names the row."""
+    decimal_comma = uses_decimal_comma(cells, likely=table.decimal_comma)
+    for position, cell in enumerate(cells):
+        try:
+            yield parse_number(cell, decimal_comma=decimal_comma)
+        except ValueError as error:
+            place = place_of(position)
+            raise InputError(f"{table.name}, {place}, column {column!r}: {error}.") from None

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.datasets import store
 from sayso.datasets.catalogue import DATASETS
 from sayso.errors import InputError, SaysoError
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
-from sayso.io.numbers import parse_number
+from sayso.io.numbers import parse_column, parse_number
 from sayso.io.source import Source
 from sayso.io.table import Table, cell_at, normal_name
 from sayso.notices import counted, inform, notice
@@ -29,8 +30,12 @@ _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".
 _START_CHARACTERS = 8192
 
 
-class _NoRatingsError(InputError):
-    pass
+class _Part(NamedTuple):
+    """One file of a corpus."""
+
+    licence: str
+    dialogues: list[Dialogue]
+    lacks_ratings: InputError | None = None
 
 
 @dataclass(frozen=True)
@@ -41,38 +46,45 @@ class Corpus:
 
     @property
     def is_rated(self) -> bool:
-        return any(RATING in one.ratings for one in self.dialogues)
+        return _is_rated(self.dialogues)
 
 
 def read_corpora(names: Sequence[str], settings: Settings, human: str | None) -> list[Corpus]:
     """Read several, of which only some need have the column of ratings."""
-    corpora, lacking = [], []
-    for name in names:
-        try:
-            corpora.append(read_corpus(name, settings, human))
-        except _NoRatingsError as error:
-            lacking.append((name, error))
-            corpora.append(read_corpus(name, settings))
-    refused = {name for name, _ in lacking}
-    if lacking and not any(one.is_rated for one in corpora if one.name not in refused):
-        raise lacking[0][1]
-    for one in (one for one in corpora if one.name in refused):
-        reading = "with its main rating" if one.is_rated else "as unrated conversations"
-        notice(f"{one.name} has no column {human!r}, so it is read {reading}.")
-    return corpora
+    read = [(name, _parts(name, settings, human)) for name in names]
+    every = [part for _, parts in read for part in parts]
+    errors = [part.lacks_ratings for part in every if part.lacks_ratings]
+    if errors and not any(_is_rated(part.dialogues) for part in every if not part.lacks_ratings):
+        raise errors[0]
+    for name, parts in read:
+        if lacking := [part for part in parts if part.lacks_ratings]:
+            which = name if len(lacking) == len(parts) else f"Part of {name}"
+            has_own = _is_rated(lacking[0].dialogues)
+            reading = "with its main rating" if has_own else "as unrated conversations"
+            notice(f"{which} has no column {human!r}, so it is read {reading}.")
+    return [_joined(name, parts) for name, parts in read]
 
 
 def read_corpus(name: str, settings: Settings, human: str | None = None) -> Corpus:
+    return read_corpora([name], settings, human)[0]
+
+
+def _is_rated(dialogues: Iterable[Dialogue]) -> bool:
+    return any(RATING in one.ratings for one in dialogues)
+
+
+def _parts(name: str, settings: Settings, human: str | None) -> list[_Part]:
     path = Path(name).expanduser()
     if name in DATASETS and not path.exists():
         dataset = DATASETS.get(name)
-        table = store.load(dataset)
-        parts = [(dataset.licence, _from_table(table, Settings(), human or dataset.human))]
-    elif path.is_dir():
-        parts = [_from_file(str(file), settings, human) for file in _files_in(path)]
-    else:
-        parts = [_from_file(name, settings, human)]
-    read = [replace(one, corpus=name) for _, dialogues in parts for one in dialogues]
+        part = _from_table(store.load(dataset), Settings(), human, main_rating=dataset.human)
+        return [part._replace(licence=dataset.licence)]
+    files = map(str, _files_in(path)) if path.is_dir() else [name]
+    return [_from_file(file, settings, human) for file in files]
+
+
+def _joined(name: str, parts: Sequence[_Part]) -> Corpus:
+    read = [replace(one, corpus=name) for part in parts for one in part.dialogues]
     usable = [one for one in read if len(one.turns) > 1]
     if not usable:
         raise InputError(
@@ -81,7 +93,7 @@ def read_corpus(name: str, settings: Settings, human: str | None = None) -> Corp
         )
     if short := len(read) - len(usable):
         notice(f"{name}: left out {counted(short, 'conversation')} with no reply to a turn.")
-    return Corpus(name, "; ".join(dict.fromkeys(licence for licence, _ in parts)), usable)
+    return Corpus(name, "; ".join(dict.fromkeys(part.licence for part in parts)), usable)
 
 
 def _start(source: Source) -> str:
@@ -102,15 +114,15 @@ def _files_in(folder: Path) -> Iterator[Path]:
                 inform(f"Passed over {file}, which is no table or known corpus.")
 
 
-def _from_file(name: str, settings: Settings, human: str | None) -> tuple[str, list[Dialogue]]:
+def _from_file(name: str, settings: Settings, human: str | None) -> _Part:
     # Standard input and pipes can be opened only once.
     source = Source(name, encoding=settings.encoding) if Path(name).expanduser().is_file() else None
     public = recognise(_start(source)) if source and not settings.map else None
     if source is None or public is None:
-        return "not stated", _from_table(settings.open(name, [human]), settings, human)
+        return _from_table(settings.open(name, [human]), settings, human)
     try:
         with source.text(newline="") as stream:
-            return public.licence, [_tidied(one) for one in public.read(stream)]
+            return _Part(public.licence, [_tidied(one) for one in public.read(stream)])
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError, csv.Error) as error:
         raise InputError(
             f"{name} starts like a file of {public.name}, but does not go on like one "
@@ -127,30 +139,32 @@ def _numbers(cells: Iterable[tuple[str, object]]) -> dict[str, float]:
     return {column: number for column, number in numbers.items() if not math.isnan(number)}
 
 
-def _from_table(table: Table, settings: Settings, human: str | None) -> list[Dialogue]:
+def _from_table(
+    table: Table, settings: Settings, human: str | None, main_rating: str | None = None
+) -> _Part:
+    rated, lacks_ratings = main_rating, None
     try:
-        rated = table.require(human, "--human") if human else None
+        rated = table.require(human, "--human") if human else rated
     except InputError as error:
-        raise _NoRatingsError(error) from None
+        lacks_ratings = error
     taken = [rated] if rated else []
     mapping = map_fields(table, settings.map, taken=taken)
     if "response" not in mapping.fields and (reply := table.find("reply")):
         mapping = map_fields(table, {"response": reply, **settings.map}, taken=taken)
     mapping.require(("response", "context"), "training")
     mapping.check_unambiguous(("context", "response"))
+    entries = list(RecordReader(table, mapping, {"context", "response"}))
+    cells = [cell_at(entry.row.cells, rated) if rated else None for entry in entries]
+    given = parse_column(table, rated or "", cells, lambda at: entries[at].row.place)
     dialogues = []
-    for entry in RecordReader(table, mapping, {"context", "response"}):
+    for entry, rating in zip(entries, given, strict=True):
         record, ratings = entry.record, _numbers(entry.row.cells.items())
         ratings.pop(RATING, None)
-        try:
-            cell = cell_at(entry.row.cells, rated) if rated else None
-            ratings |= _numbers([(RATING, parse_number(cell, decimal_comma=table.decimal_comma))])
-        except ValueError as error:
-            raise InputError(f"{table.name}, {entry.row.place}, {rated!r}: {error}.") from None
+        ratings |= _numbers([(RATING, rating)])
         turns = (*alternating(record.context), record.response) if record.response else ()
         facts, others = tuple(record.source), tuple(record.references)
         dialogues.append(_tidied(Dialogue(turns, "", facts, others, ratings=ratings)))
-    return linked(dialogues)
+    return _Part("not stated", linked(dialogues), lacks_ratings)
 
 
 def _tidied(dialogue: Dialogue) -> Dialogue:

@@ -12,13 +12,12 @@ from typing import Generic, TypeVar
 import torch
 
 from sayso.errors import InputError, SaysoError
-from sayso.notices import inform
+from sayso.notices import ProgressLog, inform
 from sayso.training.snapshots import Snapshot, Standing
 
 Example = TypeVar("Example")
 
 _SECONDS_BETWEEN_SNAPSHOTS = 30
-_SECONDS_BETWEEN_LINES = 30
 _BATCHES_SORTED_TOGETHER = 50
 
 
@@ -138,7 +137,7 @@ class _Loop(Generic[Example]):
         self._lengths = [length(example) for example in examples] if length else None
         self.parameters = {name: one for name, one in model.named_parameters() if one.requires_grad}
         self.optimizer = _optimizer(self.parameters, schedule)
-        self._saved = self._shown = time.monotonic()
+        self._saved, self._log = time.monotonic(), ProgressLog()
 
     def _batches(self, epoch: int) -> list[list[int]]:
         shuffler, size = random.Random(f"{self._schedule.seed} {epoch}"), self._schedule.batch_size
@@ -166,11 +165,10 @@ class _Loop(Generic[Example]):
             self._set_rate((standing.epoch + middle) / schedule.epochs)
             loss = self._step(group, standing)
             standing.batch += len(group)
-            if self._is_time_to_show():
-                inform(
-                    f"{self._label}: epoch {standing.epoch + 1} of {schedule.epochs}, batch "
-                    f"{standing.batch:,} of {len(batches):,}, loss {loss:.3f}"
-                )
+            self._log.offer(
+                f"{self._label}: epoch {standing.epoch + 1} of {schedule.epochs}, batch "
+                f"{standing.batch:,} of {len(batches):,}, loss {loss:.3f}"
+            )
             self.save(standing, stored)
 
     def _step(self, group: list[list[int]], standing: Standing) -> float:
@@ -203,13 +201,8 @@ class _Loop(Generic[Example]):
         improved = all(figure > earlier for earlier in standing.figures)
         standing.stale = 0 if improved else standing.stale + 1
         standing.figures.append(figure)
-        if self._is_time_to_show(after=2):
-            inform(f"{self._label}: epoch {standing.epoch + 1}, validation {figure:.4f}")
-
-    def _is_time_to_show(self, after: float = _SECONDS_BETWEEN_LINES) -> bool:
-        is_time = time.monotonic() - self._shown > after
-        self._shown = time.monotonic() if is_time else self._shown
-        return is_time
+        line = f"{self._label}: epoch {standing.epoch + 1}, validation {figure:.4f}"
+        self._log.offer(line, seconds_apart=2)
 
     def save(self, standing: Standing, stored: Snapshot) -> None:
         elapsed = time.monotonic() - self._saved

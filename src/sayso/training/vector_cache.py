@@ -1,7 +1,6 @@
 """A corpus's sentence vectors, computed once for every recipe and every run."""
 
 import sqlite3
-import time
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Protocol
@@ -11,11 +10,10 @@ import torch
 
 from sayso.io.folders import cache_folder
 from sayso.models.sentence_vectors import Vectors
-from sayso.notices import inform, notice
+from sayso.notices import ProgressLog, notice
 
 FILE_NAME = "vectors-1.sqlite3"
 _TEXTS_AT_ONCE = 1000
-_SECONDS_BETWEEN_LINES = 30
 
 
 class Encoder(Protocol):
@@ -56,13 +54,11 @@ def _fill(
         else:
             missing.append(text)
     missing.sort(key=len)
-    shown = time.monotonic()
+    log = ProgressLog()
     for start in range(0, len(missing), _TEXTS_AT_ONCE):
         some = missing[start : start + _TEXTS_AT_ONCE]
         found.update(zip(some, encoder.encode(some), strict=True))
         with database:
             rows = ((encoder.identity, text, found[text].tobytes()) for text in some)
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-        if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-            shown = time.monotonic()
-            inform(f"Encoding: {start + len(some):,} of {len(missing):,} texts")
+        log.offer(f"Encoding: {start + len(some):,} of {len(missing):,} texts")

@@ -33,6 +33,14 @@ def test_a_teams_dialogues_train_a_model_that_tracks_a_live_one(cli, train):
     }
 
 
+def test_a_folder_of_format_1_still_tracks(cli):
+    """Never regenerate it: add a folder for a new format."""
+    folder = Path(__file__).parents[2] / "fixtures" / "format_1" / "nlu" / "state"
+    cli("nlu", "predict", folder, save("live.json", LIVE), "-o", "states.jsonl")
+    last = json.loads(Path("states.jsonl").read_text().splitlines()[-1])
+    assert last["state"] == {"shop-book_day": "six", "shop-open": "true"}
+
+
 def test_predict_refuses_what_is_not_dialogues_and_keeps_its_input(cli, train):
     train(save("train_dials.json", errands(2, seed=0)), "--num_epochs", 1)
     Path("table.csv").write_text("text\nhello\n")
