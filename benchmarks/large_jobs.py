@@ -4,8 +4,8 @@
 
 Each figure is for a whole `sayso` process. `rows` scores short made-up replies with the cache on,
 and writes them out. `meta` ranks ten score columns. `cache` runs one neural job twice. `workers`
-uses SummEval and is in wall-clock seconds, so it needs two idle cores: a run that other programs
-disturb is made once more, and the less disturbed one is kept.
+uses SummEval and is in wall-clock seconds, so it needs two idle cores. It alternates one worker
+and two, three times, and gives the median ratio and the worst.
 """
 
 import json
@@ -21,7 +21,7 @@ import sayso
 
 OVERLAP = "rouge1"
 NEURAL = "faithfulness"
-IDLE = 0.1
+REPEATS = 3
 SUMMARIES = {"chrf": 10_800, "meteor": 100}
 
 
@@ -89,6 +89,10 @@ def cache(folder, count=400):
     }
 
 
+def speed_up(pair):
+    return pair[0].wall_seconds / pair[1].wall_seconds
+
+
 def workers(folder):
     summeval, found = sayso.load_dataset("summeval"), {}
     for metric, count in SUMMARIES.items():
@@ -99,15 +103,16 @@ def workers(folder):
         )
         path = write_rows(folder / "summaries.jsonl", islice(copies, count))
         command = ["score", path, "-m", metric, "--no-cache", "--workers"]
-        one, two = (run(folder, *command, processes) for processes in (1, 2))
-        if two.cores_taken_by_others > IDLE:
-            two = min(two, run(folder, *command, 2), key=lambda usage: usage.cores_taken_by_others)
+        pairs = [(run(folder, *command, 1), run(folder, *command, 2)) for _ in range(REPEATS)]
+        pairs.sort(key=speed_up)
+        one, two = middle = pairs[REPEATS // 2]
         found[metric] = {
             "rows": count,
             "wall_seconds": {"one": one.wall_seconds, "two": two.wall_seconds},
-            "times_faster": one.wall_seconds / two.wall_seconds,
+            "times_faster": speed_up(middle),
+            "times_faster_at_worst": speed_up(pairs[0]),
             "cores_taken_by_others": two.cores_taken_by_others,
-            "same_results": one.output == two.output,
+            "same_results": len({usage.output for pair in pairs for usage in pair}) == 1,
         }
     return found
 
