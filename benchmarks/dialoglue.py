@@ -33,7 +33,7 @@ class Run:
     given: dict = field(default_factory=dict)
 
 
-# Published: the best of DialoGLUE's own models for intents, and SPACE-2 for the rest.
+# Published: the best of DialoGLUE's own models for intents, its BERT for dstc8-10, else SPACE-2.
 RUNS = {
     "banking-10": Run("banking", 10, 85.95, seeds=3),
     "hwu-10": Run("hwu", 10, 86.28, seeds=3),
@@ -45,7 +45,8 @@ RUNS = {
     "dstc8": Run("dstc8", published=91.38),
     "top": Run("top", published=82.74),
     "multiwoz": Run("multiwoz", published=59.51),
-    **{f"{task}-10": Run(task, 10) for task in ("restaurant8k", "dstc8", "top")},
+    **{f"{task}-10": Run(task, 10) for task in ("restaurant8k", "top", "multiwoz")},
+    "dstc8-10": Run("dstc8", 10, 45.05),
 }
 MINILM = {"model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2"}
 TUNED = MINILM | {"num_epochs": 3, "learning_rate": 1e-4}
@@ -56,7 +57,7 @@ VARIANTS = {
     "example": TUNED | {"example": True},
     "observers": TUNED | {"use_observers": True, "max_seq_length": 50},
 }
-RUNS |= {f"hwu-10-{name}": Run("hwu", 10, given=given) for name, given in VARIANTS.items()}
+RUNS |= {f"hwu-10-{name}": Run("hwu", 10, seeds=3, given=given) for name, given in VARIANTS.items()}
 
 
 def read(path, default):
