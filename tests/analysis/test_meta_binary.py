@@ -94,6 +94,29 @@ def test_a_tuned_interval_holds_the_one_at_the_reported_threshold():
         assert row["low"] <= fixed["low"] < fixed["high"] <= row["high"]
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_threshold_at_the_edge_of_a_wide_gap_comes_with_its_middle(sign):
+    scores = np.r_[np.linspace(0, 0.1, 10), np.linspace(0.7, 1, 10)]
+    found = meta(scores > 0.5, sign * scores, lower_is_better=["m"] * (sign < 0))
+    row = the(found.results, statistic="accuracy")
+    assert (row["threshold"], row["threshold_gap_middle"]) == pytest.approx(
+        (sign * 0.1, sign * 0.4)
+    )
+    assert f"The middle, {sign * 0.4}," in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("scores", [np.arange(40) / 40, np.arange(40) // 10])
+def test_even_steps_are_no_gap(scores):
+    row = the(meta(np.arange(40) >= 20, scores).results, statistic="accuracy")
+    assert "threshold_gap_middle" not in row
+
+
+def test_too_few_items_give_no_threshold_to_use():
+    found = meta([1, 0], [0.9, 0.1])
+    assert the(found.to_dict()["results"], statistic="accuracy")["threshold"] is None
+    assert "to use next" not in str(found)
+
+
 def test_item_level_auc_is_over_items_with_both_labels():
     scores, good = SCORES.reshape(4, 30), GOOD.reshape(4, 30)
     mixed = [(y, x) for y, x in zip(good.T, scores.T, strict=True) if 0 < y.sum() < 4]

@@ -186,6 +186,31 @@ class TestCeiling:
             row = the(found["ceiling"], statistic=f"rater_vs_rest_{statistic}")
             assert row["value"] == pytest.approx(oracle(statistic, *np.transpose(pairs)))
 
+    def test_a_metric_in_one_raters_place_has_that_raters_target(self, found):
+        triples = [
+            (score, own[at], np.nanmean(np.delete(own, at)))
+            for score, own in zip(SCORES[3:], raters().T[3:], strict=True)
+            for at in np.flatnonzero(~np.isnan(own))
+        ]
+        scores, one, rest = np.transpose(triples)
+        metric, rater = (oracle("spearman", side, rest) for side in (scores, one))
+        own, gap = (row for row in found["ceiling"] if row["metric"] == "m")
+        assert (own["value"], gap["value"]) == pytest.approx((metric, metric - rater))
+
+    def test_a_judge_noisier_than_a_rater_is_shown_to_be_though_it_passes_the_ceiling(self):
+        truth, *noise = np.random.default_rng(0).normal(size=(5, 4000))
+        a, b, same, noisier = truth + np.array([[1], [1], [1], [1.25]]) * noise
+        rows = rows_of(a=a, b=b, same=same, noisier=noisier)
+        found = sayso.meta(rows, "same,noisier", raters="a,b", statistic="pearson").to_dict()
+        ceiling = the(found["ceiling"], statistic="rater_vs_rest_pearson")
+        assert pearson(found["results"], metric="noisier")["value"] > ceiling["value"]
+        equal, worse = (
+            the(found["ceiling"], metric=name, statistic="metric_minus_rater_pearson")
+            for name in ("same", "noisier")
+        )
+        assert equal["low"] < 0 < equal["high"]
+        assert worse["low"] < (2 * (1 + 1.25**2)) ** -0.5 - 0.5 < worse["high"] < 0
+
     def test_raters_labels_give_the_nominal_alpha_and_a_share(self):
         votes = raters()[:, 9:] > 3
         words = dict(zip("abc", np.where(votes, "ok", "bad"), strict=True))
@@ -199,3 +224,9 @@ class TestCeiling:
         assert {(row["value"], row["reason"]) for row in found.to_dict()["ceiling"]} == {
             (None, "the ratings are all the same")
         }
+
+
+def test_files_without_ids_are_told_which_columns_could_join_them():
+    rows, labels = rows_of(trace=IDS, m=SCORES), rows_of(trace=IDS, h=RATINGS)
+    with pytest.raises(sayso.SaysoError, match=r"with --on\. They share 'trace'"):
+        sayso.meta(rows, "m", human="h", labels=labels)

@@ -83,7 +83,7 @@ def agreement_in(
     """Compute every figure and test. This part needs no texts."""
     rating = study.rating
     warn_if_few_items(study.clusters(study.rows()))
-    found = Agreement(study, measures, ceiling=rater_agreement(study))
+    found = Agreement(study, measures, ceiling=rater_agreement(study, measures, statistic))
     for level in _levels(study, measures):
         found.headline[level.name] = statistic if statistic in level.statistics else "roc_auc"
         for measure in measures:

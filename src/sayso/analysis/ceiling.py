@@ -1,37 +1,74 @@
-"""How well the raters agree with each other: the mark that a metric is held against."""
+"""How well the raters agree with each other, and how a metric does in one rater's place."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from sayso.analysis.levels.base import Study, result
+from sayso.analysis.levels.base import Study, result, why_undefined
+from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.stats.arrays import Codes
 from sayso.stats.correlation import WeightedSample
 from sayso.stats.raters import alpha_from_sums, alpha_terms, one_against_rest
-from sayso.stats.resampling import estimate
+from sayso.stats.resampling import Estimate, estimate
 
 _STATISTICS = ("pearson", "spearman", "kendall")
+_CONSTANT = "the ratings are all the same"
 
 
-def rater_agreement(study: Study) -> list[Result]:
+def rater_agreement(study: Study, measures: Sequence[Measure], statistic: str) -> list[Result]:
     singles = study.rating.singles
     rows = np.flatnonzero((~np.isnan(singles)).sum(axis=1) > 1)
     if len(rows) < 2:
         return []
-    found = {
-        "krippendorff_alpha": study.clusters(rows).estimate_from_sums(
-            alpha_terms(singles[rows]), alpha_from_sums
-        )
-    }
-    one, rest, owners = one_against_rest(singles[rows])
+    found = _results(study, None, rows, _among_raters(study, rows), _CONSTANT)
+    statistic = statistic if statistic in _STATISTICS else "spearman"
+    for measure in measures:
+        scored = np.intersect1d(rows, study.rows(measure))
+        if len(scored) > 1 and not measure.per_system and not measure.is_baseline:
+            figures = _as_a_rater(study, measure, scored, statistic)
+            reason = why_undefined(measure.values[scored], study.rating.values[scored], statistic)
+            found += _results(study, measure.label, scored, figures, reason or _CONSTANT)
+    return found
+
+
+def _among_raters(study: Study, rows: Codes) -> dict[str, Estimate]:
+    singles = study.rating.singles[rows]
+    alpha = study.clusters(rows).estimate_from_sums(alpha_terms(singles), alpha_from_sums)
+    found = {"krippendorff_alpha": alpha}
+    one, rest, owners = one_against_rest(singles)
     sample, clusters = WeightedSample(one, rest), study.clusters(rows[owners])
     values, replicates = clusters.bootstrap_rows(
         lambda weights: sample.compute(_STATISTICS, weights)
     )
     for statistic, value, draws in zip(_STATISTICS, values, replicates, strict=True):
         found[f"rater_vs_rest_{statistic}"] = estimate(value, draws, clusters.count)
-    constant = "the ratings are all the same"
+    return found
+
+
+def _as_a_rater(study: Study, measure: Measure, rows: Codes, statistic: str) -> dict[str, Estimate]:
+    """Give a measure the rater's target. The mean of all raters is less noisy, and so easier."""
+    one, rest, owners = one_against_rest(study.rating.singles[rows])
+    samples = [WeightedSample(side, rest) for side in (measure.oriented[rows][owners], one)]
+    clusters = study.clusters(rows[owners])
+    (own, raters), (own_draws, raters_draws) = clusters.bootstrap_rows(
+        lambda weights: np.concatenate([sample.compute([statistic], weights) for sample in samples])
+    )
+    return {
+        f"metric_vs_rest_{statistic}": estimate(own, own_draws, clusters.count),
+        f"metric_minus_rater_{statistic}": estimate(
+            own - raters, own_draws - raters_draws, clusters.count
+        ),
+    }
+
+
+def _results(
+    study: Study, metric: str | None, rows: Codes, figures: dict[str, Estimate], reason: str
+) -> list[Result]:
     return [
-        {"human": study.rating.name}
-        | result(statistic, figure, np.nan, constant if np.isnan(figure.value) else None)
-        | {"n": len(rows), "dropped": len(singles) - len(rows)}
-        for statistic, figure in found.items()
+        {"human": study.rating.name, "metric": metric}
+        | result(statistic, figure, math.nan, reason if math.isnan(figure.value) else None)
+        | {"n": len(rows), "dropped": len(study.rating.singles) - len(rows)}
+        for statistic, figure in figures.items()
     ]

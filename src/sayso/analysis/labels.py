@@ -9,7 +9,7 @@ import numpy as np
 
 from sayso.analysis.label_check import check_same_responses, counterpart
 from sayso.analysis.ratings import Answer, Rating, RatingCells
-from sayso.errors import InputError, excerpt
+from sayso.errors import InputError, excerpt, quoted
 from sayso.io.cells import is_blank
 from sayso.io.table import Row, Table, cell_at
 from sayso.notices import counted, notice
@@ -37,6 +37,13 @@ def _joined_rows(
     """For each row of the workload, find its rows in `labels`. Several are several raters."""
     table, purpose = workload.table, "--on, which joins the two files"
     ours = [] if on else list(workload.mapping.columns("id"))
+    if not on and not ((ours or table.find("id")) and labels.find("id")):
+        shared = [name for name in labels.columns if table.find(name)]
+        raise InputError(
+            f"{table.name} and {labels.name} do not both have a column 'id'. Name the one that "
+            "joins them with --on. "
+            + (f"They share {quoted(shared)}." if shared else "They share no column's name.")
+        )
     # With --unit turns, the reader adds the turn's number as a column.
     ours = ours or [
         name if name in workload.reader.columns else table.require(name, purpose)

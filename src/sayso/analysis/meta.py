@@ -82,7 +82,7 @@ def baseline_for(mapping: FieldMapping, requests: Sequence[Request]) -> list[Req
         return []
     if mapping.columns("response"):
         return [Request(BASELINE, choice=choose(BASELINE))]
-    notice(f"There is no single response column, so the {BASELINE} baseline is left out.")
+    notice(f"The {BASELINE} baseline is left out. To add it, give --map response=COLUMN.")
     return []
 
 

@@ -13,6 +13,8 @@ from sayso.stats.classification import THRESHOLD_STATISTICS, AveragePrecision
 from sayso.stats.resampling import Clusters, Estimate, estimate
 
 _UNDEFINED = Estimate(math.nan)
+_WIDE_GAP = 0.1
+_MOST_STEPS_OF_A_SCALE = 11
 
 
 def _figures(predicted: Flags, positive: Flags, clusters: Clusters) -> dict[str, Estimate]:
@@ -44,6 +46,16 @@ def _cross_fitted(
     }
 
 
+def _middle_of_wide_gap(scores: Floats, threshold: float) -> float | None:
+    """TRUE's rule gives an observed score, so a new row just above it passes."""
+    distinct = np.unique(scores)
+    above = distinct[distinct > threshold]
+    if len(distinct) <= _MOST_STEPS_OF_A_SCALE or not len(above):
+        return None
+    gap = float(above[0]) - threshold
+    return threshold + gap / 2 if gap > _WIDE_GAP * np.ptp(distinct) else None
+
+
 def label_results(study: Study, measure: Measure, threshold: float | None) -> list[Result]:
     rows = study.rows(measure)
     scores, labels = measure.oriented[rows], study.rating.values[rows]
@@ -61,7 +73,9 @@ def label_results(study: Study, measure: Measure, threshold: float | None) -> li
     if threshold is None:
         tuned = classification.tune_threshold(scores, positive)
         figures = {} if reason else _cross_fitted(scores, positive, clusters, tuned)
-        notes = {"threshold": sign * tuned, "threshold_origin": "tuned"}
+        notes = {"threshold": sign * tuned if figures else math.nan, "threshold_origin": "tuned"}
+        if figures and (middle := _middle_of_wide_gap(scores, tuned)) is not None:
+            notes["threshold_gap_middle"] = sign * middle
     else:
         figures = _figures(scores > sign * threshold, positive, clusters) if len(rows) else {}
         notes = {"threshold": threshold, "threshold_origin": "given"}

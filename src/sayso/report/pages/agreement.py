@@ -61,7 +61,8 @@ def _best(agreement: Agreement, level: str, subject: str) -> str:
     ]
     if close:
         return f"{sentence} It is not clearly ahead of {joined(close, 'or')}."
-    return f"{sentence} It is clearly ahead of the rest." if gaps else sentence
+    others = gaps[0]["other"] if len(gaps) == 1 else "the rest"
+    return f"{sentence} It is clearly ahead of {others}." if gaps else sentence
 
 
 def _contenders(agreement: Agreement, level: str) -> list[Result]:

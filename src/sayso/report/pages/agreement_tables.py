@@ -25,7 +25,12 @@ STATISTIC_NAMES = {
     "f1": "F1",
     "krippendorff_alpha": "Krippendorff's alpha",
     **{
-        f"rater_vs_rest_{name}": f"one rater against the rest, {name.title()}"
+        f"{kind}_{name}": f"{words}, {name.title()}"
+        for kind, words in (
+            ("rater_vs_rest", "one rater against the rest"),
+            ("metric_vs_rest", "in one rater's place"),
+            ("metric_minus_rater", "minus one rater"),
+        )
         for name in CORRELATIONS
     },
 }
@@ -115,14 +120,21 @@ def _level_grid(agreement: Agreement, level: str, title: str, extra: Sequence[Re
 
 def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
     rows = [row for row in agreement.results if "threshold" in row]
-    overall, by_class = [], []
+    overall, by_class, gaps = [], [], []
     origins: dict[str, list[str]] = {}
     for cells in _by_metric(rows, agreement.ranking("row")):
         main = cells["accuracy"]
         sign = "<" if main.get("negated") else ">"
         # In full, since users copy it, and 0.9996 is no threshold once it is rounded.
         rule = DASH if is_undefined(main["threshold"]) else f"{sign} {main['threshold']:.6g}"
-        origins.setdefault(main["threshold_origin"], []).append(main["metric"])
+        if rule != DASH:
+            origins.setdefault(main["threshold_origin"], []).append(main["metric"])
+        if "threshold_gap_middle" in main:
+            gaps.append(
+                f"{main['metric']}: the threshold is at the edge of a wide gap in the scores. The "
+                f"middle, {main['threshold_gap_middle']:.6g}, splits these rows alike, and is "
+                "safer for new ones."
+            )
         figures = map(_cell, (main, cells["balanced_accuracy"]))
         overall.append([metric_name(main), rule, *figures, _count(main)])
         by_class += [
@@ -140,6 +152,7 @@ def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
             f"The threshold{whose} is tuned on all rows, and is the one to use next. The figures "
             "judge each row at one tuned on other items."
         )
+    notes += gaps
     headers = ["metric", "positive if", "accuracy", "balanced accuracy", "rows"]
     class_headers = ["metric", "class", "precision", "recall", "F1"]
     grids = [
@@ -152,15 +165,24 @@ def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
 def agreement_grids(agreement: Agreement, title: str, inapplicable: Sequence[Result]) -> list[Grid]:
     grids = [_level_grid(agreement, level, title, inapplicable) for level in agreement.headline]
     grids[1:1] = _threshold_grids(agreement, title)
-    if agreement.ceiling:
-        rows = [
-            [statistic_name(row["statistic"]), with_interval(row), f"{row['n']:,}"]
-            for row in agreement.ceiling
+    return [*grids, _ceiling_grid(agreement, title)] if agreement.ceiling else grids
+
+
+def _ceiling_grid(agreement: Agreement, title: str) -> Grid:
+    rows = [
+        [
+            " ".join(filter(None, (row["metric"], statistic_name(row["statistic"])))),
+            with_interval(row),
+            f"{row['n']:,}",
         ]
-        grids.append(
-            Grid(f"{title}: the ceiling, rater against rater", ["statistic", "value", "rows"], rows)
-        )
-    return grids
+        for row in agreement.ceiling
+    ]
+    note = (
+        "Hold a metric against a rater here, where both have the same target. "
+        "Agreeing with the mean of all raters, as above, is easier."
+    )
+    caption = f"{title}: the ceiling, rater against rater"
+    return Grid(caption, ["statistic", "value", "rows"], rows, [note])
 
 
 def detail_grids(agreement: Agreement) -> list[Grid]:
