@@ -13,6 +13,7 @@ from sayso.errors import InputError
 from sayso.models.locate import locate
 from sayso.models.weights import fingerprint
 from sayso.training import run
+from sayso.training.job import Finding, Trained
 
 ROWS = corpus_rows(4)
 
@@ -35,9 +36,29 @@ def card(folder):
     return json.loads(Path(folder, "card.json").read_text())
 
 
+@pytest.mark.parametrize(
+    ("statistic", "value", "n", "expected"),
+    [
+        ("accuracy", 0.9, 100, []),
+        ("accuracy", 0.9, 6, ["only 6 cases"]),
+        ("accuracy", 0.5, 100, ["no better than chance at 'task'"]),
+        ("perplexity", 0.4, 100, []),
+        ("perplexity", 0.9, 100, ["no better than chance"]),
+    ],
+)
+def test_a_useless_or_barely_checked_fit_is_pointed_out(
+    train, monkeypatch, statistic, value, n, expected
+):
+    trained = Trained({}, [Finding("task", statistic, value, 0.5, n)])
+    monkeypatch.setattr(run, "_recipe", lambda name: lambda metric, job: trained)
+    notices = train("-o", "a", "--json").json["notices"]
+    assert len(notices) == len(expected)
+    assert all(part in notice for part, notice in zip(expected, notices, strict=True))
+
+
 def test_the_cards_command_rebuilds_the_weights_and_the_seed_changes_them(train, cli):
     [result, *_] = train("-o", "a", "--seed", 3, "--json").results
-    assert {"metric", "task", "statistic", "value", "chance", "n"} == result.keys()
+    assert {"metric", "task", "statistic", "value", "chance", "n", "low", "high"} == result.keys()
     assert sorted(path.suffix for path in Path("a").iterdir()) == [".json", ".safetensors"]
     cli(*shlex.split(card("a")["command"])[1:])
     assert card("DIR")["files"] == card("a")["files"]

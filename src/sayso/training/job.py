@@ -13,6 +13,7 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.trainer import Outcome, Schedule, Step, fit
 
 Item = TypeVar("Item")
+_LOSSES = ("perplexity", "squared error")
 
 
 class Finding(NamedTuple):
@@ -24,6 +25,12 @@ class Finding(NamedTuple):
     chance: float
     """What guessing, or the model before training, would get."""
     n: int
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.value < self.chance if self.statistic in _LOSSES else self.value > self.chance
 
 
 @dataclass(frozen=True)

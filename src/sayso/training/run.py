@@ -12,19 +12,21 @@ from typing import Any
 
 import torch
 
+from sayso.errors import quoted
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.models.hardware import Hardware
 from sayso.models.weights import Weights, fingerprint, save_weights
-from sayso.notices import counted, inform
+from sayso.notices import counted, inform, notice
 from sayso.training import recipes
 from sayso.training.corpus import Corpus
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Job, Trained
+from sayso.training.job import Finding, Job, Trained
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
 from sayso.version import __version__
 
 WORK_FOLDER = "sayso-unfinished"
+_FEWEST_TELLING_CASES = 100
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ def _without_rated(corpus: Corpus, rated: RatedSets) -> list[Dialogue]:
     overlap = f", after removing {removed:,} that overlap the rated data sets" if removed else ""
     inform(f"{corpus.name}: {counted(len(kept), 'dialogue')}{overlap}.")
     return kept
+
+
+def _note_doubts(findings: Sequence[Finding]) -> None:
+    if weak := [one.task for one in findings if not one.beats_chance and one.low is None]:
+        notice(f"The new weights do no better than chance at {quoted(weak)}.")
+    if few := [one.n for one in findings if one.n < _FEWEST_TELLING_CASES]:
+        notice(f"With only {counted(min(few), 'case')} to check on, the figures are rough.")
 
 
 def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -> Weights:
@@ -84,6 +93,7 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
     torch.manual_seed(plan.seed)
     started = time.monotonic()
     trained = _recipe(metric.name)(metric, job)
+    _note_doubts(trained.findings)
     staged = sum(stage["seconds"] for stage in job.stages.values())
     card: dict[str, Any] = {
         "metric": metric.name,

@@ -64,7 +64,9 @@ def test_a_refit_learns_what_the_raters_want_and_cannot_learn_noise(refit):
     [learned] = refit("--corpus", corpus, "--human", "stars", "-o", "a").results
     assert "cross-validated" in learned["task"]
     assert (learned["value"] > 0.9, learned["n"]) == (True, 200)
-    assert refit("--corpus", corpus, "--human", "noise", "-o", "b").results[0]["value"] < 0.2
+    [noise] = refit("--corpus", corpus, "--human", "noise", "-o", "b").results
+    assert noise["low"] < 0 < learned["low"]
+    assert noise["low"] < noise["value"] < min(noise["high"], 0.2)
     pair = [
         {"context": "the cat sat.", "response": r}
         for r in ("the cat is on the six mat.", "the cat is.")
@@ -74,6 +76,17 @@ def test_a_refit_learns_what_the_raters_want_and_cannot_learn_noise(refit):
         1, 2 * shorter["m.fluency"]
     )
     assert longer.get("m.relevance") is None
+
+
+@pytest.mark.real_models
+def test_a_refit_on_noise_is_not_called_better_than_the_packaged_weights(cli):
+    rows, drawer = corpus_rows(40), np.random.default_rng(0)
+    corpus = write_corpus(Path("rated.jsonl"), [row | {"stars": drawer.normal()} for row in rows])
+    found = cli("train", "quality", "--corpus", corpus, "--human", "stars", "-o", "a", "--json")
+    refitted, packaged, gain = found.results
+    assert gain["value"] == pytest.approx(refitted["value"] - packaged["value"])
+    assert gain["low"] < 0
+    assert any("not clearly ahead" in notice for notice in found.json["notices"])
 
 
 def test_it_needs_ratings_that_differ(refit):

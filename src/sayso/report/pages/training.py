@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sayso.report.document import Grid, Report, Section, number
+from sayso.report.document import Grid, Report, Section, number, with_interval
 
 
 def training_report(card: Mapping[str, Any], folder: Path) -> Report:
@@ -15,7 +15,7 @@ def training_report(card: Mapping[str, Any], folder: Path) -> Report:
             [
                 row["task"],
                 row["statistic"],
-                number(row["value"]),
+                with_interval(row),
                 number(row["chance"]),
                 f"{row['n']:,}",
             ]

@@ -15,9 +15,10 @@ from sayso.metrics.dialogue.quality_signals import Models, signals_of
 from sayso.models.heads.reply_matcher import ReplyMatcher
 from sayso.models.weights import Weights, fingerprint
 from sayso.notices import counted, inform, notice
-from sayso.stats.arrays import Flags, Floats
-from sayso.stats.correlation import correlate
+from sayso.stats.arrays import Codes, Flags, Floats
+from sayso.stats.correlation import WeightedSample
 from sayso.stats.linear import Linear
+from sayso.stats.resampling import Clusters, Estimate, Resampling, estimate
 from sayso.training.conversations import conversation_of, marks
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import Dialogue
@@ -33,6 +34,7 @@ from sayso.training.recipes.reply_matching import train_matcher
 from sayso.training.vector_cache import corpus_vectors
 
 _FOLDS = 5
+_GAIN = "the refit minus the packaged weights"
 _MOST_DAMAGED_COPIES = 600
 _FEWEST_MATCHER_TURNS = 10_000
 
@@ -78,9 +80,13 @@ def _fitted(replies: RatedReplies, rows: Flags, start: Heads) -> Heads:
     return heads
 
 
+def _conversations(replies: RatedReplies) -> Codes:
+    return np.unique([conversation_of(one) for one in replies.dialogues], return_inverse=True)[1]
+
+
 def _cross_validated(replies: RatedReplies, start: Heads, seed: int) -> Floats:
     """Score in folds, each with heads that saw no reply from its conversations."""
-    keys = np.unique([conversation_of(one) for one in replies.dialogues], return_inverse=True)[1]
+    keys = _conversations(replies)
     folds = (np.random.default_rng(seed).permutation(keys.max() + 1) % _FOLDS)[keys]
     scores = np.zeros(len(keys))
     for held in (folds == fold for fold in range(_FOLDS)):
@@ -104,9 +110,27 @@ def _findings(
             scored = {f"cross-validated in {_FOLDS} folds": folded}
             if start:
                 scored["with the packaged weights"] = judged(start, replies.signals)["overall"]
-        for how, scores in scored.items():
-            agreement = correlate("spearman", scores[rows], ratings[rows])
-            yield Finding(f"{name}, {how}", "spearman", agreement, 0.0, len(members))
+        clusters = Clusters(_conversations(replies)[rows], Resampling(seed))
+        own = {how: scores[rows] for how, scores in scored.items()}
+        found = _agreements(own, ratings[rows], clusters)
+        for how, (value, low, high, _) in found.items():
+            yield Finding(f"{name}, {how}", "spearman", value, 0.0, len(members), low, high)
+        if _GAIN in found and not found[_GAIN].low > 0:
+            notice(f"On {name}, the refit is not clearly ahead of the packaged weights.")
+
+
+def _agreements(
+    scored: dict[str, Floats], ratings: Floats, clusters: Clusters
+) -> dict[str, Estimate]:
+    """Correlate each set of scores with the ratings. Two sets also get their paired difference."""
+    samples = [WeightedSample(scores, ratings) for scores in scored.values()]
+    values, draws = clusters.bootstrap_rows(
+        lambda weights: np.concatenate([one.compute(["spearman"], weights) for one in samples])
+    )
+    found = {how: estimate(values[at], draws[at], clusters.count) for at, how in enumerate(scored)}
+    if len(scored) == 2:
+        found[_GAIN] = estimate(values[0] - values[1], draws[0] - draws[1], clusters.count)
+    return found
 
 
 def train(metric: Quality, job: Job) -> Trained:
