@@ -169,6 +169,10 @@ class TestGate:
         if status == 1:
             assert found.json["gate"]["failures"] == ["b is worse on m by 0.2"]
 
+    def test_a_pass_that_owes_itself_to_the_margin_says_so(self):
+        assert "exceeds the margin" in str(compare(OLD, OLD - 0.2, fail_if_worse=True, margin=1))
+        assert "margin" not in str(compare(OLD, OLD + 0.2, fail_if_worse=True, margin=1))
+
     @pytest.mark.parametrize(("blanks", "failed"), [(2, False), (15, True), (60, True)])
     def test_leaving_rows_unscored_is_no_way_through(self, blanks, failed):
         gappy = np.where(blanks > IDS, np.nan, OLD)

@@ -42,7 +42,7 @@ def test_the_comparisons_verdict_names_each_direction():
     new = [row | {"judge": row["judge"] + 0.1, "noise": row["noise"] - 0.2} for row in old]
     text = repr(sayso.compare(old, new, metrics="judge,noise,quality", by="id"))
     assert "worse than old on noise, but better than old on judge. Unclear: quality." in text
-    assert "The row that got worst" in text
+    assert "The row that lost most" in text
 
 
 def test_a_threshold_is_printed_so_that_it_can_be_used():

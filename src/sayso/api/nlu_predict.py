@@ -44,6 +44,7 @@ def predict(
     examples: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    columns: own.ColumnMap = own.UNMAPPED,
 ) -> None:
     """Write each row with its prediction. `examples` are more labelled intents to go by."""
     folder, output = folder.expanduser(), output.expanduser()
@@ -52,17 +53,20 @@ def predict(
     if examples and kind != "intent":
         raise InputError(f"--examples is for intents, and {folder} is for {kind!r}.")
     if kind == "state":
+        own.refuse_map(columns, "dialogues")
         predict_states(folder, data, output, hardware)
         return
-    table = own.open_rows(data, sheet=sheet, encoding=encoding)
+    table = own.open_rows(data, sheet=sheet, encoding=encoding, columns=columns)
     check_output(output, [*table.paths, folder / CARD, *([Path(examples)] if examples else [])])
-    utterances = own.utterances(table)
+    utterances = own.utterances(table, columns)
     model = load_model(folder, hardware)
     names = {name: _free_name(table, name) for name in model.columns([])}
     if isinstance(model, IntentClassifier):
         model.pooler.note_cuts([one.text for one in utterances])
         if examples:
-            model.add(own.read_examples(examples, "intent", encoding=encoding)[1])
+            more = own.open_rows(examples, encoding=encoding, columns=columns)
+            its_own = {field: name for field, name in columns.items() if more.find(name)}
+            model.add(own.read_examples(more, "intent", columns=its_own)[1])
     added: dict[str, list[Any]] = {name: [] for name in names.values()}
     for start in range(0, table.size, _ROWS_AT_ONCE):
         if start:

@@ -12,7 +12,7 @@ from sayso.io.atomic import check_output, write_text
 from sayso.models.hardware import Hardware
 from sayso.nlu.models.corpus import Corpus, Sources, gather
 from sayso.nlu.tasks import TASKS
-from sayso.notices import collecting, inform
+from sayso.notices import collecting, inform, notice
 from sayso.version import __version__
 
 if TYPE_CHECKING:
@@ -70,6 +70,8 @@ def train(
         if dump_outputs and not corpus.test:
             raise InputError("--dump_outputs needs --test_data_path.")
         options = options_for(corpus, given)
+        if repeat > 1 and corpus.kind == "intent" and options.top_layers == 0:
+            notice("With a frozen encoder nothing is drawn, so every seed gives the same model.")
         task = sources.train if sources.train in TASKS else None
         about = {"task": task, "data": Path(sources.train).name, "shots": sources.shots}
         for seed in range(options.seed, options.seed + repeat):

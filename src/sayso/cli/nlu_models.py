@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sayso.cli.output import print_json
-from sayso.cli.shared import AsJson
+from sayso.cli.shared import AsJson, column_map
 from sayso.errors import InputError
 from sayso.notices import collecting, printable
 
@@ -24,6 +24,10 @@ BatchTokens = Annotated[
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--map", metavar="FIELD=COLUMN", help="Say which column holds text, intent or slots."),
+]
 
 
 @dataclass
@@ -46,6 +50,7 @@ class Data:
     mlm_data_path: Annotated[
         str | None, _flag("mlm_data_path", "FILE", "Text for MLM, or `pooled` for DialoGLUE's.")
     ] = None
+    columns: Columns = None
     sheet: Sheet = None
     encoding: Encoding = None
 
@@ -140,6 +145,7 @@ def train(
         shots=data.shots,
         sheet=data.sheet,
         encoding=data.encoding,
+        columns=column_map(data.columns),
     )
     result = nlu_train.train(
         sources,
@@ -169,6 +175,7 @@ def predict(
     examples: Annotated[
         str | None, Option(metavar="FILE", help="Examples of more intents, with no retraining.")
     ] = None,
+    columns: Columns = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     device: Device = "auto",
@@ -182,7 +189,14 @@ def predict(
 
     hardware = hardware_named(device, batch_tokens)
     nlu_predict.predict(
-        folder, file, output, hardware, examples=examples, sheet=sheet, encoding=encoding
+        folder,
+        file,
+        output,
+        hardware,
+        examples=examples,
+        sheet=sheet,
+        encoding=encoding,
+        columns=column_map(columns),
     )
 
 

@@ -87,6 +87,16 @@ class Running(Plugins):
         }
 
 
+def column_map(texts: list[str] | None) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for text in texts or ():
+        field, equals, column = text.partition("=")
+        if not equals or field in mapping:
+            raise InputError(f"--map {text}: write FIELD=COLUMN, once for each field.")
+        mapping[field] = column
+    return mapping
+
+
 @dataclass
 class Reading(Running):
     column_map: Annotated[
@@ -102,15 +112,9 @@ class Reading(Running):
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None
 
     def options(self) -> "Options":
-        mapping: dict[str, str] = {}
-        for text in self.column_map or ():
-            field, equals, column = text.partition("=")
-            if not equals or field in mapping:
-                raise InputError(f"--map {text}: write FIELD=COLUMN, once for each field.")
-            mapping[field] = column
         return {
             **self.run_options(),
-            "map": mapping,
+            "map": column_map(self.column_map),
             "unit": self.unit.value,
             "sheet": self.sheet,
             "encoding": self.encoding,

@@ -89,10 +89,43 @@ def test_examples_add_an_intent_for_one_run(cli, train, data):
     assert predicted(cli, "model", ["a yes no"])[0]["intent"] != "4"
 
 
+def test_map_names_a_teams_own_columns(cli, train):
+    rows = [{"said": one.text, "topic": one.intent, "label": "x"} for one in intents(36)]
+    data = write_rows("own.jsonl", rows)
+    assert "--map text=COLUMN" in train(data, status=2).err
+    flags = ("--map", "text=said", "--map", "intent=topic", "--test_data_path", data, "--json")
+    assert train(data, *flags).results[0]["value"] == 1
+    Path("new.csv").write_text("message,text\nit rain fell,a dog cat\na yes no,a dog cat\n")
+    more = write_intents("more.jsonl", intents(8, topics={"4": ("yes", "no")}))
+    flags = ("--map", "text=message", "--examples", more)
+    cli("nlu", "predict", "model", "new.csv", "-o", "out.jsonl", *flags)
+    assert [row["intent"] for row in read_rows("out.jsonl")] == ["3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("source", "mapping", "message"),
+    [
+        ("train.jsonl", "txt=text", "no field 'txt'"),
+        ("train.jsonl", "intent=topic", "no column 'topic' for --map intent"),
+        ("train.jsonl", "text", "FIELD=COLUMN"),
+        ("hwu", "text=said", "not for hwu"),
+        ("a_dials.json", "text=said", "not for dialogues"),
+    ],
+)
+def test_a_bad_map_is_refused(train, data, source, mapping, message):
+    assert message in train(source, "--map", mapping, status=2).err
+
+
+def test_repeating_a_frozen_recipe_is_said_to_change_nothing(train, data):
+    assert "every seed gives the same" in train(data, "--repeat", 2).err
+
+
 def test_run_pys_flags_and_a_checkpoint_without_its_vocabulary(cli, tiny, data):
     shutil.copytree(tiny.encoder, "convbert-dg", ignore=shutil.ignore_patterns("tok*", "vocab*"))
     words = json.loads(Path(tiny.encoder, "tokenizer.json").read_text())["model"]["vocab"]
     Path("vocab.txt").write_text("\n".join(words) + "\n")
+    bare = cli("nlu", "train", data, "--model_name_or_path", "convbert-dg", "-o", "out", status=2)
+    assert "--token_vocab_path" in bare.err
     test = intents(6, seed=1)
     flags = f"""--train_data_path {data} --val_data_path {data} --mlm_data_path {data}
         --test_data_path {write_intents("test.jsonl", test)} --token_vocab_path vocab.txt

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -31,6 +31,8 @@ class Sources:
     shots: int | None = None
     sheet: str | None = None
     encoding: str | None = None
+    columns: own.ColumnMap = field(default_factory=dict)
+    """For the files of examples."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ def _few_of_benchmark(kind: Kind, splits: benchmark.Splits, shots: int) -> list[
 def _training_splits(sources: Sources) -> tuple[Kind, benchmark.Splits]:
     name, shots = sources.train, sources.shots
     if name in TASKS:
+        if not (sources.validation or sources.test):
+            own.refuse_map(sources.columns, name)
         kind, splits = TASKS[name].kind, benchmark.load_splits(name)
         if sources.kind not in (None, kind):
             raise InputError(f"{name} is a task of the kind {kind!r}. Leave --task out.")
@@ -72,7 +76,9 @@ def _training_splits(sources: Sources) -> tuple[Kind, benchmark.Splits]:
             f"The tasks are {quoted(TASKS)}."
         )
     wanted = cast(Kind | None, sources.kind)
-    kind, train = own.read_examples(name, wanted, sheet=sources.sheet, encoding=sources.encoding)
+    kind, train = own.read_examples(
+        name, wanted, sheet=sources.sheet, encoding=sources.encoding, columns=sources.columns
+    )
     if shots and kind != "intent":
         raise InputError(f"--shots counts examples of each intent, and {name} is not of intents.")
     return kind, {"train": k_shot(train, shots) if shots else train, "validation": [], "test": []}
@@ -107,6 +113,8 @@ def gather(sources: Sources) -> Corpus:
     kind, splits = _training_splits(sources)
     for split, name in (("validation", sources.validation), ("test", sources.test)):
         if name:
-            splits[split] = own.read_examples(name, kind, encoding=sources.encoding)[1]
+            splits[split] = own.read_examples(
+                name, kind, encoding=sources.encoding, columns=sources.columns
+            )[1]
     texts = _mlm_texts(sources.mlm, kind, sources.encoding) if sources.mlm else []
     return Corpus(kind, splits["train"], splits["validation"], splits["test"], texts)

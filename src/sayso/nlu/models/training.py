@@ -53,9 +53,17 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
     folder = Path(name).expanduser()
     if (folder / CARD).is_file():
         return locate(str(folder / ENCODER))
+    lacks_tokenizer = folder.is_dir() and not any(
+        [*folder.glob("vocab.*"), *folder.glob("tokenizer.*")]
+    )
     if vocabulary is None:
-        return locate(name)
-    if not folder.is_dir() or any(folder.glob("vocab.*")) or any(folder.glob("tokenizer.*")):
+        try:
+            return locate(name)
+        except InputError as error:
+            if not lacks_tokenizer:
+                raise
+            raise InputError(f"{error} A BERT vocab.txt can go in --token_vocab_path.") from None
+    if not lacks_tokenizer:
         notice(f"--token_vocab_path is not used, since {name} has a tokenizer of its own.")
         return locate(name)
     if not vocabulary.is_file():

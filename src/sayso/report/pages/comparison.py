@@ -77,16 +77,16 @@ def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
     def cells(row: Result, *texts: str, limit: int) -> list[str]:
         scores = (number(row["old_value"]), number(row["new_value"]))
         shown = (shortened(row[text], limit) for text in texts)
-        return [row["metric"], row["id"] or row["place"], *scores, *shown]
+        return [row["metric"], row["id"] or f"new, {row['place']}", *scores, *shown]
 
     first = {row["metric"]: row for row in reversed(rows)}
     brief = [cells(row, "response", limit=70) for row in reversed(first.values())]
     full = [cells(row, "last_turn", "old_response", "response", limit=400) for row in rows]
     headers = ["metric", "row", "old", "new"]
     grids = [
-        Grid("The row that got worst", [*headers, "new response"], brief, terminal_only=True),
+        Grid("The row that lost most", [*headers, "new response"], brief, terminal_only=True),
         Grid(
-            "The rows that got worst",
+            "The rows that lost most",
             [*headers, "last turn", "old response", "new response"],
             full,
             page_only=True,
@@ -112,7 +112,9 @@ def compare_report(comparison: Comparison) -> Report:
         verdicts = [f"{clear} of {len(comparison.results)} comparisons show a clear difference."]
     if comparison.failures is not None:
         failed = "; ".join(comparison.failures)
-        verdicts.insert(0, f"The gate failed: {failed}." if failed else "The gate passed.")
+        forgiven = any(row["verdict"] == "worse" for row in comparison.results)
+        passed = "The gate passed" + (": no loss exceeds the margin." if forgiven else ".")
+        verdicts.insert(0, f"The gate failed: {failed}." if failed else passed)
     differences = Section("Differences")
     first, *others = dict.fromkeys(pairing["old"] for pairing in comparison.pairings)
     for measure in comparison.measures[0]:
