@@ -23,6 +23,7 @@ def evaluate(
     few: bool = False,
     true: str | None = None,
     predicted: Sequence[str] = (),
+    text: str | None = None,
     **options: Any,
 ) -> Result:
     """Score one DialoGLUE submission, or tables of predicted and true labels."""
@@ -31,9 +32,9 @@ def evaluate(
         name = sources[0].name
         submission = next(filter(None, map(read_submission, sources)), None)
         if submission:
-            if len(files) > 1 or true or predicted:
+            if len(files) > 1 or true or predicted or text:
                 raise InputError(
-                    "A DialoGLUE submission is scored alone, without --true or --predicted."
+                    "A DialoGLUE submission is scored alone, without --true, --predicted or --text."
                 )
             rows = score_submission(name, submission, settings.resampling, few=few)
             content = {"results": rows, **as_leaderboard(rows), "phase": "few" if few else "full"}
@@ -44,9 +45,9 @@ def evaluate(
                 f"keys among {quoted(TASKS)}."
             )
         else:
-            expected = [*KNOWN_COLUMNS, *predicted, *filter(None, [true])]
+            expected = [*KNOWN_COLUMNS, *predicted, *filter(None, [true, text])]
             tables = [settings.open(source, expected) for source in sources]
-            found = assess(read_predictions(tables, true, predicted), settings.resampling)
+            found = assess(read_predictions(tables, true, predicted, text), settings.resampling)
             content = {
                 "results": found.results,
                 "comparisons": found.comparisons,

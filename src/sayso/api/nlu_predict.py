@@ -65,7 +65,7 @@ def predict(
         model.pooler.note_cuts([one.text for one in utterances])
         if examples:
             more = own.open_rows(examples, encoding=encoding, columns=columns)
-            its_own = {field: name for field, name in columns.items() if more.find(name)}
+            its_own = own.present_in(more, columns)
             model.add(own.read_examples(more, "intent", columns=its_own)[1])
     added: dict[str, list[Any]] = {name: [] for name in names.values()}
     for start in range(0, table.size, _ROWS_AT_ONCE):

@@ -47,13 +47,14 @@ def evaluate(
         list[str] | None,
         Option(metavar="COLUMN", help="A table's predictions. Repeat it to compare models."),
     ] = None,
+    text: Annotated[str | None, Option(metavar="COLUMN", help="A table's utterances.")] = None,
 ) -> None:
     """Score a DialoGLUE submission, or predictions of your own intents or slots."""
     from sayso.api import nlu_evaluate
 
     reporting.check(files)
     result = nlu_evaluate.evaluate(
-        files, few=few, true=true, predicted=predicted or (), **asdict(options)
+        files, few=few, true=true, predicted=predicted or (), text=text, **asdict(options)
     )
     reporting.deliver(result)
 

@@ -116,6 +116,19 @@ def test_a_bad_map_is_refused(train, data, source, mapping, message):
     assert message in train(source, "--map", mapping, status=2).err
 
 
+def test_a_map_of_another_tasks_labels_is_refused(train, data):
+    flags = ("--task", "slot", "--map", "intent=text")
+    assert "--map intent does not apply" in train(data, *flags, status=2).err
+
+
+@pytest.mark.parametrize("column", ["said", "text"])
+def test_mlm_text_has_the_mapped_column_or_the_standard_one(column):
+    data = write_rows("own.jsonl", [{"said": one.text, "intent": one.intent} for one in intents(8)])
+    more = write_rows("more.jsonl", [{column: "it rained"}])
+    corpus = gather(Sources(train=str(data), mlm=str(more), columns={"text": "said"}))
+    assert corpus.mlm_texts == ["it rained"]
+
+
 def test_repeating_a_frozen_recipe_is_said_to_change_nothing(train, data):
     assert "every seed gives the same" in train(data, "--repeat", 2).err
 

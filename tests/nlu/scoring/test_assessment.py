@@ -110,6 +110,16 @@ def test_what_is_ambiguous_or_unpaired_is_an_error(first, second, cause, cli):
     assert cause in cli("nlu", "evaluate", *files, status=2).err
 
 
+def test_text_names_the_column_that_pairs_two_files(evaluate, cli):
+    said = [f"key {at}" for at in range(200)]
+    old = table("old.csv", said=said, gold=TRUE, pred=OLD)
+    new = table("new.csv", said=said[::-1], gold=TRUE[::-1], pred=NEW[::-1])
+    [row] = evaluate(old, new, "--text", "said").json["comparisons"]
+    gain = metrics.accuracy_score(TRUE, NEW) - metrics.accuracy_score(TRUE, OLD)
+    assert row["difference"] == pytest.approx(gain)
+    assert "'sad' for --text" in cli("nlu", "evaluate", old, "--text", "sad", status=2).err
+
+
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
 def test_a_span_needs_its_slot_and_both_ends(suffix, evaluate):
     true = [spans(("time", 3, 6), ("day", 6, 11)), spans(("time", 3, 6)), []]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, cast
 
 from sayso.errors import InputError, did_you_mean, quoted
-from sayso.io.readers import open_table
 from sayso.io.source import Source
 from sayso.nlu.data import benchmark, own, trees
 from sayso.nlu.data.splits import k_shot
@@ -32,7 +31,6 @@ class Sources:
     sheet: str | None = None
     encoding: str | None = None
     columns: own.ColumnMap = field(default_factory=dict)
-    """For the files of examples."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def _few_of_benchmark(kind: Kind, splits: benchmark.Splits, shots: int) -> list[
 def _training_splits(sources: Sources) -> tuple[Kind, benchmark.Splits]:
     name, shots = sources.train, sources.shots
     if name in TASKS:
-        if not (sources.validation or sources.test):
+        if not (sources.validation or sources.test or sources.mlm):
             own.refuse_map(sources.columns, name)
         kind, splits = TASKS[name].kind, benchmark.load_splits(name)
         if sources.kind not in (None, kind):
@@ -84,7 +82,7 @@ def _training_splits(sources: Sources) -> tuple[Kind, benchmark.Splits]:
     return kind, {"train": k_shot(train, shots) if shots else train, "validation": [], "test": []}
 
 
-def _mlm_texts(name: str, kind: Kind, encoding: str | None) -> list[str]:
+def _mlm_texts(name: str, kind: Kind, encoding: str | None, columns: own.ColumnMap) -> list[str]:
     """Read lines of text, a table with a `text` column, or a file in the task's own format."""
     if name == POOLED:
         return benchmark.pooled_texts()
@@ -98,8 +96,9 @@ def _mlm_texts(name: str, kind: Kind, encoding: str | None) -> list[str]:
         dialogues: list[Dialogue] = own.read_examples(name, kind)[1]
         texts = [f"{turn.system} {turn.user}" for one in dialogues for turn in one.exchanges]
     else:
-        table = open_table(name, expected=own.KNOWN_COLUMNS, encoding=encoding)
-        texts = [one.prefix + one.text for one in own.utterances(table)]
+        table = own.open_rows(name, encoding=encoding, columns=columns)
+        rows = own.utterances(table, own.present_in(table, columns))
+        texts = [one.prefix + one.text for one in rows]
     if not any(map(str.strip, texts)):
         raise InputError(f"{name}: there is no text for MLM.")
     return list(filter(str.strip, texts))
@@ -116,5 +115,5 @@ def gather(sources: Sources) -> Corpus:
             splits[split] = own.read_examples(
                 name, kind, encoding=sources.encoding, columns=sources.columns
             )[1]
-    texts = _mlm_texts(sources.mlm, kind, sources.encoding) if sources.mlm else []
+    texts = _mlm_texts(sources.mlm, kind, sources.encoding, sources.columns) if sources.mlm else []
     return Corpus(kind, splits["train"], splits["validation"], splits["test"], texts)

@@ -114,11 +114,16 @@ def _label(shape: Shape, value: Any, text: str | None, tags: Any) -> Any:
     return frozenset(spans if text is None else SlotExample(text, spans).trimmed_spans)
 
 
-def _read(table: Table, true: str | None, predicted: Sequence[str]) -> Predictions:
+def _read(
+    table: Table, true: str | None, predicted: Sequence[str], text: str | None
+) -> Predictions:
     truth, models = _columns(table, true, predicted)
-    rows, text = list(table), own.first_column(table, own.TEXT_COLUMNS)
+    text = table.require(text, "--text") if text else own.first_column(table, own.TEXT_COLUMNS)
+    rows = list(table)
     cells = {name: [cell_at(row.cells, name) for row in rows] for name in (truth, *models)}
-    texts = [utterance.text for utterance in own.utterances(table)] if text else [""] * len(rows)
+    texts = (
+        [one.text for one in own.utterances(table, {"text": text})] if text else [""] * len(rows)
+    )
     shape = _shape([value for values in cells.values() for value in values])
     labels: dict[str, list[Any]] = {name: [] for name in cells}
     for name, values in cells.items():
@@ -158,7 +163,7 @@ def _keys(tables: Sequence[Table], read: Sequence[Predictions]) -> tuple[str, li
         return "text and true label", [_numbered(list(pairs)) for pairs in texts]
     if len({table.size for table in tables}) > 1:
         sizes = ", ".join(f"{table.name} has {counted(table.size, 'row')}" for table in tables)
-        raise InputError(f"{sizes}. To pair them, give each an `id` or a `text` column.")
+        raise InputError(f"{sizes}. To pair them, give each an `id` or a `text` column (--text).")
     return "position", [list(range(table.size)) for table in tables]
 
 
@@ -213,9 +218,9 @@ def _check_words(found: Predictions) -> None:
 
 
 def read_predictions(
-    tables: Sequence[Table], true: str | None, predicted: Sequence[str]
+    tables: Sequence[Table], true: str | None, predicted: Sequence[str], text: str | None
 ) -> Predictions:
-    read = [_read(table, true, predicted) for table in tables]
+    read = [_read(table, true, predicted, text) for table in tables]
     found = _paired(tables, read) if len(read) > 1 else read[0]
     labelled = [row for row, label in enumerate(found.true) if label != ""]
     if not labelled or not any(found.true):
