@@ -16,6 +16,7 @@ import torch
 import transformers
 
 import sayso
+from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
 from sayso.metrics.consistency.questions import answer_f1, answer_words
 from sayso.models.locate import locate
@@ -36,7 +37,7 @@ def loaded(name, auto_class):
 
 
 class OneAtATime:
-    """Shares only the rules that run no model with sayso: phrases, personal questions and F1."""
+    """Shares with sayso only the rules that run no model: phrases, clozes, filters and F1."""
 
     def __init__(self, method):
         self.rules, self.decoding = Q2(), METHODS[method]
@@ -68,25 +69,30 @@ class OneAtATime:
         logits = model(**tokenizer(premise, hypothesis, return_tensors="pt")).logits
         return model.config.id2label[int(logits.argmax())]
 
-    def check(self, phrase, source):
-        for question in self.questions(phrase):
-            if self.rules.parser.is_personal(question):
-                continue
-            said = answer_words(self.answer(question, phrase.context), IGNORED_WORDS)
-            if said and said == answer_words(phrase.text, IGNORED_WORDS):
-                answer = self.answer(question, source)
-                f1 = answer_f1(phrase.text, answer, IGNORED_WORDS)
-                if f1 == 1 or not answer:
-                    return f1
-                label = self.label(f"{question} {answer}.", f"{question} {phrase.text}.")
-                return {"entailment": 1, "neutral": f1, "contradiction": 0}[label]
-        return None
+    def is_valid(self, question, phrase):
+        if not question or self.rules.parser.is_personal(question):
+            return False
+        said = answer_words(self.answer(question, phrase.context), IGNORED_WORDS)
+        return said and said == answer_words(phrase.text, IGNORED_WORDS)
+
+    def check(self, question, phrase, source):
+        answer = self.answer(question, source)
+        f1 = answer_f1(phrase.text, answer, IGNORED_WORDS)
+        if f1 == 1 or not answer:
+            return f1
+        label = self.label(f"{question} {answer}.", f"{question} {phrase.text}.")
+        return {"entailment": 1, "neutral": f1, "contradiction": 0}[label]
 
     @torch.inference_mode()
     def score(self, response, source):
         phrases = self.rules.candidates_in(response, Span(0, len(response)))
-        checked = [self.check(phrase, source) for phrase in phrases]
-        if scores := [one for one in checked if one is not None]:
+        clozes = cloze_questions(response, [phrase.span for phrase in phrases])
+        if scores := [
+            self.check(question, phrase, source)
+            for phrase, cloze in zip(phrases, clozes, strict=True)
+            for question in (*self.questions(phrase), cloze)
+            if self.is_valid(question, phrase)
+        ]:
             return fmean(scores)
         label = self.label(detokenised(source.lower()), detokenised(response.lower()))
         return {"entailment": 1, "neutral": 0.5, "contradiction": 0}[label]
