@@ -16,6 +16,7 @@ import torch
 import transformers
 
 import sayso
+from sayso.io.cells import as_text
 from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
 from sayso.metrics.consistency.questions import answer_f1, answer_words
@@ -52,17 +53,23 @@ class OneAtATime:
         written = model.generate(**inputs, **self.decoding, max_new_tokens=64)
         return tokenizer.batch_decode(written, skip_special_tokens=True)
 
-    def answer(self, question, text):
+    def answers(self, question, text):
+        """Return the best answer, and the 20 likeliest spans with their probabilities."""
         tokenizer, model = self.qa
         inputs = tokenizer(question, text, return_tensors="pt")
         output = model(**inputs)
         starts, ends = output.start_logits[0].tolist(), output.end_logits[0].tolist()
         places = [at for at, side in enumerate(inputs.sequence_ids()) if side == 1]
         spans = [(0, 0), *((a, b) for a in places for b in places if 0 <= b - a < 40)]
-        first, last = max(spans, key=lambda span: starts[span[0]] + ends[span[1]])
-        if not first:
-            return ""
-        return text[inputs.token_to_chars(first).start : inputs.token_to_chars(last).end]
+        logits = torch.tensor([starts[a] + ends[b] for a, b in spans], dtype=torch.float64)
+        chances = logits.softmax(0).tolist()
+        order = sorted(range(1, len(spans)), key=chances.__getitem__, reverse=True)[:20]
+        offsets = inputs.encodings[0].offsets
+        likely = [
+            (text[offsets[spans[at][0]][0] : offsets[spans[at][1]][1]].strip(), chances[at])
+            for at in order
+        ]
+        return likely[0][0] if likely[0][1] > chances[0] else "", likely
 
     def label(self, premise, hypothesis):
         tokenizer, model = self.nli
@@ -72,13 +79,15 @@ class OneAtATime:
     def is_valid(self, question, phrase):
         if not question or self.rules.parser.is_personal(question):
             return False
-        said = answer_words(self.answer(question, phrase.context), IGNORED_WORDS)
+        said = answer_words(self.answers(question, phrase.context)[0], IGNORED_WORDS)
         return said and said == answer_words(phrase.text, IGNORED_WORDS)
 
     def check(self, question, phrase, source):
-        answer = self.answer(question, source)
-        f1 = answer_f1(phrase.text, answer, IGNORED_WORDS)
-        if f1 == 1 or not answer:
+        answer, likely = self.answers(question, source)
+        if answer_f1(phrase.text, answer, IGNORED_WORDS) == 1:
+            return 1
+        f1 = sum(chance * answer_f1(phrase.text, text, IGNORED_WORDS) for text, chance in likely)
+        if not answer:
             return f1
         label = self.label(f"{question} {answer}.", f"{question} {phrase.text}.")
         return {"entailment": 1, "neutral": f1, "contradiction": 0}[label]
@@ -117,7 +126,7 @@ def measure(method, rows):
         "cpu_seconds_per_row": {"sayso": ours / len(rows), "one_at_a_time": theirs / len(rows)},
         "times_faster": theirs / ours,
         "rows_with_the_same_score": sum(
-            abs(one - other) < 1e-6 for one, other in zip(scores, expected, strict=True)
+            abs(one - other) < 1e-4 for one, other in zip(scores, expected, strict=True)
         ),
     }
 
@@ -126,7 +135,7 @@ def main(count):
     torch.set_num_threads(1)
     whole = sayso.load_dataset("true-q2")
     rows = [
-        {field: whole[at][field].strip() for field in ("response", "source")}
+        {field: as_text(whole[at][field]) for field in ("response", "source")}
         for at in Settings(sample=count).sampled(len(whole))
     ]
     result = {"design": f"{count} rows of true-q2, one thread"}

@@ -35,6 +35,11 @@ def test_answers_are_the_best_span_unless_no_answer_is_better(tiny):
         span = first and (encoded.token_to_chars(first).start, encoded.token_to_chars(last).end)
         assert answer.text == (text[span[0] : span[1]] if span else None)
         assert answer.answerability == pytest.approx(1 - float(chances[0]), abs=1e-4)
+        likeliest = sorted(chances[1:].tolist(), reverse=True)[:20]
+        assert [chance for _, chance in answer.likely] == pytest.approx(likeliest, abs=1e-4)
+        first, last = spans[1 + chances[1:].argmax()]
+        start, end = encoded.token_to_chars(first).start, encoded.token_to_chars(last).end
+        assert answer.likely[0][0] == text[start:end]
 
 
 @pytest.mark.parametrize("before", [0, 110, 121, 122, 123, 500, 1000])

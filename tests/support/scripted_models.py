@@ -11,10 +11,10 @@ _CHANCES = {"entailment": (0.5, 0.2), "neutral": (0.3, 0.3), "contradiction": (0
 
 
 class Script:
-    """`questions` by candidate; possible `answers` by question; NLI `labels` by hypothesis."""
+    """`questions` by candidate; `answers` and `likely` ones by question; `labels` by hypothesis."""
 
     def __init__(self, monkeypatch, tiny):
-        self.questions, self.answers, self.labels = {}, {}, {}
+        self.questions, self.answers, self.likely, self.labels = {}, {}, {}, {}
         self.prompts, self.asked, self.judged = [], [], []
         self._tiny = tiny
         monkeypatch.setattr(QuestionMetric, "generator", self)
@@ -43,10 +43,11 @@ class Script:
         return [self._answer(*pair) for pair in pairs]
 
     def _answer(self, question, text):
+        likely = self.likely.get(question, ())
         for said in self.answers.get(question, ()):
             if (start := text.find(said)) >= 0:
-                return Answer(said, (start, start + len(said)), 0.8, False)
-        return Answer(None, None, 0.1, False)
+                return Answer(said, (start, start + len(said)), 0.8, False, likely)
+        return Answer(None, None, 0.1, False, likely)
 
     def judge(self, pairs):
         self.judged += pairs

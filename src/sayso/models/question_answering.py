@@ -14,6 +14,7 @@ from sayso.models.locate import ModelFiles
 from sayso.models.text_to_text import TextToTextModel
 
 _LONGEST_ANSWER_TOKENS = 40
+_LIKELY_SPANS = 20
 _UNANSWERABLE = "unanswerable"
 
 
@@ -25,6 +26,8 @@ class Answer(NamedTuple):
     answerability: float
     """The probability that there is an answer."""
     cut: bool
+    likely: Sequence[tuple[str, float]] = ()
+    """The likeliest answers with their probabilities, from a model that weighs spans."""
 
 
 class Answerer(Protocol):
@@ -45,6 +48,7 @@ class _Best(NamedTuple):
     """By how much the best span's logit exceeds that of no answer."""
     span: tuple[int, int]
     answerability: float
+    likely: Sequence[tuple[tuple[int, int], float]] = ()
 
 
 class ExtractiveAnswerer:
@@ -65,10 +69,11 @@ class ExtractiveAnswerer:
             best = max([next(found) for _ in windows], default=_Best(-1, (0, 0), 0.0))
             start, end = best.span
             start = end - len(text[start:end].lstrip())
-            if best.margin > 0 and start < end:
-                answers.append(Answer(text[start:end], (start, end), best.answerability, cut))
-            else:
-                answers.append(Answer(None, None, best.answerability, cut))
+            said, span = (text[start:end], (start, end)) if best.margin > 0 else ("", None)
+            likely = [(text[slice(*place)].strip(), chance) for place, chance in best.likely]
+            answers.append(
+                Answer(said or None, span if said else None, best.answerability, cut, likely)
+            )
         return answers
 
     def _windows(self, question: str, text: str) -> tuple[list[_Window], bool]:
@@ -115,9 +120,14 @@ def _best_span(window: _Window, starts: torch.Tensor, ends: torch.Tensor) -> _Be
     allowed = torch.ones(size, size, dtype=torch.bool).triu().tril(_LONGEST_ANSWER_TOKENS - 1)
     margins = starts[text, None] + ends[None, text] - (starts[0] + ends[0])
     margins = margins.masked_fill(~allowed, -torch.inf).flatten()
-    first, last = divmod(int(margins.argmax()), size)
-    span = window.offsets[first][0], window.offsets[last][1]
-    return _Best(float(margins.max()), span, float(margins.logsumexp(0).sigmoid()))
+    best, places = margins.double().topk(min(_LIKELY_SPANS, int(allowed.sum())))
+    spans = [
+        (window.offsets[at // size][0], window.offsets[at % size][1]) for at in places.tolist()
+    ]
+    odds = margins.double().logsumexp(0)
+    chances = ((best - odds).exp() * odds.sigmoid()).tolist()
+    likely = list(zip(spans, chances, strict=True))
+    return _Best(float(best[0]), spans[0], float(odds.sigmoid()), likely)
 
 
 class GenerativeAnswerer:

@@ -49,6 +49,27 @@ def test_nli_settles_only_the_answers_that_differ(script, label, partial):
     assert script.judged == [("When did it open? 1990.", "When did it open? March 1990.")]
 
 
+@pytest.mark.parametrize(
+    ("options", "label", "date", "place"),
+    [
+        ("", "neutral", 0.6 * 2 / 3 + 0.2, 0.05 * 2 / 3),
+        ("", "contradiction", 0, 0.05 * 2 / 3),
+        (":f1=best", "neutral", 2 / 3, 0),
+    ],
+)
+def test_f1_is_averaged_over_the_likely_answers_unless_the_best_one_matches(
+    script, options, label, date, place
+):
+    script.likely = {
+        "What opened?": [("museum", 0.5), ("1990", 0.3)],
+        "When did it open?": [("1990", 0.6), ("in March 1990", 0.2)],
+        "Where did it open?": [("near Oslo", 0.05), ("Bergen", 0.05)],
+    }
+    script.labels["When did it open? March 1990."] = label
+    steps = explained(script, museum(script), options)["m.explanation"]
+    assert [step["score"] for step in steps] == pytest.approx([1, date, place])
+
+
 def test_the_explanation_points_into_both_texts(script):
     row = museum(script) | {"source": ["It was sunny.", "A museum opened in 1990."]}
     steps = explained(script, row)["m.explanation"]
@@ -190,4 +211,5 @@ def test_the_signature_names_the_finder_and_the_seed_only_when_it_matters(script
 def test_the_default_models_tell_a_wrong_fact_from_a_right_one():
     source = "Metallica is an American heavy metal band formed in Los Angeles in 1981."
     responses = ["They were formed in Los Angeles in 1981.", "They were formed in Paris in 1995."]
-    assert values("q2", [{"response": one, "source": source} for one in responses]) == [1, 0]
+    rows = [{"response": one, "source": source} for one in responses]
+    assert values("q2", rows) == pytest.approx([1, 0], abs=0.01)

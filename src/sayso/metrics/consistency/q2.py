@@ -12,7 +12,13 @@ from sayso.metrics.consistency import e2e_nli
 from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.excerpts import pieces
 from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
-from sayso.metrics.consistency.questions import Candidate, QuestionMetric, answer_f1, answer_words
+from sayso.metrics.consistency.questions import (
+    Candidate,
+    Found,
+    QuestionMetric,
+    answer_f1,
+    answer_words,
+)
 from sayso.models.locate import locate
 from sayso.records import Record
 from sayso.text.sentences import Span, splitter_name
@@ -40,7 +46,7 @@ class Question(NamedTuple):
 
 class Q2(QuestionMetric):
     name = "q2"
-    version = 2
+    version = 3
     description = "Whether the source gives the response's answers to questions about the response."
     needs = ("response", "source")
     typical = "The share of questions answered alike. Above 0.5 counts as consistent."
@@ -49,7 +55,7 @@ class Q2(QuestionMetric):
     fidelity_note = (
         "The published steps with other models, which read English: flan-t5-base and a rule for "
         "questions, RoBERTa for answers, DeBERTa for NLI, and a lexicon in place of spaCy. The "
-        "paper's recipe has gen_method=beam, q_per_cand=single and cloze=false."
+        "paper's recipe has gen_method=beam, q_per_cand=single, cloze=false and f1=best."
     )
     licence = "Default models: Apache-2.0, CC BY 4.0 and MIT; ANLI, behind one, is CC BY-NC 4.0"
     paper_generator = "t5-base-finetuned-question-generation-ap"
@@ -66,6 +72,10 @@ class Q2(QuestionMetric):
     cloze: Annotated[
         bool, 'Also ask for each phrase by putting "what" in its place in the sentence.'
     ] = True
+    f1: Annotated[
+        Literal["expected", "best"],
+        "Unless the source's best answer matches, average F1 over its likely answers, or not.",
+    ] = "expected"
     personal: Annotated[
         Literal["keep", "remove"], 'What to do with questions about "I" or "you".'
     ] = "remove"
@@ -121,11 +131,20 @@ class Q2(QuestionMetric):
         questions: list[list[Question]] = [[] for _ in records]
         for (at, text), answer in zip(asked, answers, strict=True):
             row, (span, expected, _), _ = found[at]
-            f1, cut = answer_f1(expected, answer.text, IGNORED_WORDS), answer.cut or written[at].cut
+            f1, cut = self._f1(expected, answer), answer.cut or written[at].cut
             questions[row].append(
                 Question(text, expected, answer.text, f1, span, answer.evidence, cut)
             )
         return questions
+
+    def _f1(self, candidate: str, answer: Found) -> float:
+        """A near miss earns credit: the reader may just prefer no answer, or another of a list."""
+        best = answer_f1(candidate, answer.text, IGNORED_WORDS)
+        if best == 1 or self.f1 == "best" or not answer.likely:
+            return best
+        return sum(
+            chance * answer_f1(candidate, text, IGNORED_WORDS) for text, chance in answer.likely
+        )
 
     def _phrases(self, response: str) -> list[tuple[Candidate, str | None]]:
         """List what to ask about, each with the question that the rule writes for it."""

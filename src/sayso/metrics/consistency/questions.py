@@ -38,6 +38,7 @@ class Found(NamedTuple):
     evidence: dict[str, int] | None
     answerability: float
     cut: bool
+    likely: Sequence[tuple[str, float]]
 
 
 def answer_words(text: str, ignored: Collection[str]) -> list[str]:
@@ -140,6 +141,12 @@ class QuestionMetric(NeuralMetric):
             excerpts.append(excerpt(passages, about, most=_SOURCE_WORDS, size=count_words))
             pairs.append((question, excerpts[-1].text))
         return [
-            Found(one.text, one.span and read.evidence(*one.span), one.answerability, one.cut)
+            Found(
+                one.text,
+                one.span and read.evidence(*one.span),
+                one.answerability,
+                one.cut,
+                one.likely,
+            )
             for one, read in zip(self.answerer.answer(pairs), excerpts, strict=True)
         ]

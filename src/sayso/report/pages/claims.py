@@ -59,7 +59,7 @@ def _claim_cells(claim: Result) -> list[str]:
     text = f"{claim['question']} {claim['text']}" if claim.get("question") else claim["text"]
     evidence = shortened(claim["evidence"]["text"]) if claim.get("evidence") else ""
     return [
-        number(claim["score"]),
+        number(round(claim["score"], 3)),
         shortened(text),
         Highlighted(evidence, [(0, len(evidence), "evidence")]) if evidence else DASH,
     ]
