@@ -3,10 +3,13 @@
     python benchmarks/q2_speed.py [ROWS]
 
 Both use the default models and filters on a sample of true-q2, with greedy decoding and then with
-five beams. Times are CPU seconds on one thread, without loading the models.
+five beams. Times are by the clock, without loading the models, so the cores must be idle. Both run
+on every core, as they do by default, and then on one thread. The slower the cores, the less sayso
+gains: it saves its work every five seconds, which caps the size of a batch.
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -29,6 +32,7 @@ RESULTS = Path(__file__).parent / "results" / "q2_speed.json"
 ROWS = 20
 BEAMS = {"num_beams": 5, "num_return_sequences": 5, "no_repeat_ngram_size": 3}
 METHODS = {"greedy": {}, "beam": BEAMS | {"early_stopping": True}}
+THREADS = {"every_core": os.cpu_count(), "one_thread": 1}
 
 
 def loaded(name, auto_class):
@@ -109,9 +113,9 @@ class OneAtATime:
 
 def timed(score, rows):
     score([{"response": "It opened in Oslo.", "source": "It opened in a city."}])
-    started = time.process_time()
+    started = time.perf_counter()
     scores = score(rows)
-    return time.process_time() - started, scores
+    return time.perf_counter() - started, scores
 
 
 def measure(method, rows):
@@ -123,7 +127,7 @@ def measure(method, rows):
     )
     theirs, expected = timed(lambda some: [peer.score(**row) for row in some], rows)
     return {
-        "cpu_seconds_per_row": {"sayso": ours / len(rows), "one_at_a_time": theirs / len(rows)},
+        "seconds_per_row": {"sayso": ours / len(rows), "one_at_a_time": theirs / len(rows)},
         "times_faster": theirs / ours,
         "rows_with_the_same_score": sum(
             abs(one - other) < 1e-4 for one, other in zip(scores, expected, strict=True)
@@ -132,15 +136,17 @@ def measure(method, rows):
 
 
 def main(count):
-    torch.set_num_threads(1)
     whole = sayso.load_dataset("true-q2")
     rows = [
         {field: as_text(whole[at][field]) for field in ("response", "source")}
         for at in Settings(sample=count).sampled(len(whole))
     ]
-    result = {"design": f"{count} rows of true-q2, one thread"}
+    result = {"design": f"{count} rows of true-q2"}
     for method in METHODS:
-        result[method] = measure(method, rows)
+        result[method] = {}
+        for name, threads in THREADS.items():
+            torch.set_num_threads(threads)
+            result[method][name] = measure(method, rows)
         print(method, json.dumps(result[method], indent=2), flush=True)
     if count == ROWS:
         RESULTS.write_text(json.dumps(result, indent=2) + "\n")
