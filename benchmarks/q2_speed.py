@@ -9,14 +9,13 @@ gains: it saves its work every five seconds, which caps the size of a batch.
 """
 
 import json
-import os
 import sys
 import time
-from pathlib import Path
 from statistics import fmean
 
 import torch
 import transformers
+from measuring import save
 
 import sayso
 from sayso.io.cells import as_text
@@ -25,14 +24,14 @@ from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
 from sayso.metrics.consistency.questions import answer_f1, answer_words
 from sayso.models.locate import locate
 from sayso.scoring.settings import Settings
+from sayso.scoring.workers.local import usable_cores
 from sayso.text.english import detokenised
 from sayso.text.sentences import Span
 
-RESULTS = Path(__file__).parent / "results" / "q2_speed.json"
 ROWS = 20
 BEAMS = {"num_beams": 5, "num_return_sequences": 5, "no_repeat_ngram_size": 3}
 METHODS = {"greedy": {}, "beam": BEAMS | {"early_stopping": True}}
-THREADS = {"every_core": os.cpu_count(), "one_thread": 1}
+THREADS = {"every_core": usable_cores(), "one_thread": 1}
 
 
 def loaded(name, auto_class):
@@ -149,7 +148,7 @@ def main(count):
             result[method][name] = measure(method, rows)
         print(method, json.dumps(result[method], indent=2), flush=True)
     if count == ROWS:
-        RESULTS.write_text(json.dumps(result, indent=2) + "\n")
+        save("q2_speed", result)
 
 
 if __name__ == "__main__":

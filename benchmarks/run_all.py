@@ -18,6 +18,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from sayso.scoring.workers.local import usable_cores
+
 HERE = Path(__file__).resolve().parent
 PAGE, MACHINES = HERE.parent / "docs/performance.md", HERE / "machines.json"
 ALSO_TIMED = ("large_jobs", "item_kendall")
@@ -56,7 +58,7 @@ def this_machine():
     text = info.read_text() if info.exists() else ""
     model = re.search(r"model name\s*: (.*)", text)
     vectors = " (AVX-512)" if "avx512f" in text else " (AVX2)" if "avx2" in text else ""
-    return f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}{vectors}"
+    return f"{usable_cores()} cores of {model[1] if model else platform.machine()}{vectors}"
 
 
 def written(value):

@@ -98,7 +98,7 @@ def test_each_worker_loads_once_and_has_its_share_of_threads(two):
 
 @pytest.mark.parametrize(("given", "threads"), [("", "4"), ("2", "2"), ("64", "4"), ("4,2", "4")])
 def test_threads_are_the_cores_share_unless_fewer_were_asked_for(given, threads, monkeypatch):
-    monkeypatch.setattr(local, "_cores", lambda: 16)
+    monkeypatch.setattr(local, "usable_cores", lambda: 16)
     monkeypatch.setenv("OMP_NUM_THREADS", given)
     assert local._environment(4)["OMP_NUM_THREADS"] == threads
 

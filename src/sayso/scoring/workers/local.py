@@ -25,7 +25,7 @@ _THREAD_SETTINGS = (
 )
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -34,7 +34,7 @@ def _cores() -> int:
 def _environment(workers: int) -> dict[str, str]:
     """Share the cores out, unless the user has asked for even fewer threads."""
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    share = max(1, _cores() // workers)
+    share = max(1, usable_cores() // workers)
     for name in _THREAD_SETTINGS:
         given = environment.get(name, "")
         environment[name] = str(min(share, int(given) or share) if given.isdecimal() else share)
@@ -73,8 +73,8 @@ class _Worker:
 class LocalPool(RemotePool):
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        if count > _cores():
-            notice(f"--workers {count} is more than the {_cores()} cores that can be used here.")
+        if count > (cores := usable_cores()):
+            notice(f"--workers {count} is more than the {cores} cores that can be used here.")
         self._environment, self._closed, self._lock = _environment(count), False, threading.Lock()
         # Started now, so that they get ready while the input is being read.
         self._workers = [_Worker(self._environment) for _ in range(count)]
