@@ -199,7 +199,7 @@ def test_a_disk_that_fills_during_a_models_download_is_not_blamed_on_the_hub(mon
         raise OSError(errno.ENOSPC, "Full")
 
     monkeypatch.delenv("SAYSO_OFFLINE")
-    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     with pytest.raises(sayso.SaysoError, match="disk filled up"):
         locate("example/not-on-disk")
 

@@ -16,6 +16,22 @@ from sayso.notices import inform
 # Neither code nor pickles: a model's repository is not trusted to run anything.
 _SETTINGS_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHT_FILES = ["model*.safetensors"]
+# Asked for by name, as from_pretrained does, since some mirrors serve files but no listing.
+_HUB_SETTINGS = (
+    "generation_config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "spm.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "tokenizer.model",
+)
+_WEIGHT_INDEX = "model.safetensors.index.json"
 _LARGEST_HEADER = 100_000_000
 
 
@@ -61,11 +77,11 @@ def _content_hash(stamps: tuple[tuple[Path, int, int], ...]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:12]
 
 
-def _has_weights(folder: Path) -> bool:
-    index = folder / "model.safetensors.index.json"
+def _weight_names(folder: Path) -> list[str]:
+    index = folder / _WEIGHT_INDEX
     try:
         shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else None
-        return all((folder / name).is_file() for name in set(shards or ["model.safetensors"]))
+        return sorted(set(map(str, shards or ["model.safetensors"])))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(f"{index} is damaged. Delete it, and get the model again.") from None
 
@@ -77,7 +93,7 @@ def _has_tokenizer(folder: Path) -> bool:
 def _missing_piece(folder: Path) -> str | None:
     if not (folder / "config.json").is_file():
         return "config.json"
-    if not _has_weights(folder):
+    if not all((folder / name).is_file() for name in _weight_names(folder)):
         return "safetensors weights (pickled ones are never loaded, since they can run code)"
     return None if _has_tokenizer(folder) else "tokenizer"
 
@@ -118,6 +134,35 @@ def _check_intact(name: str, folder: Path, remedy: str) -> None:
             )
 
 
+def _status_of(error: BaseException) -> int | None:
+    """The client wraps a mirror's bare 404 in the error that it raises for a lost connection."""
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    return getattr(response, "status_code", None)
+
+
+def _download(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download  # Slow to import, so not for a cached run.
+    from huggingface_hub.errors import EntryNotFoundError
+
+    def fetch_if_present(name: str) -> bool:
+        try:
+            hf_hub_download(repository, name, revision=revision)
+        except EntryNotFoundError as error:
+            if _status_of(error) != 404:
+                raise
+            return False
+        return True
+
+    folder = Path(hf_hub_download(repository, "config.json", revision=revision)).parent
+    for name in _HUB_SETTINGS:
+        fetch_if_present(name)
+    # Weights last, so that a folder with weights is a whole one even after an interruption.
+    if not fetch_if_present("model.safetensors") and fetch_if_present(_WEIGHT_INDEX):
+        for name in _weight_names(folder):
+            hf_hub_download(repository, name, revision=revision)
+    return folder
+
+
 def _hub_folder(repository: str, revision: str | None) -> Path:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
@@ -133,21 +178,16 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
         raise SaysoError(
             f"The model {repository} is not on disk, and SAYSO_OFFLINE is set. {remedy}"
         )
-    from huggingface_hub import snapshot_download  # Slow to import, so not for a cached run.
-
     inform(f"Downloading the model {repository}.")
     try:
-        # Weights last, so that a folder with weights is a whole one even after an interruption.
-        for patterns in (_SETTINGS_FILES, _WEIGHT_FILES):
-            folder = snapshot_download(repository, revision=revision, allow_patterns=patterns)
+        return _download(repository, revision)
     except Exception as error:  # The hub client passes on its HTTP library's errors.
         if is_disk_full(error) or "No space left" in str(error):
             raise SaysoError(
                 f"The disk filled up while {repository} was downloading. Free some space, or set "
                 "HF_HOME to a folder on another disk."
             ) from None
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403, 404):
+        if (status := _status_of(error)) in (401, 403, 404):
             raise InputError(
                 f"{repository} is no folder, and the hub has no such model open to you "
                 f"(HTTP {status}). Check the name, or log in with `hf auth login`."
@@ -156,4 +196,3 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
             f"The model {repository} is not on disk, and the hub could not be reached "
             f"({type(error).__name__}). {remedy}"
         ) from None
-    return Path(folder)

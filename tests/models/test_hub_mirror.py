@@ -1,0 +1,52 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from support.processes import LOOPBACK_ONLY, started
+
+LOCATE = LOOPBACK_ONLY + "from sayso.models.locate import locate; print(locate(sys.argv[1]).folder)"
+
+
+@pytest.fixture
+def mirror(tiny):
+    """A hub that serves one model's files, and a bare 404 for all else, listings included."""
+    files = {f"/a/b/resolve/main/{one.name}": one.read_bytes() for one in Path(tiny.nli).iterdir()}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            content = files.get(self.path, b"")
+            self.send_response(200 if content else 404)
+            if content:
+                self.send_header("X-Repo-Commit", "c" * 40)
+                self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(files.get(self.path, b""))
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": "hub"}
+        env |= {"HF_HUB_CACHE": "hub", "SAYSO_OFFLINE": "", "HF_HUB_OFFLINE": "0"}
+        yield env | {"no_proxy": "*", "NO_PROXY": "*"}
+        server.shutdown()
+
+
+def test_a_model_downloads_from_a_mirror_with_no_file_listing(mirror, tiny):
+    with started(LOCATE, "a/b", env=mirror) as process:
+        out, err = process.communicate()
+    assert process.returncode == 0, err
+    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        assert Path(out.strip(), name).read_bytes() == Path(tiny.nli, name).read_bytes()
+
+
+def test_a_model_that_the_mirror_lacks_is_not_blamed_on_the_connection(mirror):
+    with started(LOCATE, "a/other", env=mirror) as process:
+        assert "no such model open to you (HTTP 404)" in process.communicate()[1]
