@@ -11,6 +11,7 @@ from support.reading import responses, save
 
 from sayso.errors import InputError
 from sayso.io.readers import open_table
+from sayso.io.source import Source
 
 TEXT = "id,response\n1,Ça coûte 5 € – “déjà”\n"
 REPLY = ["Ça coûte 5 € – “déjà”"]
@@ -22,15 +23,53 @@ JSON_LINES = '{"response": "Ça coûte 5 € – “déjà”"}\n'
 def test_a_byte_order_mark_settles_the_encoding(encoding, name, text, caplog):
     path = save(name, "\ufeff" + text, encoding)
     assert responses(path) == responses(path, encoding=encoding) == REPLY
-    assert not caplog.text
+    assert ("is not UTF-8" in caplog.text) == (encoding != "utf-8")
+
+
+@pytest.mark.parametrize("rows_before", [0, 30_000])
+@pytest.mark.parametrize(
+    ("encoding", "reply"),
+    [
+        ("cp1252", REPLY[0]),
+        ("cp1252", "It costs £5."),
+        ("cp1252", "naïve"),
+        ("cp1252", "It’s open"),
+        ("cp1250", "Sklep otwiera się o dziewiątej i proszę przyjść"),
+        ("cp1251", "Магазин открывается в девять"),
+        ("gb18030", "商店九点开门，停车是免费的"),
+        ("utf-16-le", REPLY[0]),
+        ("utf-16-be", REPLY[0]),
+    ],
+)
+def test_another_encoding_is_read_and_named(encoding, reply, rows_before, caplog):
+    text = "id,response\n" + "1,We open at nine.\n" * rows_before + f"2,{reply}\n"
+    assert Source(save("in.csv", text, encoding)).encoding == encoding
+    assert f"read as {encoding}" in caplog.text
+
+
+def test_a_short_chinese_file_from_excel():
+    path = save("in.csv", "response,reference\n商店九点开门,商店十点关门\n", "gbk")
+    assert responses(path) == ["商店九点开门"]
 
 
 @pytest.mark.parametrize(
-    ("encoding", "said"), [("cp1252", "Windows-1252"), ("utf-16-le",) * 2, ("utf-16-be",) * 2]
+    "text",
+    [
+        "response\n" + "We open at nine.\n" * 30_000 + "café\n",
+        "response\r" + "We open at nine.\r" * 30_000 + "café\r",
+        "response\n" + "x" * 1023 + "é" * 200_000,
+        "response\n<meta charset='windows-1251'> café\n",
+        "response\n\x1b$B$3$s$K$A$O\x1b(B\n",
+        "response\n~{<:Ky2;S{#,NpJ)l6HK!#~}\n",
+        "ID3,response\n1,café\n",
+        "response\na\x00\x00\x00\x01\x02\n",
+    ],
+    ids=["late", "old Mac", "long", "markup", "escapes", "tildes", "like MP3", "controls"],
 )
-def test_a_guessed_encoding_is_announced(encoding, said, caplog):
-    assert responses(save("in.csv", TEXT, encoding)) == REPLY
-    assert f"read as {said}" in caplog.text
+def test_valid_utf8_is_always_utf8(text, caplog):
+    with Source(save("in.csv", text)).text(newline="") as stream:
+        assert stream.read() == text
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(("encoding", "reply"), [("cp1251", "Привет"), ("shift_jis", "晴れ")])
@@ -38,9 +77,15 @@ def test_a_named_encoding(encoding, reply):
     assert responses(save("in.csv", f"response\n{reply}\n", encoding), encoding=encoding) == [reply]
 
 
-def test_one_bad_byte_in_utf8_does_not_garble_the_rest():
-    with pytest.raises(InputError, match="line 3: these bytes are not valid utf-8"):
-        responses(save("in.csv", TEXT.encode() + b"2,caf\xe9\n"))
+def test_a_late_bad_byte_in_utf8_is_refused_with_its_line():
+    with pytest.raises(InputError, match="line 3002: these bytes are not valid utf-8"):
+        responses(save("in.csv", ("response\n" + "déjà\n" * 3000).encode() + b"caf\xe9\n"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-16-le", "gb18030"])
+def test_a_file_that_is_longer_than_what_chardet_sees(encoding):
+    replies = [f"上上{number}个商店九点开门 😊" for number in range(2000)]
+    assert responses(save("in.csv", "\r\n".join(["response", *replies]), encoding)) == replies
 
 
 @pytest.mark.parametrize(

@@ -19,14 +19,10 @@ from sayso.io import limits
 from sayso.notices import notice
 
 _BLOCK = 1 << 20
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_SAMPLE_BYTES = 16_384
+_UTF8_NAMES = (None, "ascii", "utf-8", "utf-8-sig")
+# A terminal's escape codes in UTF-8 can pass for ISO-2022, and a Western "naïve" for Baltic text.
+_NEVER_GUESSED = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "cp1257")
 
 
 class Source:
@@ -135,31 +131,29 @@ class Source:
         return "utf-8-sig" if name == "utf-8" else name
 
     def _detect_encoding(self) -> str:
-        head = self.head(64)
-        for mark, name in _BYTE_ORDER_MARKS:
-            if head.startswith(mark):
-                return name
-        if head.count(0) > len(head) // 3:
-            name = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-            notice(f"{self.name}: read as {name}, going by its zero bytes. --encoding overrides.")
-            return name
-        if self._first_bad_line("utf-8") is None:
-            return "utf-8"
-        if self._is_mostly_utf8():
-            # Reading it as Windows-1252 would garble every letter that is fine.
-            raise self._undecodable("utf-8")
-        notice(f"{self.name} is not UTF-8; read as Windows-1252. --encoding overrides.")
-        return "cp1252"
+        import chardet
 
-    def _is_mostly_utf8(self) -> bool:
-        beyond_ascii = bad = 0
-        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        name = chardet.detect(
+            self._sample(),
+            max_bytes=_SAMPLE_BYTES,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=_NEVER_GUESSED,
+            compat_names=False,
+        )["encoding"]
+        if name in _UTF8_NAMES:
+            return "utf-8"
+        notice(f"{self.name} is not UTF-8; read as {name}. If that is wrong, name its --encoding.")
+        return str(name)
+
+    def _sample(self) -> bytes:
+        """Take the lines beyond ASCII, wherever they stand, since a file may not fit in memory."""
         with self.binary() as stream:
-            while block := stream.read(_BLOCK):
-                text = decoder.decode(block)
-                bad += text.count("\ufffd")
-                beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
-        return beyond_ascii > 2 * bad
+            sample = stream.readline(1024)
+            keep_all = b"\0" in sample  # UTF-16's lines do not end at the byte 10.
+            while len(sample) < _SAMPLE_BYTES and (line := stream.readline(1024)):
+                if keep_all or not line.isascii():
+                    sample += line
+        return sample
 
     def _first_bad_line(self, encoding: str) -> int | None:
         decoder = codecs.getincrementaldecoder(encoding)()
