@@ -1,13 +1,26 @@
 """The one record that every reader produces and every metric scores."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Self
+from typing import Any, Self
 
 TEXT_FIELDS = ("response", "context", "source", "references")
 KEY_FIELDS = ("system", "item", "id")
 FIELDS = TEXT_FIELDS + KEY_FIELDS
+"""These are read in every run, since they tell the rows' inputs apart."""
+CALL_FIELDS = ("tool_calls", "expected_tools")
+ID_FIELDS = ("retrieved_ids", "relevant_ids")
+OPTIONAL_FIELDS = (*CALL_FIELDS, "instructions", *ID_FIELDS)
+"""These are read only for a metric that declares them."""
+ALL_FIELDS = FIELDS + OPTIONAL_FIELDS
+
+USER_ROLES = frozenset({"user", "human", "customer", "usr", "client", "visitor", "prompter"})
+ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
+TOOL_ROLES = frozenset({"tool", "function", "observation", "ipython"})
+INSTRUCTION_ROLES = frozenset({"system", "developer"})
 
 
 class Turn(str):
@@ -21,8 +34,59 @@ class Turn(str):
         return turn
 
 
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """One call of a tool.
+
+    `arguments` is a dict with sorted keys, also where it was given as JSON text. It is None if
+    only the tool was named, and stays text if it is not valid JSON. `result` is None if unknown.
+    """
+
+    name: str
+    arguments: Any = field(default=None, compare=False)
+    result: str | None = None
+    # Calls compare by this, since a dict has no hash and takes true for 1.
+    _arguments_json: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        arguments = self.arguments
+        if isinstance(arguments, str):
+            with suppress(ValueError, RecursionError):
+                arguments = json.loads(arguments.strip() or "{}", strict=False)
+        text = json.dumps(json.loads(json.dumps(arguments, default=str)), sort_keys=True)
+        object.__setattr__(self, "arguments", json.loads(text))
+        object.__setattr__(self, "_arguments_json", text)
+
+    def to_dict(self) -> dict[str, Any]:
+        result = {} if self.result is None else {"result": self.result}
+        return {"name": self.name, "arguments": self.arguments, **result}
+
+
+class StatedEmpty(tuple[Any, ...]):
+    """An empty list that the input states: nothing was retrieved, or no call is expected."""
+
+    __slots__ = ()
+
+
+class FurtherColumns(dict[str, str]):
+    """The texts of columns that hold no field, by name. Nothing changes it once it is made."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+_NO_COLUMNS = FurtherColumns()
+
+
 def _texts(value: str | Iterable[str]) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value)
+    return (value,) if isinstance(value, str) else tuple(value) or StatedEmpty()
+
+
+def _calls(value: Iterable[Any]) -> tuple[ToolCall, ...]:
+    if isinstance(value, str | Mapping | ToolCall):
+        value = [value]
+    given = ({"name": one} if isinstance(one, str) else one for one in value)
+    return tuple(ToolCall(**one) if isinstance(one, Mapping) else one for one in given)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +95,12 @@ class Record:
 
     `context` holds earlier turns, oldest first; `source` holds the passages that the response must
     agree with. These and `references` take one text or several, and are stored as tuples.
+
+    `tool_calls` were made for this response, and `expected_tools` should have been. Each call has
+    a `name`, `arguments` and perhaps a `result`, and can be given as a dict of those.
+    `instructions` is the system prompt. `retrieved_ids` are passages' ids in rank order, and
+    `relevant_ids` those that should be among them. `columns` has the text of any other column
+    that a metric names in its `needs` or `uses`.
     """
 
     response: str = ""
@@ -40,6 +110,12 @@ class Record:
     system: str | None = None
     item: str | None = None
     id: str | None = None
+    tool_calls: Sequence[ToolCall] = ()
+    expected_tools: Sequence[ToolCall] = ()
+    instructions: str = ""
+    retrieved_ids: Sequence[str] = ()
+    relevant_ids: Sequence[str] = ()
+    columns: Mapping[str, str] = _NO_COLUMNS
 
     def __post_init__(self) -> None:
         if type(self.context) is not tuple or self.context:
@@ -48,19 +124,74 @@ class Record:
         if type(self.source) is not tuple:
             object.__setattr__(self, "source", _texts(self.source))
         if type(self.references) is not tuple:
-            object.__setattr__(self, "references", _texts(self.references))
+            object.__setattr__(self, "references", tuple(_texts(self.references)))
+        if type(self.tool_calls) is not tuple or self.tool_calls:
+            object.__setattr__(self, "tool_calls", _calls(self.tool_calls))
+        if type(self.expected_tools) is not tuple or self.expected_tools:
+            object.__setattr__(self, "expected_tools", _calls(self.expected_tools) or StatedEmpty())
+        for name in ID_FIELDS:
+            if type(ids := getattr(self, name)) is not tuple or ids:
+                object.__setattr__(self, name, tuple(map(str, _texts(ids))))
+        if type(self.columns) is not FurtherColumns:
+            object.__setattr__(self, "columns", FurtherColumns(self.columns))
 
     def only(self, fields: Iterable[str]) -> "Record":
-        """Return a copy with the other fields empty."""
-        return Record(**{field: getattr(self, field) for field in fields})
+        """Return a copy with the other fields empty, and without the other columns."""
+        kept: dict[str, Any] = {}
+        for name in fields:
+            if name in ALL_FIELDS:
+                kept[name] = getattr(self, name)
+            elif name in self.columns:
+                kept.setdefault("columns", {})[name] = self.columns[name]
+        return Record(**kept)
+
+
+def value_of(record: Record, name: str) -> Any:
+    """Read a field, or else a further column."""
+    return getattr(record, name) if name in ALL_FIELDS else record.columns.get(name, "")
+
+
+def is_given(value: Any) -> bool:
+    """Tell a field that is filled, or stated to be empty, from one that is missing."""
+    return bool(value) or isinstance(value, StatedEmpty)
+
+
+def as_row(record: Record) -> dict[str, Any]:
+    """Give the cells that would be read as this record."""
+    row: dict[str, Any] = {"response": record.response}
+    for name in ALL_FIELDS:
+        if is_given(value := getattr(record, name)):
+            row[name] = [call.to_dict() for call in value] if name in CALL_FIELDS else value
+    return {**record.columns, **row}
 
 
 def characters_in(record: Record) -> int:
-    return sum(map(len, (record.response, *record.context, *record.source, *record.references)))
+    texts = (record.response, record.instructions, *record.context, *record.source)
+    return sum(map(len, (*texts, *record.references, *record.columns.values())))
 
 
 def speaker_of(turn: str) -> str | None:
     return turn.speaker if isinstance(turn, Turn) else None
+
+
+def user_turns(context: Sequence[str]) -> list[str]:
+    """Return the user's turns, oldest first, so that the last is the question.
+
+    Turns with no speaker alternate back from the response. Among speakers with other names, such
+    as A and B, the user is whoever is not the assistant, or else whoever spoke last.
+    """
+    speakers = [(speaker_of(turn) or "").lower() for turn in context]
+    named = [one for one in speakers if one and one not in TOOL_ROLES]
+    others = [one for one in named if one not in ASSISTANT_ROLES | INSTRUCTION_ROLES]
+    users = USER_ROLES.intersection(others) or set(
+        others if ASSISTANT_ROLES.intersection(named) else others[-1:]
+    )
+    found, is_users = [], False
+    for turn, speaker in zip(reversed(context), reversed(speakers), strict=True):
+        is_users = speaker in users if speaker else not is_users
+        if is_users:
+            found.append(turn)
+    return found[::-1]
 
 
 def alternating(turns: Iterable[str]) -> list[str]:

@@ -33,7 +33,7 @@ def entries(data, *, needed=FIELDS, **options):
     table = settings.open(data)
     mapping = map_fields(table, settings.map)
     mapping.check_unambiguous(needed)
-    return list(RecordReader(table, mapping, needed, settings.unit))
+    return list(RecordReader(table, mapping, needed, settings.unit, settings.keep_reasoning))
 
 
 def records(data, **options):

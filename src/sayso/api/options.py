@@ -33,6 +33,7 @@ class RunOptions(TypedDict, total=False):
 class Options(RunOptions, total=False):
     map: Mapping[str, str | Sequence[str] | None]
     unit: Literal["last", "turns", "dialogue"]
+    keep_reasoning: bool
     sheet: str | int | None
     encoding: str | None
 

@@ -108,6 +108,9 @@ class Reading(Running):
     unit: Annotated[
         Unit, Option(help="In chat logs: the last assistant turn, each of them, or the whole.")
     ] = Unit.last
+    keep_reasoning: Annotated[
+        bool, Option("--keep-reasoning", help="Score <think> blocks and reasoning parts too.")
+    ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None
 
@@ -116,6 +119,7 @@ class Reading(Running):
             **self.run_options(),
             "map": column_map(self.column_map),
             "unit": self.unit.value,
+            "keep_reasoning": self.keep_reasoning,
             "sheet": self.sheet,
             "encoding": self.encoding,
         }

@@ -1,31 +1,51 @@
 """Chat logs: a list of messages, each with a role."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from sayso.errors import excerpt, quoted
-from sayso.io.cells import as_list, as_text, content_of, is_blank, speaker_in
+from sayso.io.cells import as_list, is_blank
 from sayso.io.limits import MOST_MESSAGES
-from sayso.records import Record, Turn, speaker_of
+from sayso.io.logs.base import Call, Message, Part, Passage, Reasoning, Result, first_of
+from sayso.io.logs.messages import prompt_text, read_message, reply_text
+from sayso.records import (
+    ASSISTANT_ROLES,
+    INSTRUCTION_ROLES,
+    TOOL_ROLES,
+    USER_ROLES,
+    Record,
+    ToolCall,
+    Turn,
+    speaker_of,
+)
 
-_ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
-_USER_ROLES = frozenset({"user", "human", "customer"})
-_TOOL_ROLES = frozenset({"tool", "function", "observation"})
-_INSTRUCTION_ROLES = frozenset({"system", "developer"})
+LAST_REPLY_ONLY: dict[str, Any] = dict.fromkeys(
+    ("references", "expected_tools", "retrieved_ids", "relevant_ids"), ()
+)
+"""A row's columns for these fields are about its last question, so earlier replies lack them."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Conversation:
-    replies: list[Record]
-    """One record per assistant turn, with the turns and tool results that came before it."""
-    turns: list[Turn]
-    tool_results: list[str]
+    keep_reasoning: bool = False
+    replies: list[Record] = field(default_factory=list)
+    """One record per assistant turn, with the turns and passages that came before it."""
+    turns: list[Turn] = field(default_factory=list)
+    passages: list[str] = field(default_factory=list)
+    """Tool results and documents."""
+    calls: list[ToolCall] = field(default_factory=list)
+    """The calls since the user last spoke."""
+    instructions: str = ""
+    has_reasoning: bool = False
+    """Whether reasoning was left out of a reply."""
+    _waiting: dict[int, Call] = field(default_factory=dict)
+    """The calls with no result yet, by their place in `calls`."""
 
     @property
     def ends_with_reply(self) -> bool:
-        return bool(self.turns) and self.turns[-1].speaker in _ASSISTANT_ROLES
+        return bool(self.turns) and self.turns[-1].speaker in ASSISTANT_ROLES
 
     @property
     def goes_on_after_last_reply(self) -> bool:
@@ -33,10 +53,60 @@ class Conversation:
             len(self.turns) > len(last.context) + bool(last.response) for last in self.replies[-1:]
         )
 
+    def next_reply(self, response: str) -> Record:
+        return Record(
+            response,
+            self.turns,
+            tuple(self.passages),
+            tool_calls=tuple(self.calls),
+            instructions=self.instructions,
+        )
+
+    def add(self, message: Message) -> None:
+        role, parts = message
+        for part in parts:
+            self._note(part)
+        if role in INSTRUCTION_ROLES:
+            self.instructions = f"{self.instructions}\n\n{prompt_text(parts)}".strip()
+        elif role in ASSISTANT_ROLES:
+            text, has_reasoning = reply_text(parts, keep_reasoning=self.keep_reasoning)
+            self.has_reasoning |= has_reasoning
+            if text or not any(isinstance(part, Call | Result) for part in parts):
+                self.replies.append(self.next_reply(text))
+            if text:
+                self.turns.append(Turn(text, role))
+        elif role not in TOOL_ROLES and (text := prompt_text(parts)):
+            self.turns.append(Turn(text, role))
+            # A remark that comes with tool results asks nothing new.
+            if not any(isinstance(part, Result) for part in parts):
+                self.calls, self._waiting = [], {}
+
+    def _note(self, part: Part) -> None:
+        if isinstance(part, Passage | Result) and part.text:
+            self.passages.append(part.text)
+        if isinstance(part, Call) and part.name:
+            self._add_call(part)
+        elif isinstance(part, Result) and (at := self._call_behind(part)) is not None:
+            self.calls[at] = replace(self.calls[at], result=part.text)
+            del self._waiting[at]
+
+    def _add_call(self, call: Call) -> None:
+        # LangChain lists a call both in the content and beside it.
+        if not call.id or call[::2] not in (one[::2] for one in self._waiting.values()):
+            self._waiting[len(self.calls)] = call
+            self.calls.append(ToolCall(call.name, {} if call.arguments is None else call.arguments))
+
+    def _call_behind(self, result: Result) -> int | None:
+        """Go by the id where both have one, else by the name, else by their order."""
+        for at, call in self._waiting.items():
+            if call.id == result.id if call.id and result.id else result.name in (None, call.name):
+                return at
+        return None
+
 
 def without_replies(turns: Iterable[str]) -> tuple[str, ...]:
     """Leave out the assistant's own turns, which differ between systems given the same input."""
-    return tuple(turn for turn in turns if (speaker_of(turn) or "").lower() not in _ASSISTANT_ROLES)
+    return tuple(turn for turn in turns if (speaker_of(turn) or "").lower() not in ASSISTANT_ROLES)
 
 
 def own_turns(context: Sequence[str]) -> list[int]:
@@ -48,7 +118,7 @@ def own_turns(context: Sequence[str]) -> list[int]:
     if not all(speakers):
         return list(range(len(context) % 2, len(context), 2))
     # Outside chat logs, "system" is the usual name for the bot.
-    replies = [at for at, one in enumerate(speakers) if one in {*_ASSISTANT_ROLES, "system"}]
+    replies = [at for at, one in enumerate(speakers) if one in {*ASSISTANT_ROLES, "system"}]
     return replies or [at for at, speaker in enumerate(speakers) if speaker != speakers[-1]]
 
 
@@ -56,77 +126,66 @@ def system_turns(record: Record) -> list[Record]:
     """Give each of the system's turns a record."""
     earlier = (
         replace(
-            record, response=str(record.context[at]), context=record.context[:at], references=()
+            record,
+            response=str(record.context[at]),
+            context=record.context[:at],
+            tool_calls=(),
+            **LAST_REPLY_ONLY,
         )
         for at in own_turns(record.context)
     )
     return [*earlier, record]
 
 
-def _is_text_or_image(block: Any) -> bool:
-    return isinstance(block, Mapping) and block.get("type") in ("text", "image", "image_url")
+def _with_system_as_bot(messages: list[Message], *, by_speaker: bool) -> list[Message]:
+    """In dialogue corpora the bot is called "system". There, it answers the user."""
+    roles = [message.role for message in messages]
+    if not ASSISTANT_ROLES.isdisjoint(roles):
+        return messages
+    answers = sum(one in USER_ROLES and other == "system" for one, other in pairwise(roles))
+    # A prompt, a question and one more system message may well be a request with a reminder.
+    if answers < (2 if roles[:1] == ["system"] and not by_speaker else 1):
+        return messages
+    return [one._replace(role="assistant") if one.role == "system" else one for one in messages]
 
 
-def _tool_text(result: Mapping[str, Any]) -> str:
-    """Keep a structured result whole, as JSON: any of its values may back the reply."""
-    content = content_of(result)
-    is_blocks = isinstance(content, list) and all(map(_is_text_or_image, content))
-    if isinstance(content, list | Mapping) and not is_blocks:
-        return json.dumps(content, ensure_ascii=False, default=str)
-    return as_text(content)
-
-
-def _blocks(message: Mapping[str, Any], kind: str) -> list[Mapping[str, Any]]:
-    content = message.get("content")
-    blocks = content if isinstance(content, list) else []
-    return [block for block in blocks if isinstance(block, Mapping) and block.get("type") == kind]
-
-
-def _calls_a_tool(message: Mapping[str, Any]) -> bool:
-    return bool(
-        message.get("tool_calls") or message.get("function_call") or _blocks(message, "tool_use")
-    )
-
-
-def read_conversation(value: Any) -> Conversation:
-    messages = [] if is_blank(value) else as_list(value)
-    if messages is None:
+def _messages(value: Any) -> list[Message]:
+    given = [] if is_blank(value) else as_list(value)
+    if given is None:
         raise ValueError(f"expected a list of messages, found {excerpt(value)}")
-    if len(messages) > MOST_MESSAGES:
+    if len(given) > MOST_MESSAGES:
         raise ValueError(f"the log is over the limit of {MOST_MESSAGES:,} messages. Split it")
-    conversation = Conversation([], [], [])
-    for number, message in enumerate(messages, 1):
-        role = speaker_in(message) if isinstance(message, Mapping) else None
-        if not role:
+    messages: list[Message] = []
+    for number, message in enumerate(map(read_message, given), 1):
+        if message is None:
             raise ValueError(f'message {number} has no role. Write {{"role": ..., "content": ...}}')
-        if role not in _INSTRUCTION_ROLES:
-            _add(conversation, role, message)
+        if messages and message.role == messages[-1].role and _only_reasons(messages[-1]):
+            message.parts[:0] = messages.pop().parts
+        messages.append(message)
+    return _with_system_as_bot(messages, by_speaker=bool(given and first_of(given[0], "speaker")))
+
+
+def _only_reasons(message: Message) -> bool:
+    return bool(message.parts) and all(isinstance(part, Reasoning) for part in message.parts)
+
+
+def read_conversation(value: Any, *, keep_reasoning: bool = False) -> Conversation:
+    conversation = Conversation(keep_reasoning)
+    for message in _messages(value):
+        conversation.add(message)
     return conversation
 
 
-def read_replies(value: Any) -> Conversation:
+def read_replies(value: Any, *, keep_reasoning: bool = False) -> Conversation:
     """Read a log that should hold the responses. An unknown role must not pass for silence."""
-    conversation = read_conversation(value)
-    unknown = sorted({str(turn.speaker) for turn in conversation.turns} - _USER_ROLES)
+    conversation = read_conversation(value, keep_reasoning=keep_reasoning)
+    unknown = sorted({str(turn.speaker) for turn in conversation.turns} - USER_ROLES)
     if unknown and not conversation.replies:
         raise ValueError(
             f"no message is the assistant's, but there are the roles {quoted(unknown)}. "
             "Give the replies the role 'assistant'"
         )
     return conversation
-
-
-def _add(conversation: Conversation, role: str, message: Mapping[str, Any]) -> None:
-    results = [message] if role in _TOOL_ROLES else _blocks(message, "tool_result")
-    conversation.tool_results.extend(filter(None, map(_tool_text, results)))
-    if role in _TOOL_ROLES:
-        return
-    text = as_text({"content": None, **message} if _calls_a_tool(message) else message)
-    text = text or as_text(message.get("refusal"))
-    if role in _ASSISTANT_ROLES and (text or not _calls_a_tool(message)):
-        conversation.replies.append(Record(text, conversation.turns, conversation.tool_results))
-    if text:
-        conversation.turns.append(Turn(text, role))
 
 
 def is_conversation(value: Any) -> bool:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from sayso.errors import InputError, did_you_mean, quoted
+from sayso.io.calls import as_calls, as_ids
+from sayso.io.cells import as_texts
 from sayso.io.chat import ends_with_reply, is_conversation
 from sayso.io.table import Table, cell_at, normal_name
-from sayso.records import FIELDS
+from sayso.records import ALL_FIELDS, CALL_FIELDS, ID_FIELDS
 
 ALIASES = {
     "response": (
@@ -26,12 +29,34 @@ ALIASES = {
     "id": "",
 }
 _FIELD_OF = {name: field for field, names in ALIASES.items() for name in (field, *names.split())}
+FALLBACK_NAMES = {
+    "context": "prompt instruction",
+    "tool_calls": "tools_called",
+    "expected_tools": "expected_tool_calls reference_tool_calls",
+    "instructions": "system_prompt system_instructions system_instruction",
+    "retrieved_ids": "retrieved_context_ids",
+    "relevant_ids": "reference_context_ids",
+}
+"""These names, and camelCase, count only for a field that has no other column. The first wins."""
+_FALLBACKS = {
+    field: [
+        spelled
+        for name in (field, *ALIASES.get(field, "").split(), *FALLBACK_NAMES.get(field, "").split())
+        for spelled in (name, name.replace("_", ""))
+    ]
+    for field in ALL_FIELDS
+}
 # Parallel lists name everything in the plural.
 _BESIDE_RESPONSES = {"sources": "source", "models": "system", "systems": "system", "ids": "id"}
 _NUMBERED_REFERENCE = re.compile(r"references?_?(\d+)")
 _TRUE_NAMES = {"response": "generated_text", "source": "grounding"}
 _LIST_FIELDS = ("context", "source", "references")
-KNOWN_NAMES = frozenset({*_FIELD_OF, "contexts", "messages", "reference_1"})
+_IN_LOGS = frozenset({"context", "source", "tool_calls", "instructions"})
+# These words also head the notes above a table.
+KNOWN_NAMES = frozenset(
+    {*chain(*_FALLBACKS.values()), "contexts", "messages", "reference_1"}
+    - {"instructions", "instruction", "prompt"}
+)
 
 Columns = tuple[str, ...]
 ColumnMap = Mapping[str, str | Sequence[str] | None]
@@ -61,9 +86,13 @@ class FieldMapping:
         return self.mapped_log
 
     @property
+    def replies_are_in_log(self) -> bool:
+        return self.chat_column in self.columns("response")
+
+    @property
     def fields(self) -> set[str]:
         """The fields that the input may have. A chat log holds its own context and source."""
-        return set(self.candidates) | ({"context", "source"} if self.chat_column else set())
+        return set(self.candidates) | (_IN_LOGS if self.chat_column else set())
 
     def require(self, fields: Collection[str], user: str) -> None:
         for field in fields:
@@ -98,7 +127,7 @@ class FieldMapping:
                 )
 
     def to_dict(self) -> dict[str, str]:
-        return {field: ",".join(self.columns(field)) for field in FIELDS if self.columns(field)}
+        return {field: ",".join(self.columns(field)) for field in ALL_FIELDS if self.columns(field)}
 
 
 def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = ()) -> FieldMapping:
@@ -114,11 +143,16 @@ def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = (
     for field, true_name in _TRUE_NAMES.items():
         if found.get(field) == [(field,), (true_name,)] and _are_copies(table, field, true_name):
             found[field].pop()  # `data export` writes both names.
+    fallbacks = _by_fallback(table, free, skipped={*found, *chosen})
+    if "context" in fallbacks and not _named(free, "messages") and not _named(free, "responses"):
+        found["context"] = fallbacks["context"]
+    fallbacks.pop("context", None)
     unclear = _place_contexts(found, free, chosen)
     for field, columns in chosen.items():
         found[field] = [columns] if columns else []
     _place_messages(table, found, free, chosen)
     candidates = {field: groups for field, groups in found.items() if groups}
+    candidates = fallbacks | candidates
     logs = (one for one in chosen.get("response", ()) if is_conversation(_first_cell(table, one)))
     return FieldMapping(table.name, table.columns, candidates, unclear, next(logs, None))
 
@@ -131,10 +165,11 @@ def _chosen_columns(table: Table, overrides: ColumnMap) -> dict[str, Columns]:
     chosen: dict[str, Columns] = {}
     for typed, value in overrides.items():
         field = "references" if normal_name(typed) == "reference" else normal_name(typed)
-        if field not in FIELDS:
+        if field not in ALL_FIELDS:
             raise InputError(
-                f"--map {typed}={value}: {typed!r} is not a field.{did_you_mean(typed, FIELDS)} "
-                f"Write --map FIELD=COLUMN, where FIELD is one of {', '.join(FIELDS)}."
+                f"--map {typed}={value}: {typed!r} is not a field."
+                f"{did_you_mean(typed, ALL_FIELDS)} Write --map FIELD=COLUMN, where FIELD is one "
+                f"of {', '.join(ALL_FIELDS)}."
             )
         names = [value] if value and isinstance(value, str) else list(value or ())
         if field not in _LIST_FIELDS and len(names) > 1:
@@ -163,6 +198,34 @@ def _by_alias(columns: list[str]) -> dict[str, list[Columns]]:
             series = groups.pop() + series
         groups.append(series)
     return found
+
+
+def _by_fallback(
+    table: Table, columns: list[str], skipped: Collection[str]
+) -> dict[str, list[Columns]]:
+    by_name = {normal_name(column): column for column in reversed(columns)}
+    found: dict[str, list[Columns]] = {}
+    for field in _FALLBACKS.keys() - set(skipped):
+        named = (by_name[name] for name in _FALLBACKS[field] if name in by_name)
+        if column := next((one for one in named if _can_hold(table, one, field)), None):
+            found[field] = [(column,)]
+    return found
+
+
+def _can_hold(table: Table, column: str, field: str) -> bool:
+    """Whether any cell reads as the field. A `tool_calls` column may just count the calls."""
+    read = as_calls if field in CALL_FIELDS else as_ids if field in ID_FIELDS else as_texts
+    has_faults = False
+    for row in table:
+        try:
+            if read(row.cells.get(column)):
+                return True
+        except ValueError:
+            # A list that is broken is refused with its place, not passed over.
+            if field in CALL_FIELDS and str(row.cells[column]).lstrip().startswith("["):
+                return True
+            has_faults = True
+    return not has_faults
 
 
 def _are_copies(table: Table, first: str, second: str) -> bool:

@@ -1,33 +1,26 @@
 """A table's rows as records."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from sayso.errors import InputError, excerpt
-from sayso.io import cells
 from sayso.io.chat import (
     Conversation,
-    read_conversation,
-    read_replies,
     system_turns,
     without_replies,
 )
 from sayso.io.columns import FieldMapping
+from sayso.io.fields import FieldReader
 from sayso.io.numbers import parse_number
-from sayso.io.table import Row, Table, cell_at, normal_name
+from sayso.io.table import Row, Table
 from sayso.notices import notice
-from sayso.records import FIELDS, Record
+from sayso.records import Record
 
 Unit = Literal["last", "turns", "dialogue"]
 TURN_COLUMNS = ("turn", "turn_text")
-_ONE_TURN_NAMES = frozenset(
-    {"query", "question", "message", "input", "user_input", "previous_turn"}
-)
-_LIST_FIELDS = frozenset({"context", "source", "references"})
-T = TypeVar("T")
 
 
 class Traits(NamedTuple):
@@ -77,6 +70,7 @@ class RecordReader:
     needed: Collection[str]
     """The fields that the run reads. A fault in another field does not stop it."""
     unit: Unit = "last"
+    keep_reasoning: bool = False
 
     def __post_init__(self) -> None:
         if self.unit not in get_args(Unit):
@@ -102,7 +96,7 @@ class RecordReader:
 
     @property
     def _replies_are_in_log(self) -> bool:
-        return self.mapping.chat_column in self.mapping.columns("response")
+        return self.mapping.replies_are_in_log
 
     @cached_property
     def _is_split(self) -> bool:
@@ -114,52 +108,18 @@ class RecordReader:
         adds_turns = self.unit == "turns" and not self._is_split
         return self.table.columns + (TURN_COLUMNS if adds_turns else ())
 
-    def __iter__(self) -> Iterator[Entry]:
-        chat_column = self.mapping.chat_column
-        read_log = read_replies if self._replies_are_in_log else read_conversation
-        for row in self.table:
-            record = self._record(row)
-            if chat_column is None and self.unit == "dialogue":
-                yield self._entry(row, record)._replace(replies=system_turns(record))
-            elif chat_column is None:
-                yield self._entry(row, record)
-            else:
-                conversation = self._parse(row, chat_column, read_log)
-                yield from self._chat_entries(row, record, conversation)
-
-    def _parse(self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
-        try:
-            return parse(cell_at(row.cells, column))
-        except ValueError as error:
-            raise InputError(
-                f"{self.table.name}, {row.place}, column {column!r}: {error}."
-            ) from None
-
     @cached_property
-    def _cells_to_read(self) -> list[tuple[str, str, Callable[[Any], Sequence[str]]]]:
-        return [
-            (field, column, _parser(field, column))
-            for field in FIELDS
-            for group in self.mapping.candidates.get(field, ())
-            for column in group
-            if column != self.mapping.chat_column
-        ]
+    def _fields(self) -> FieldReader:
+        return FieldReader(self.table, self.mapping, self.needed, self.keep_reasoning)
 
-    def _record(self, row: Row) -> Record:
-        found: dict[str, Any] = {}
-        for field, column, parse in self._cells_to_read:
-            try:
-                texts = self._parse(row, column, parse)
-            except InputError:
-                if field in self.needed:
-                    raise
-                # A field that is not needed only tells items apart, so any reading will do.
-                texts = [str(cell_at(row.cells, column))]
-            if field in _LIST_FIELDS:
-                found[field] = (*found.get(field, ()), *texts)
-            elif field not in found:
-                found[field] = texts[0] or ("" if field == "response" else None)
-        return Record(**found)
+    def __iter__(self) -> Iterator[Entry]:
+        for row, record, conversation in self._fields:
+            if conversation is not None:
+                yield from self._chat_entries(row, record, conversation)
+            elif self.unit == "dialogue":
+                yield self._entry(row, record)._replace(replies=self._fields.own_turns(record))
+            else:
+                yield self._entry(row, record)
 
     def _entry(self, row: Row, record: Record) -> Entry:
         shared = record.context or record.source or record.references
@@ -167,24 +127,7 @@ class RecordReader:
         return Entry(row, record, item, item or row.place, _traits(record, is_log=False))
 
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
-        if self._replies_are_in_log and chat.replies:
-            replies = chat.replies
-        elif chat.ends_with_reply:
-            # The response column takes the place of that reply, which is no earlier turn.
-            replies = [replace(chat.replies[-1], response=base.response)]
-        else:
-            replies = [Record(base.response, chat.turns, chat.tool_results)]
-        records = [
-            replace(
-                base,
-                response=reply.response,
-                context=reply.context,
-                source=(*base.source, *reply.source),
-                # A row's references answer its last question only.
-                references=base.references if reply is replies[-1] else (),
-            )
-            for reply in replies
-        ]
+        records = self._fields.replies(base, chat)
         # Systems' conversations part ways after the opening, so that is their shared input.
         opening, last = self._entry(row, records[0]), self._entry(row, records[-1])
         whole = last._replace(
@@ -214,7 +157,8 @@ class RecordReader:
 
     def _turn_rows(self, row: Row, replies: Sequence[Record]) -> Iterator[tuple[int, Row]]:
         if self._is_split:
-            yield self._parse(row, TURN_COLUMNS[0], partial(_turn_number, count=len(replies))), row
+            read = partial(_turn_number, count=len(replies))
+            yield self._fields.parse(row, TURN_COLUMNS[0], read), row
             return
         for number, reply in enumerate(replies, 1):
             added = dict(zip(TURN_COLUMNS, (number, reply.response), strict=True))
@@ -226,14 +170,3 @@ def _turn_number(value: Any, count: int) -> int:
     if number not in range(1, count + 1):
         raise ValueError(f"expected a reply's number from 1 to {count}, found {excerpt(value)}")
     return int(number)
-
-
-def _parser(field: str, column: str) -> Callable[[Any], Sequence[str]]:
-    if field == "context":
-        transcript = normal_name(column) not in _ONE_TURN_NAMES
-        return lambda value: cells.as_turns(value, transcript=transcript)
-    if field == "source":
-        return cells.as_texts
-    if field == "references":
-        return cells.as_references
-    return lambda value: [cells.as_text(value)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sayso.metrics.options import declared_options, validate_options
+from sayso.metrics.options import declared_options, is_own_option, validate_options
 from sayso.records import Record
 
 
@@ -39,7 +39,8 @@ class Metric:
     """Raise it whenever a change alters scores."""
     description: str = ""
     needs: tuple[str, ...] = ("response",)
-    """A record that lacks one of these fields is left unscored."""
+    """A record that lacks one of these fields is left unscored. A name that is no field's asks
+    for the column of that name, whose text is then in `Record.columns`."""
     uses: tuple[str, ...] = ()
     """Fields that are read if present. The metric sees no others, since these key the cache."""
     level: Literal["turn", "dialogue", "system"] = "turn"
@@ -59,6 +60,9 @@ class Metric:
     """Whether its scores come with an `explanation`."""
     scores_empty: bool = False
     """Whether `score` handles empty responses. If not, they get the worst score, or else null."""
+    scores_without_source: bool = False
+    """Whether `score` also gets records whose `source` is empty, though it needs one: those whose
+    retrieval found nothing, and those with `instructions` or `tool_calls`, if it uses them."""
     least_batch_characters: int = 0
     """How much text `score` should get at once, where small batches are slow."""
 
@@ -97,6 +101,12 @@ def worst_score(metric: Metric) -> float | None:
         return None
     worst = metric.range[0] if metric.higher_is_better else metric.range[1]
     return float(worst) if math.isfinite(worst) else None
+
+
+def takes_no_source(metric: Metric) -> bool:
+    """Read `scores_without_source`, unless the metric has an option or a method of that name."""
+    name = "scores_without_source"
+    return getattr(type(metric), name) is True and not is_own_option(type(metric), name)
 
 
 def has_corpus_score(metric: Metric) -> bool:

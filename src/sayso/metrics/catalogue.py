@@ -2,13 +2,13 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sayso.metrics
 from sayso.errors import InputError, excerpt
 from sayso.metrics.base import Metric
 from sayso.metrics.function import FunctionMetric
-from sayso.records import FIELDS
+from sayso.records import ALL_FIELDS
 from sayso.registry import Registry
 
 _ALLOWED = {
@@ -26,6 +26,10 @@ def _built_in() -> Iterator[Metric]:
                 yield value()
 
 
+def _are_names(names: Iterable[object]) -> bool:
+    return not (names and isinstance(names, str)) and all(isinstance(one, str) for one in names)
+
+
 def as_metric(value: object) -> Metric:
     """Accept a metric, its class, or a plain function, and check its declarations."""
     if isinstance(value, type) and issubclass(value, Metric):
@@ -37,8 +41,11 @@ def as_metric(value: object) -> Metric:
     owner = type(value).__name__
     if not value.name or set(value.name) & set(":,"):
         raise InputError(f"The metric {owner} needs a `name`, with no colon or comma in it.")
-    if not {*value.needs, *value.uses} <= set(FIELDS):
-        raise InputError(f"{owner}: `needs` and `uses` must be tuples of {', '.join(FIELDS)}.")
+    if not all(map(_are_names, (value.needs, value.uses))):
+        raise InputError(
+            f"{owner}: `needs` and `uses` must be tuples of {', '.join(ALL_FIELDS)}, or of other "
+            "columns' names."
+        )
     for declaration, allowed in _ALLOWED.items():
         if getattr(value, declaration) not in allowed:
             raise InputError(f"{owner}: `{declaration}` must be one of {', '.join(allowed)}.")

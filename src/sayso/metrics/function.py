@@ -6,11 +6,11 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.metrics.base import Metric, Score
-from sayso.records import FIELDS, TEXT_FIELDS, Record
+from sayso.records import ALL_FIELDS, FIELDS, TEXT_FIELDS, Record, is_given, value_of
 
 
 class FunctionMetric(Metric):
-    """Calls a function with the fields that its parameters name, or else with the record."""
+    """Calls a function with the fields and columns that its parameters name, or with the record."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -23,19 +23,28 @@ class FunctionMetric(Metric):
             if parameter.default is parameter.empty
             and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         ]
-        self._takes_record = len(required) == 1 and required[0] not in FIELDS
-        if not self._takes_record and not (required and set(required) <= set(FIELDS)):
+        self._takes_record = len(required) == 1 and required[0] not in ALL_FIELDS
+        if not self._takes_record and set(required).isdisjoint(ALL_FIELDS):
             raise InputError(
                 f"The function {self.name} must take one record, or parameters named after "
-                f"fields: {', '.join(FIELDS)}."
+                f"fields: {', '.join(ALL_FIELDS)}."
             )
-        self.uses = FIELDS if self._takes_record else tuple(set(parameters).intersection(FIELDS))
-        self.needs = tuple(name for name in TEXT_FIELDS if name in ("response", *required))
+        further = [] if self._takes_record else [one for one in required if one not in ALL_FIELDS]
+        named = [name for name in parameters if name in ALL_FIELDS or name in further]
+        self.uses = ALL_FIELDS if self._takes_record else tuple(named)
+        self.needs = (*(name for name in TEXT_FIELDS if name in ("response", *required)), *further)
+        # Another parameter keeps its default where the row has nothing for it.
+        self._always_passed = {*FIELDS, *required}
 
     def score(self, records: Sequence[Record]) -> list[Score | float | None]:
         if self._takes_record:
             return [self._function(record) for record in records]
-        return [
-            self._function(**{name: getattr(record, name) for name in self.uses})
-            for record in records
-        ]
+        return [self._function(**self._arguments(record)) for record in records]
+
+    def _arguments(self, record: Record) -> dict[str, Any]:
+        values = {name: value_of(record, name) for name in self.uses}
+        return {
+            name: one
+            for name, one in values.items()
+            if name in self._always_passed or is_given(one)
+        }

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from sayso.errors import InputError, did_you_mean
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_LATER_DECLARATIONS = frozenset({"scores_without_source"})
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -50,6 +51,14 @@ def _option(annotation: Any, default: Any) -> Option:
     return Option(default, type(choices[0]) if choices else annotation, choices, str(help_text))
 
 
+def is_own_option(metric_class: type, name: str) -> bool:
+    """Whether a subclass has an option under a name that `Metric` took for a declaration later."""
+    subclasses = (one for one in metric_class.__mro__ if one.__module__ != "sayso.metrics.base")
+    return name in _LATER_DECLARATIONS and any(
+        name in inspect.get_annotations(one) for one in subclasses
+    )
+
+
 def declared_options(metric: object) -> dict[str, Option]:
     """Find the annotated attributes that subclasses add to those of `Metric` itself."""
     metric_class = type(metric)
@@ -58,7 +67,7 @@ def declared_options(metric: object) -> dict[str, Option]:
     return {
         name: _option(annotation, getattr(metric_class, name))
         for name, annotation in typing.get_type_hints(metric_class, include_extras=True).items()
-        if name not in declarations
+        if (name not in declarations or is_own_option(metric_class, name))
         and not name.startswith("_")
         and hasattr(metric_class, name)
         and typing.get_origin(annotation) is not ClassVar

@@ -7,17 +7,26 @@ from typing import Any
 import numpy as np
 
 from sayso.errors import SaysoError, excerpt
-from sayso.metrics.base import Metric, Score, has_corpus_score, worst_score
-from sayso.records import Record
+from sayso.metrics.base import Metric, Score, has_corpus_score, takes_no_source, worst_score
+from sayso.records import Record, is_given, value_of
 
 _ROUNDING = 1e-6
 _NO_COUNTS = Score(None).statistics
 
 
+def _lacks(metric: Metric, record: Record, field: str) -> bool:
+    if value := value_of(record, field):
+        return False
+    if field != "source":
+        return not is_given(value)
+    has_evidence = is_given(value) or record.instructions or record.tool_calls
+    return not (has_evidence and takes_no_source(metric))
+
+
 def settled_score(metric: Metric, record: Record) -> Score | None:
     """Score a record that the metric is not asked about: one with a needed field empty."""
     for field in metric.needs:
-        if field != "response" and not getattr(record, field):
+        if field != "response" and _lacks(metric, record, field):
             return Score(None, reason=f"no {field}")
     if record.response or metric.scores_empty or "response" not in metric.needs:
         return None

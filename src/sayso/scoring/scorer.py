@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 
 from sayso.metrics.base import Metric, Score
 from sayso.metrics.signature import can_be_cached, signature_of
-from sayso.records import Record, speaker_of
+from sayso.records import ALL_FIELDS, Record, is_given, speaker_of
 from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import settled_score
 from sayso.scoring.compute import Computed
@@ -28,14 +28,17 @@ class View:
     """Some records as a metric sees them: only its fields, and each distinct record once."""
 
     def __init__(self, records: Sequence[Record], fields: Sequence[str]) -> None:
-        content = attrgetter(*fields) if fields else lambda record: ()
+        names = [name if name in ALL_FIELDS else "columns" for name in fields]
+        content = attrgetter(*names) if names else lambda record: ()
         numbers: dict[object, int] = {}
         self.distinct: list[Record] = []
         self.places: list[int] = []
         for record in records:
             # Turns compare by their text alone.
             speakers = tuple(map(speaker_of, record.context)) if "context" in fields else ()
-            number = numbers.setdefault((content(record), speakers), len(numbers))
+            # A list that is stated to be empty equals a missing one.
+            given = is_given(record.source), is_given(record.expected_tools)
+            number = numbers.setdefault((content(record), speakers, given), len(numbers))
             if number == len(self.distinct):
                 self.distinct.append(record.only(fields))
             self.places.append(number)

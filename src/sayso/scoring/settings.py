@@ -33,6 +33,7 @@ def _is_columns(value: object) -> bool:
 class Settings:
     map: ColumnMap = field(default_factory=dict)
     unit: Unit = "last"
+    keep_reasoning: bool = False
     sheet: str | int | None = None
     encoding: str | None = None
     sample: int | None = None

@@ -6,18 +6,21 @@ import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from operator import attrgetter
 from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sayso.errors import SaysoError
-from sayso.records import Record, Turn, speaker_of
+from sayso.records import OPTIONAL_FIELDS, Record, Turn, as_row, is_given, speaker_of
 
 BLOCK_ROWS = 8192
 _NUMBERS_HELD = 1 << 15
 _NUMBER_BYTES = 8
 _RECORDS_HELD = 2048
+_optional_values = attrgetter(*OPTIONAL_FIELDS, "columns")
 
 
 def _discard(file: IO[bytes]) -> None:
@@ -121,11 +124,18 @@ def as_lists(record: Record) -> list[Any]:
     """Give all that a record holds, for JSON. The cache's keys depend on this form."""
     turns = [(speaker_of(turn), turn) for turn in record.context]
     keys = (record.system, record.item, record.id)
-    return [record.response, turns, record.source, record.references, *keys]
+    lists: list[Any] = [record.response, turns, record.source, record.references, *keys]
+    # Only a record that has more gets a longer form, so the keys of the others stay valid.
+    if any(_optional_values(record)) or is_given(record.expected_tools):
+        row = as_row(replace(record, columns={}))
+        optional = {name: row[name] for name in OPTIONAL_FIELDS if name in row}
+        lists.append({**optional, "columns": dict(sorted(record.columns.items()))})
+    return lists
 
 
 def _from_lists(response: str, turns: list[Any], *rest: Any) -> Record:
-    return Record(response, [Turn(text, speaker) for speaker, text in turns], *rest)
+    optional = rest[5] if rest[5:] else {}
+    return Record(response, [Turn(text, who) for who, text in turns], *rest[:5], **optional)
 
 
 def in_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:

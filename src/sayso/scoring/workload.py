@@ -13,7 +13,9 @@ from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
 from sayso.io.limits import text_size
 from sayso.io.table import Row, Table
+from sayso.metrics.base import takes_no_source
 from sayso.notices import counted, inform
+from sayso.records import ALL_FIELDS
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.compute import blaming
 from sayso.scoring.runner import Layout, run_metrics, survey
@@ -49,6 +51,17 @@ class _ReadOnceIfSmall:
         self.held = entries
 
 
+def _check_needs(table: Table, mapping: FieldMapping, choice: Choice) -> None:
+    metric, needs = choice.metric, list(choice.metric.needs)
+    other_evidence = {"instructions", "tool_calls"} & mapping.fields & {*needs, *metric.uses}
+    if other_evidence and takes_no_source(metric):
+        needs = [name for name in needs if name != "source"]
+    mapping.require([name for name in needs if name in ALL_FIELDS], choice.label)
+    for name in needs:
+        if name not in ALL_FIELDS:
+            table.require(name, choice.label)
+
+
 class Workload:
     """Iterates over the selected entries: at first all of them."""
 
@@ -61,10 +74,12 @@ class Workload:
         for choice in choices:
             with blaming(choice.metric):
                 choice.metric.configure(mapping.fields)
-            mapping.require(choice.metric.needs, choice.label)
+            _check_needs(table, mapping, choice)
             self._needed.update(choice.metric.needs, choice.metric.uses)
         mapping.check_unambiguous(sorted(self._needed))
-        self.reader = RecordReader(table, mapping, self._needed, settings.unit)
+        self.reader = RecordReader(
+            table, mapping, self._needed, settings.unit, settings.keep_reasoning
+        )
         self._entries = _ReadOnceIfSmall(self.reader)
         self._selected: Flags | None = None
 

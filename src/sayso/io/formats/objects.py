@@ -8,7 +8,7 @@ from sayso.errors import InputError, excerpt
 from sayso.io import limits
 from sayso.io.formats.lone_object import object_table
 from sayso.io.table import Table
-from sayso.records import FIELDS, Record
+from sayso.records import Record, as_row
 
 _NAME = "the data"
 
@@ -32,9 +32,7 @@ def read_objects(data: Any) -> Table:
 
 def _cells(number: int, row: Any) -> Mapping[str, Any]:
     if isinstance(row, Record):
-        return {
-            name: getattr(row, name) for name in FIELDS if name == "response" or getattr(row, name)
-        }
+        return as_row(row)
     if not isinstance(row, Mapping):
         raise InputError(
             f'{_NAME}, row {number}: expected a dict such as {{"response": "..."}}, '

@@ -1,0 +1,182 @@
+"""Reading the fields of each row, from its cells and from its chat log."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from sayso.errors import InputError
+from sayso.io import cells
+from sayso.io.calls import as_calls, as_ids
+from sayso.io.chat import (
+    LAST_REPLY_ONLY,
+    Conversation,
+    read_conversation,
+    read_replies,
+    system_turns,
+)
+from sayso.io.columns import FieldMapping
+from sayso.io.logs.base import Part, Text
+from sayso.io.logs.messages import content_parts, plain, read_message, reply_text
+from sayso.io.reasoning import without_reasoning
+from sayso.io.table import Row, Table, cell_at, normal_name
+from sayso.notices import counted, notice
+from sayso.records import ALL_FIELDS, CALL_FIELDS, FIELDS, ID_FIELDS, Record, is_given
+
+_ONE_TURN_NAMES = frozenset(
+    {"query", "question", "message", "input", "userinput", "previousturn", "prompt", "instruction"}
+)
+_LIST_FIELDS = frozenset({"context", "source", "references"})
+T = TypeVar("T")
+
+
+def _response_parts(value: Any) -> list[Part]:
+    """Read a response that is text, a message, or a message's blocks."""
+    if not isinstance(value, str):
+        items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
+        if len(items) == 1 and (message := read_message(items[0])):
+            return message.parts
+        if all(isinstance(one, Mapping) and "type" in one for one in items) and (
+            isinstance(value, list | tuple)
+        ):
+            return content_parts(items)
+    return [Text(cells.as_text(value))]
+
+
+def _further_text(value: Any) -> str:
+    """Give what a CSV file would hold, so that a metric sees the same in every format."""
+    if isinstance(value, Mapping | list | tuple | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return cells.as_text(value)
+
+
+def _parser(field: str, column: str) -> Callable[[Any], Any]:
+    if field == "context":
+        transcript = normal_name(column).replace("_", "") not in _ONE_TURN_NAMES
+        return partial(cells.as_turns, transcript=transcript)
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "response": _response_parts,
+        "source": cells.as_texts,
+        "references": cells.as_references,
+        "instructions": lambda value: "\n\n".join(cells.as_texts(value)),
+        **dict.fromkeys(CALL_FIELDS, as_calls),
+        **dict.fromkeys(ID_FIELDS, as_ids),
+    }
+    return parsers.get(field, lambda value: cells.as_text(value) or None)
+
+
+class FieldReader:
+    """Iterates over the rows, each with the record in its columns, and its log if it has one."""
+
+    def __init__(
+        self, table: Table, mapping: FieldMapping, needed: Collection[str], keep_reasoning: bool
+    ) -> None:
+        self._table, self._mapping, self._needed = table, mapping, needed
+        self._keep_reasoning, self._has_told = keep_reasoning, False
+        self._cells = [
+            (field, column, _parser(field, column))
+            for field in ALL_FIELDS
+            if field in FIELDS or field in needed
+            for group in mapping.candidates.get(field, ())
+            for column in group
+            if column != mapping.chat_column
+        ]
+        further = {name: table.find(name) for name in needed if name not in ALL_FIELDS}
+        self._further = {name: further[name] or "" for name in sorted(further) if further[name]}
+
+    def __iter__(self) -> Iterator[tuple[Row, Record, Conversation | None]]:
+        log_column = self._mapping.chat_column
+        read_log = read_replies if self._mapping.replies_are_in_log else read_conversation
+        read_log = partial(read_log, keep_reasoning=self._keep_reasoning)
+        count, first = 0, ""
+        for row in self._table:
+            record, has_reasoning = self._record(row)
+            chat = None if log_column is None else self.parse(row, log_column, read_log)
+            if has_reasoning or (chat and chat.has_reasoning):
+                count, first = count + 1, first or row.place
+            yield row, record, chat
+        if count and "response" in self._needed:
+            self._tell_of_reasoning(f"in {counted(count, 'row')} (first on {first})")
+
+    def _tell_of_reasoning(self, where: str) -> None:
+        if not self._has_told:
+            self._has_told = True
+            notice(
+                f"{self._table.name}: the model's reasoning is left out {where}, and only the "
+                "answer is scored. To score both, add --keep-reasoning."
+            )
+
+    def parse(self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
+        try:
+            return parse(cell_at(row.cells, column))
+        except ValueError as error:
+            raise InputError(
+                f"{self._table.name}, {row.place}, column {column!r}: {error}."
+            ) from None
+
+    def _record(self, row: Row) -> tuple[Record, bool]:
+        found: dict[str, Any] = {}
+        for field, column, parse in self._cells:
+            try:
+                value = self.parse(row, column, parse)
+            except InputError:
+                if field in self._needed:
+                    raise
+                # A field that is not needed only tells items apart, so any reading will do.
+                text = str(cell_at(row.cells, column))
+                value = [text] if field in _LIST_FIELDS else text
+                value = [Text(text)] if field == "response" else value
+            if field in _LIST_FIELDS:
+                found[field] = [*found.get(field, ()), *value]
+            else:
+                found.setdefault(field, value)
+        found["response"], has_reasoning = reply_text(
+            found.get("response", ()), keep_reasoning=self._keep_reasoning
+        )
+        if self._further:
+            further = self._further.items()
+            found["columns"] = {name: self.parse(row, at, _further_text) for name, at in further}
+        return Record(**found), has_reasoning
+
+    def own_turns(self, record: Record) -> list[Record]:
+        """Give each of the system's turns a record, where they are in a row's context."""
+        turns = system_turns(record)
+        if self._keep_reasoning:
+            return turns
+        answers = [replace(one, response=without_reasoning(one.response)) for one in turns]
+        if answers != turns:
+            self._tell_of_reasoning("of earlier turns")
+        return answers
+
+    def replies(self, base: Record, chat: Conversation) -> list[Record]:
+        """Join what the row's columns hold to each reply of its log."""
+        if self._mapping.replies_are_in_log and chat.replies:
+            replies = chat.replies
+        elif chat.ends_with_reply:
+            # The response column takes the place of that reply, which is no earlier turn.
+            replies = [replace(chat.replies[-1], response=base.response)]
+        else:
+            replies = [chat.next_reply(base.response)]
+        earlier = replace(base, tool_calls=(), **LAST_REPLY_ONLY)
+        records = [self._joined(earlier, reply) for reply in replies[:-1]]
+        last = replies[-1]
+        if is_given(base.expected_tools) and chat.calls:
+            # Expected calls answer the last request, also where no text follows the calls made.
+            known = {*last.source, ""}
+            calls = [
+                call if call.result in known else replace(call, result=None) for call in chat.calls
+            ]
+            last = replace(last, tool_calls=calls)
+        return [*records, self._joined(base, last)]
+
+    def _joined(self, base: Record, reply: Record) -> Record:
+        prompts = dict.fromkeys(filter(None, (base.instructions, reply.instructions)))
+        return replace(
+            base,
+            response=reply.response,
+            context=reply.context,
+            source=(*base.source, *reply.source) or base.source,
+            tool_calls=base.tool_calls or reply.tool_calls if "tool_calls" in self._needed else (),
+            instructions="\n\n".join(prompts) if "instructions" in self._needed else "",
+        )

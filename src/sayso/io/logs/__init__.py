@@ -1,0 +1,1 @@
+"""The logs and exports of LLM systems, one format a module."""

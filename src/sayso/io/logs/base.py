@@ -1,0 +1,101 @@
+"""What a format can say about a log, and the parts that every message is read into."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sayso.io.cells import as_text, content_of, is_blank, tidy
+
+Fields = Mapping[str, Any]
+
+
+class Text(NamedTuple):
+    text: str
+
+
+class Reasoning(NamedTuple):
+    text: str
+
+
+class Passage(NamedTuple):
+    """A document that was handed to the model."""
+
+    text: str
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: Any
+    id: str | None = None
+
+
+class Result(NamedTuple):
+    text: str
+    id: str | None = None
+    name: str | None = None
+
+
+Part = Text | Reasoning | Passage | Call | Result
+
+
+class Message(NamedTuple):
+    role: str
+    parts: list[Part]
+
+
+class LogFormat:
+    """One tool's way of saving what a model did. Each method returns None for what is not its."""
+
+    def message(self, given: Fields) -> Fields | None:
+        """Rewrite a message to have a `role` and a `content`, which may hold blocks or parts."""
+        return None
+
+    def block(self, given: Fields) -> list[Part] | None:
+        """Read one block of a message's content."""
+        return None
+
+
+def first_of(given: Any, *keys: str) -> Any:
+    """Read the first key that has a value. SDKs and Parquet write null for those that have none."""
+    if not isinstance(given, Mapping):
+        return None
+    return next((given[key] for key in keys if given.get(key) is not None), None)
+
+
+def objects_in(value: Any) -> list[Fields]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if isinstance(item, Mapping)]
+
+
+def untrimmed(value: Any) -> str:
+    """Read text with the white space at its ends, which joins it to the block beside it."""
+    return value if isinstance(value, str) else as_text(value)
+
+
+def _is_text_or_image(block: Any) -> bool:
+    kinds = ("text", "image", "image_url", "input_text", "input_image")
+    return isinstance(block, Mapping) and block.get("type") in kinds
+
+
+def result_text(content: Any) -> str:
+    """Keep a structured result whole, as JSON: any of its values may back the reply."""
+    if isinstance(content, list) and all(map(_is_text_or_image, content)):
+        return "\n".join(filter(None, (as_text(content_of(block)) for block in content)))
+    if isinstance(content, list | Mapping):
+        return json.dumps(content, ensure_ascii=False, default=str)
+    return as_text(content)
+
+
+def call_in(given: Fields) -> Call:
+    """Read a call under any of the usual names for its parts."""
+    inner = next(iter(objects_in(first_of(given, "function", "custom"))), given)
+    name = first_of(inner, "name", "tool_name", "toolName", "tool", "function")
+    arguments = first_of(
+        inner, "arguments", "args", "input", "input_parameters", "inputParameters", "parameters"
+    )
+    key = first_of(given, "call_id", "toolCallId", "id")
+    return Call(tidy(name) if isinstance(name, str) else "", arguments, key_of(key))
+
+
+def key_of(value: Any) -> str | None:
+    return None if is_blank(value) else str(value)

@@ -1,0 +1,119 @@
+"""Reading a message of any format into its role and its parts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sayso.io.cells import as_text, content_of, speaker_in, tidy
+from sayso.io.logs.base import (
+    Fields,
+    Message,
+    Part,
+    Reasoning,
+    Result,
+    Text,
+    call_in,
+    first_of,
+    key_of,
+    objects_in,
+    result_text,
+    untrimmed,
+)
+from sayso.io.logs.catalogue import FORMATS
+from sayso.io.reasoning import without_reasoning
+from sayso.records import TOOL_ROLES
+
+_BREAK = Text("\n")
+
+
+def plain(value: Any) -> Any:
+    """Turn an SDK's own object into the dict that it would be saved as."""
+    return value.model_dump() if hasattr(value, "model_dump") else value
+
+
+def _block_parts(block: Any) -> list[Part]:
+    if isinstance(block, Part):
+        return [block]
+    if not isinstance(block := plain(block), Mapping):
+        return [Text(untrimmed(block))]
+    if block.get("type") == "text":
+        return [Text(untrimmed(content_of(block)))]
+    for log_format in FORMATS:
+        if (parts := log_format.block(block)) is not None:
+            return parts
+    if block.get("type") in ("reasoning", "reasoning_text", "reasoning_content", "thought"):
+        text = first_of(block, "text", "reasoning", "content", "summary")
+        inner = [untrimmed(one.get("text")) for one in objects_in(text)]
+        return [Reasoning("\n".join(inner) if inner else untrimmed(text))]
+    if block.get("type") is None:
+        return [Text(untrimmed(content_of(block)) or as_text(block))]
+    # Such as an image, which adds nothing to the text.
+    return [] if block.get("text") is None else [Text(untrimmed(block["text"]))]
+
+
+def content_parts(content: Any) -> list[Part]:
+    blocks = content if isinstance(content, list | tuple) else [content]
+    return [part for block in blocks for part in _block_parts(block) or [_BREAK]]
+
+
+def _has_content(message: Fields) -> bool:
+    return any(key in message for key in ("text", "content", "page_content", "value", "utterance"))
+
+
+def _parts(role: str, message: Fields) -> list[Part]:
+    content = content_of(message)
+    if role in TOOL_ROLES and not (isinstance(content, list) and any(map(_is_part, content))):
+        key, name = (key_of(message.get(one)) for one in ("tool_call_id", "name"))
+        return [Result(result_text(content), key, name)]
+    parts = [] if content is None else content_parts(content)
+    if thought := first_of(message, "reasoning_content", "reasoning", "thinking"):
+        parts.insert(0, Reasoning(result_text(thought)))
+    if message.get("refusal") and not any(isinstance(p, Text) and p.text.strip() for p in parts):
+        parts.append(Text(as_text(message["refusal"])))
+    calls = objects_in(message.get("tool_calls") or message.get("function_call"))
+    parts += map(call_in, calls)
+    if not parts and not _has_content(message):
+        as_text(message)  # Raises, naming the keys that it has.
+    return parts
+
+
+def _is_part(value: Any) -> bool:
+    return isinstance(value, Part)
+
+
+def read_message(given: Any) -> Message | None:
+    """Return None for what has no role, and so is no message."""
+    if not isinstance(given := plain(given), Mapping):
+        return None
+    if len(given) != 2 or "role" not in given or not isinstance(given.get("content"), str):
+        rewritten = (log_format.message(given) for log_format in FORMATS)
+        given = next((one for one in rewritten if one is not None), given)
+    role = speaker_in(given)
+    return Message(role, _parts(role, given)) if role else None
+
+
+def reply_text(parts: Iterable[Part], *, keep_reasoning: bool) -> tuple[str, bool]:
+    """Join a reply's text, and say whether reasoning was left out of it.
+
+    Adjacent blocks are joined as they are, since a citation can split a sentence or a word.
+    """
+    pieces, has_reasoning = [], False
+    for part in parts:
+        if isinstance(part, Reasoning):
+            has_reasoning = True
+            pieces.append(f"\n{part.text}\n" if keep_reasoning else "\n")
+        else:
+            pieces.append(part.text if isinstance(part, Text) else "\n")
+    text = tidy("".join(pieces))
+    if keep_reasoning:
+        return text, False
+    answer = without_reasoning(text)
+    return answer, has_reasoning or answer != text
+
+
+def prompt_text(parts: Iterable[Part]) -> str:
+    """Join what a user or a developer wrote, whose blocks are often separate texts."""
+    text = ""
+    for piece in (part.text for part in parts if isinstance(part, Text) and part != _BREAK):
+        is_joined = not text or text[-1].isspace() or piece[:1] in " \n.,;:!?"
+        text += piece if is_joined else f"\n{piece}"
+    return tidy(text)
