@@ -36,6 +36,14 @@ class Measure:
     """The unscored rows that were given the worst score."""
     reasons: Mapping[str, int] = field(default_factory=dict)
     direction_assumed: bool = False
+    flag_threshold: float | None = None
+
+    def flagged(self) -> Flags:
+        """Mark the rows that score the threshold or worse. An unscored row is never flagged."""
+        values, threshold = self.values, self.flag_threshold
+        if threshold is None:
+            return np.zeros(len(values), bool)
+        return values >= threshold if self.higher_is_better is False else values <= threshold
 
     @property
     def origin(self) -> str:
@@ -70,6 +78,7 @@ class Measure:
             "origin": self.origin,
             "signature": self.signature,
             "higher_is_better": self.higher_is_better,
+            "flag_threshold": self.flag_threshold,
             "scored": scored,
             "unscored": len(self.values) - scored,
             "cut": self.computed.cut if self.computed else 0,
@@ -79,7 +88,8 @@ class Measure:
 
 def describe_metric(metric: Metric) -> dict[str, Any]:
     declared = ("name", "version", "level", "range", "higher_is_better", "typical", "parts")
-    return {name: getattr(metric, name) for name in (*declared, "fidelity", "fidelity_note")}
+    more = ("fidelity", "fidelity_note", "flag_threshold")
+    return {name: getattr(metric, name) for name in (*declared, *more)}
 
 
 def corpus_scores(metric: Metric, sums: Floats) -> Floats:
@@ -107,7 +117,8 @@ class ComputedMeasures(Sequence[Measure]):
             values[rows] = np.where(np.isnan(values[rows]), np.nan, np.float64(value))
         direction = choice.metric.higher_is_better
         measure = Measure(choice.label, values, direction, column.signature, column, choice.part)
-        return replace(measure, reasons=+reasons)
+        threshold = None if choice.part or measure.per_system else choice.metric.flag_threshold
+        return replace(measure, reasons=+reasons, flag_threshold=threshold)
 
 
 def computed_measures(workload: Workload) -> list[Measure]:
@@ -183,6 +194,7 @@ def _column_measure(
     column = request.column or ""
     entry = described.get(column) or described.get(column.rpartition(".")[0], {})
     direction = False if lower else entry.get("higher_is_better", True)
+    threshold = described.get(column, {}).get("flag_threshold")
     assumed = not entry and not lower
     if assumed and (metric := _metric_behind(column)):
         direction, assumed = metric.higher_is_better, False
@@ -191,7 +203,7 @@ def _column_measure(
     blanks = int(np.isnan(values).sum())
     reasons = {"blank in the file": blanks} if blanks else {}
     measure = Measure(request.label, values, direction, entry.get("signature"), reasons=reasons)
-    return replace(measure, direction_assumed=assumed)
+    return replace(measure, direction_assumed=assumed, flag_threshold=threshold)
 
 
 def warn_if_direction_assumed(measure: Measure) -> None:

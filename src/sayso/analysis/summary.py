@@ -13,6 +13,7 @@ from sayso.scoring.clusters import ranked
 from sayso.scoring.runner import Layout
 from sayso.scoring.spool import in_blocks
 from sayso.stats.arrays import Floats
+from sayso.stats.bounds import bounded_mean, effective_items
 from sayso.stats.resampling import Clusters, Estimate, Resampling
 
 FEW_ITEMS = 10
@@ -38,7 +39,7 @@ def _warn_about(sizes: Floats) -> None:
         notice(
             f"With fewer than {FEW_ITEMS} independent items, intervals are too narrow to rely on."
         )
-    elif len(sizes) > 1 and sizes.sum() ** 2 / (sizes @ sizes) < FEW_ITEMS / 2:
+    elif len(sizes) > 1 and effective_items(sizes) < FEW_ITEMS / 2:
         notice(f"A few items hold most of the rows, so intervals are unreliable. {remedy}")
 
 
@@ -50,9 +51,11 @@ class _Units:
 
     def __init__(self, layout: Layout, resampling: Resampling) -> None:
         self._of_row, starts = np.empty(len(layout), np.int32), [0]
+        self.effective_items: list[float] = []
         ends = np.bincount(layout.systems).cumsum()[:-1]
         for rows in np.split(np.argsort(layout.systems, kind="stable").astype(np.int32), ends):
             units = ranked(layout.clusters[rows])
+            self.effective_items.append(effective_items(np.bincount(units)))
             if (count := int(units.max()) + 1) > _MOST_UNITS:
                 merged = np.resize(np.arange(_MOST_UNITS, dtype=np.int16), count)
                 resampling.generator(1).shuffle(merged)
@@ -73,11 +76,13 @@ class _Units:
 
 
 def _tallies(measure: Measure) -> Iterator[Floats]:
-    """Yield for each row its value or 0, whether it has one, whether not, and whether it is cut."""
+    """Yield for each row its value or 0, and whether it is scored, unscored, cut and flagged."""
     cut = measure.computed.cut_rows() if measure.computed else np.zeros(len(measure.values), bool)
-    for values, flags in zip(in_blocks(measure.values), in_blocks(cut), strict=True):
+    for values, *flags in zip(
+        *map(in_blocks, (measure.values, cut, measure.flagged())), strict=True
+    ):
         missing = np.isnan(values)
-        yield np.column_stack([np.where(missing, 0, values), ~missing, missing, flags])
+        yield np.column_stack([np.where(missing, 0, values), ~missing, missing, *flags])
 
 
 def summarise(measures: Sequence[Measure], layout: Layout, resampling: Resampling) -> list[Result]:
@@ -95,7 +100,7 @@ def _by_system(
     sums, corpus = units.sums(_tallies(measure)), measure.corpus_column
     counts = units.sums(corpus.statistics_in_blocks()) if corpus else sums[:, :2]
     for code, (system, own) in enumerate(zip(layout.system_names, units.by_system, strict=True)):
-        total, scored, unscored, cut = sums[own].sum(axis=0)
+        total, scored, unscored, cut, _ = sums[own].sum(axis=0)
         if measure.per_system and measure.computed:
             cut = measure.computed.by_system[system].cut
         if not scored:
@@ -115,6 +120,10 @@ def _by_system(
                 {"aggregate": "corpus", "mean": total / scored} if corpus else {"aggregate": "mean"}
             )
             found |= {"reason": "one item gives no interval"} if clusters.count < 2 else {}
+        if measure.flag_threshold is not None:
+            rows = sums[own, 1] + sums[own, 2]
+            share = bounded_mean(sums[own, 4], rows, (0, 1), units.effective_items[code])
+            found |= {"flagged": share.value, "flagged_low": share.low, "flagged_high": share.high}
         coverage = {"n": int(scored), "unscored": int(unscored), "cut": int(cut)}
         names = {"metric": measure.label, "system": system}
         yield {**names, **found, **coverage, "signature": measure.signature}

@@ -47,6 +47,8 @@ class Metric:
     range: tuple[float, float] = (-math.inf, math.inf)
     higher_is_better: bool | None = True
     """None for a measure that is neither good nor bad."""
+    flag_threshold: float | None = None
+    """A row that scores this or worse is flagged, and `score` reports the share of such rows."""
     typical: str = ""
     parts: tuple[str, ...] = ()
     citation: str = ""

@@ -52,6 +52,7 @@ class Faithfulness(NliMetric):
     description = "Whether the source supports each claim of the response."
     uses = ("context",)
     range = (0.0, 1.0)
+    flag_threshold = 0.5
     typical = (
         "Above 0.5: probably supported; loose paraphrases can fall below it. Invented details get "
         "0.1 to 0.4, contradictions less. Small talk and refusals are left unscored."
