@@ -39,6 +39,13 @@ LABELLED = {
     "true-summeval": (1600, 1306),
     "q2-cross": (1088, 628),
     "q2-responses": (600, 300),
+    "ragtruth-qa": (552, 392),
+    "ragtruth-summary": (774, 576),
+    "ragtruth-data2txt": (900, 321),
+    "mtrag": (477, 319),
+    "faithbench": (750, 239),
+    "aggrefact-sample": (982, 568),
+    "nq301": (1490, 816),
 }
 
 
@@ -62,7 +69,9 @@ def test_rated_sets(name):
 def test_labelled_sets(name):
     rows = sayso.load_dataset(name)
     assert (len(rows), sum(row["label"] for row in rows)) == LABELLED[name]
-    assert all(row["source"] and row["response"] for row in rows)
+    assert all(row["response"] for row in rows)
+    without_source = {"mtrag": 27, "nq301": 1490}.get(name, 0)
+    assert sum(not row.get("source") for row in rows) == without_source
 
 
 def test_usr_ratings_equal_unievals_copy(shared_data):

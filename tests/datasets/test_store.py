@@ -121,7 +121,8 @@ def test_the_list_marks_what_has_not_been_seen(cli):
     raw_unseen = {name for name in lines if "raw sources is unchecked" in lines[name]}
     assert raw_unseen == {"true-frank", "true-summeval", "true-dialfact"}
     assert [name for name in lines if "on disk" in lines[name]] == ["true-fever"]
-    assert [name for name in lines if "Excerpt" in lines[name]] == ["summeval"]
+    excerpts = {"summeval", "aggrefact-sample", "ragtruth-qa", "ragtruth-summary"}
+    assert {name for name in lines if "Excerpt" in lines[name]} == excerpts
 
 
 def test_every_seen_file_is_pinned_and_every_set_credited(cli):

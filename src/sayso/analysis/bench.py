@@ -4,12 +4,14 @@ import copy
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
 from sayso.analysis.bench_cost import Stopwatch
 from sayso.analysis.bench_fitting import fitted_here
+from sayso.analysis.bench_peers import is_peer, stored_scores
 from sayso.analysis.labels import RatingReader
 from sayso.analysis.measures import Measure, Request, choices_of, gather
 from sayso.analysis.meta import Question, baseline_for, marking_baseline
@@ -70,7 +72,8 @@ def run_benchmark(
     benchmark, tables = Benchmark(), []
     for dataset in datasets.values():  # All of them first, so that a failure costs no scoring.
         try:
-            tables.append((dataset, store.load(dataset)))
+            table = store.load(dataset)
+            tables.append((store.edition_in_use(dataset), table))
         except store.UnavailableError as error:
             if dataset.name.lower() in named:
                 raise
@@ -131,7 +134,7 @@ def _run(
     unit: str | None,
     settings: Settings,
 ) -> Run:
-    mapping = map_fields(table, {}, taken=question.humans)
+    mapping = map_fields(table, {}, taken=[*question.humans, *dataset.peers])
     wanted = wanted or _default_requests(dataset, mapping)
     missing = {
         one.label: _missing_field(choice.metric, mapping)
@@ -154,13 +157,21 @@ def _run(
         gathered += gather(by_turn.sampled(), averaged)
         gathered.sort(key=lambda measure: [one.label for one in requests].index(measure.label))
     measures = [_with_worst(one, dataset) for one in marking_baseline(gathered)]
-    thresholds = _thresholds(dataset, measures)
+    peers = stored_scores(dataset, workload, question.humans)
+    thresholds = _thresholds(dataset, [*measures, *peers])
     agreements = [
-        assess(workload, one, measures, statistic=question.statistic, thresholds=thresholds)
+        assess(
+            workload,
+            one,
+            [*measures, *peers] if table.find(one.name) == dataset.human else measures,
+            statistic=question.statistic,
+            thresholds=thresholds,
+        )
         for one in ratings
     ]
     inapplicable = []
     for agreement in agreements:
+        agreement.disagreements = [row for row in agreement.disagreements if not is_peer(row)]
         _add_published(agreement, dataset, workload, but={one.label for one in averaged})
         inapplicable += [
             {"metric": label, "origin": "computed", "human": agreement.study.rating.name}
@@ -202,6 +213,12 @@ def _averaged_over_turns(
     return averaged
 
 
+def _runs_from_zero_to_one(measure: Measure) -> bool:
+    if measure.computed:
+        return measure.computed.metric.range == (0, 1)
+    return not ((measure.values < 0) | (measure.values > 1)).any()
+
+
 def _thresholds(dataset: Dataset, measures: Sequence[Measure]) -> dict[str, float]:
     """Place the set's threshold on each scale. As in Q², any but 0 to 1 is min-max scaled."""
     if dataset.threshold is None:
@@ -209,10 +226,10 @@ def _thresholds(dataset: Dataset, measures: Sequence[Measure]) -> dict[str, floa
     thresholds = {}
     for measure in measures:
         scored = measure.values if measure.filled is None else measure.values[~measure.filled]
-        if measure.computed and measure.computed.metric.range == (0, 1):
+        if _runs_from_zero_to_one(measure):
             thresholds[measure.label] = dataset.threshold
         elif not measure.is_baseline and not measure.per_system and not np.isnan(scored).all():
-            low, high = float(scored.min()), float(scored.max())
+            low, high = float(np.nanmin(scored)), float(np.nanmax(scored))
             thresholds[measure.label] = low + dataset.threshold * (high - low)
             notice(
                 f"{dataset.name}: {measure.label} does not run from 0 to 1, so its threshold is "
@@ -271,7 +288,7 @@ def _means(suite: str, names: Sequence[str], runs: Sequence[Run]) -> list[Result
     found: dict[tuple[str, str, int], list[Result]] = {}
     for run in runs:
         for position, agreement in enumerate(run.agreements if run.dataset.name in names else []):
-            for row in agreement.ranking("row"):
+            for row in filterfalse(is_peer, agreement.ranking("row")):
                 found.setdefault((row["metric"], row["statistic"], position), []).append(row)
     means = []
     for (metric, statistic, _), rows in found.items():

@@ -56,16 +56,16 @@ def list_datasets() -> Rows:
     """Describe every data set, and say whether it is on disk."""
     entries = Rows()
     for dataset in sorted(DATASETS.all(), key=lambda one: one.name):
-        stored = store.stored_edition(dataset)
+        edition = store.edition_in_use(dataset)
         declared = ("name", "description", "human", "licence", "citation", "excerpt")
         entries.append(
-            {name: getattr(dataset, name) for name in declared}
+            {name: getattr(edition, name) for name in declared}
             | {
                 "suites": [suite for suite, names in SUITES.items() if dataset.name in names],
-                "on_disk": stored is not None,
-                "checked": (stored or dataset).checked,
+                "on_disk": store.stored_edition(dataset) is not None,
+                "checked": edition.checked,
                 "fallbacks_checked": all(one.checked for one in dataset.editions()[1:]),
-                "files": [vars(file).copy() for file in (stored or dataset).files],
+                "files": [vars(file).copy() for file in edition.files],
             }
         )
     return entries

@@ -19,7 +19,9 @@ class _Unit(StrEnum):
 def bench(
     running: Running,
     reporting: Reporting,
-    names: Annotated[list[str], Argument(help="Data sets, or suites: dialogue, true, summaries.")],
+    names: Annotated[
+        list[str], Argument(help="Data sets, or suites: llm, dialogue, true, summaries.")
+    ],
     metric: MetricNames = None,
     human: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A rating other than the set's main one.")

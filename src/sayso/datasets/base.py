@@ -41,7 +41,11 @@ class Dataset:
     instructions: str = ""
     """How to obtain the files that have no address."""
     fallback: "Dataset | None" = None
-    """The same rows from other files, for when these cannot be had."""
+    """The same rows, or an excerpt of them, from other files, for when these cannot be had."""
+    peers: Sequence[str] = ()
+    """Columns of other tools' scores, which `bench` shows beside its own. Higher is better."""
+    peer_files: Sequence[DataFile] = ()
+    """Files that hold only such scores. `load` gets them after `files`, if all can be had."""
 
     def editions(self) -> "list[Dataset]":
         return [self, *(self.fallback.editions() if self.fallback else [])]

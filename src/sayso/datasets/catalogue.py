@@ -16,6 +16,7 @@ _SUITE_MEMBERS = {
     "true": "true-frank true-summeval true-mnbm true-qags-cnndm true-qags-xsum true-begin true-q2 "
     "true-dialfact true-paws true-fever true-vitaminc",
     "summaries": "summeval realsumm",
+    "llm": "ragtruth-qa ragtruth-summary ragtruth-data2txt mtrag faithbench aggrefact-sample",
 }
 SUITES = {name: members.split() for name, members in _SUITE_MEMBERS.items()}
 SAME_DIALOGUES = (
@@ -41,7 +42,7 @@ def _checked(value: object) -> Dataset:
         raise InputError(f"Expected a sayso.Dataset, found {excerpt(value)}.")
     if value.name.lower() in SUITES:
         raise InputError(f"{value.name!r} is the name of a suite. Choose another.")
-    for file in (file for edition in value.editions() for file in edition.files):
+    for file in (file for one in value.editions() for file in (*one.files, *one.peer_files)):
         if PurePath(file.path).is_absolute() or ".." in PurePath(file.path).parts:
             raise InputError(f"{value.name}: the path {file.path} must stay in the data folder.")
     return value

@@ -28,6 +28,12 @@ def stored_edition(dataset: Dataset) -> Dataset | None:
     return next((one for one in dataset.editions() if all(map(_on_disk, one.files))), None)
 
 
+def edition_in_use(dataset: Dataset) -> Dataset:
+    """Name the edition that `load` would try first."""
+    obtainable = (one for one in dataset.editions() if not _missing_by_hand(one))
+    return stored_edition(dataset) or next(obtainable, dataset)
+
+
 def _download_folder() -> Path:
     """Take the user's data folder, unless it is a mirror that cannot be written to."""
     folders = data_folders()
@@ -59,6 +65,14 @@ def _missing_by_hand(edition: Dataset) -> list[str]:
     return [file.path for file in edition.files if not file.url and not _on_disk(file)]
 
 
+def _peer_files(edition: Dataset) -> list[Path]:
+    try:
+        return [_obtain(file) for file in edition.peer_files]
+    except UnavailableError as error:
+        notice(f"{edition.name} is shown without other tools' stored scores. {error}")
+        return []
+
+
 def fetch(dataset: Dataset) -> tuple[Dataset, list[Path]]:
     """Return the edition that could be had, and its verified files."""
     stored = stored_edition(dataset)
@@ -66,7 +80,7 @@ def fetch(dataset: Dataset) -> tuple[Dataset, list[Path]]:
     for edition in [stored] if stored else dataset.editions():
         if not _missing_by_hand(edition):
             try:
-                return edition, [_obtain(file) for file in edition.files]
+                return edition, [_obtain(file) for file in edition.files] + _peer_files(edition)
             except UnavailableError as error:
                 failures.append(error)
     last = dataset.editions()[-1]
@@ -82,12 +96,22 @@ def _some(paths: list[Path]) -> str:
     return ", ".join(map(str, paths[:3])) or "its data"
 
 
+def _how_to_get_all(dataset: Dataset) -> str:
+    if dataset.excerpt or not (missing := _missing_by_hand(dataset)):
+        return ""
+    files = f"{' and '.join(missing)} in {_download_folder()}"
+    return f" For the whole set, supply {files}. {dataset.instructions}".rstrip()
+
+
 def load(dataset: Dataset) -> Table:
     edition, paths = fetch(dataset)
     if not edition.checked:
         notice(f"{dataset.name}: this loader has not yet been checked on the real file.")
     if edition.excerpt:
-        notice(f"{dataset.name} is an excerpt, so its figures do not compare with published ones.")
+        notice(
+            f"{dataset.name} is an excerpt, so its figures do not compare with published ones."
+            + _how_to_get_all(dataset)
+        )
     try:
         table = Table.of(dataset.name, edition.load(paths))
     except Exception as error:  # A loader assumes a layout, and any error means it is another.

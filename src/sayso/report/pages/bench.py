@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sayso.analysis.agreement import Agreement
 from sayso.analysis.bench import Benchmark, Run
+from sayso.analysis.bench_peers import is_peer
 from sayso.analysis.meta import BASELINE
 from sayso.analysis.summary import Result
 from sayso.datasets.published import CITATION
@@ -15,6 +16,9 @@ from sayso.report.pages.legend import combined_legend
 from sayso.stats.correlation import chance_level
 
 _MOST_SETS_IN_FULL = 3
+_STORED = (
+    "A score marked (stored) is another tool's, as published for each row. It was not run here."
+)
 
 
 def _name(run: Run) -> str:
@@ -46,13 +50,32 @@ def _headline_grid(benchmark: Benchmark) -> Grid:
             cells[name] = ({"statistic": statistic_name(statistic)} if len(used) > 1 else {}) | {
                 row["metric"]: number(row["value"])
                 for row in rows
-                if (row["level"], row["statistic"]) == ("row", statistic)
+                if (row["level"], row["statistic"]) == ("row", statistic) and not is_peer(row)
             }
     notes = dict.fromkeys(
         f"{row['metric']} {row['reason']}." for run in benchmark.runs for row in run.inapplicable
     )
     caption = f"{joined(sorted(map(statistic_name, used)), 'or')} on each set, row level"
     return _by_set(caption, cells, [*notes, "Intervals are in the HTML report and the JSON."])
+
+
+def _peer_grids(benchmark: Benchmark) -> list[Grid]:
+    rows = [
+        [
+            _name(run),
+            row["metric"],
+            statistic_name(row["statistic"]),
+            with_interval(row),
+            f"{row['n']:,}",
+        ]
+        for run in benchmark.runs
+        for agreement in run.agreements
+        if any(map(is_peer, agreement.results))
+        for row in agreement.ranking("row")
+        if not row.get("baseline")
+    ]
+    headers = ["data set", "metric", "statistic", "value", "rows"]
+    return [Grid("Beside other tools, on the same rows", headers, rows, [_STORED])] if rows else []
 
 
 def _cost_grids(benchmark: Benchmark) -> list[Grid]:
@@ -133,11 +156,13 @@ def bench_report(benchmark: Benchmark) -> Report:
         verdicts.append(f"Skipped, for want of their files: {joined(list(benchmark.skipped))}.")
     sections = [_overview(benchmark)] if benchmark.means else []
     sections += [section for pair in studied for section in _set_sections(*pair, brief=brief)]
-    sections[0].grids += _cost_grids(benchmark)
+    sections[0].grids += (_peer_grids(benchmark) if brief else []) + _cost_grids(benchmark)
     described = combined_legend({run.dataset.name: run.measures for run in benchmark.runs})
     sources = [f"{_name(r)}: {r.dataset.citation}" for r in benchmark.runs if r.dataset.citation]
     if any(_has_published(agreement) for _, agreement in studied):
         sources.append(f"Published figures: {CITATION}")
+    if any(is_peer(row) for _, agreement in studied for row in agreement.results):
+        sources.append(_STORED)
     return Report(
         "sayso bench", verdicts, sections, described | ({"Sources": sources} if sources else {})
     )
