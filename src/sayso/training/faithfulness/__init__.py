@@ -1,0 +1,1 @@
+"""Training the faithfulness checker: its rows, its tagger and its calibration."""
