@@ -124,3 +124,47 @@ def test_a_short_row_is_padded_and_announced(caplog):
 def test_a_broken_file_is_refused_with_its_line_and_cause(text, said):
     with pytest.raises(InputError, match=f"in.csv.*{said}"):
         records(save("in.csv", text))
+
+
+@pytest.mark.parametrize("title", ["", "Run 5\n"])
+def test_a_stray_quote_in_tsv_swallows_no_rows_beside_a_short_row(title):
+    text = 'id\tresponse\treference\n1\t"Open\tOpen\n2\tfree\tfree\n3\tit is 5"\tfive\n4\tok\n'
+    assert responses(save("in.tsv", title + text)) == ['"Open', "free", 'it is 5"', "ok"]
+
+
+def test_indented_code_in_quoted_tsv_is_one_cell():
+    path = save("in.tsv", 'id\tresponse\n1\t"def f():\n\treturn 1"\n2\tpass\n')
+    assert responses(path) == ["def f():\n\treturn 1", "pass"]
+
+
+def test_stray_quotes_that_join_the_rows_of_a_csv_file_are_pointed_out(caplog):
+    cells(save("in.csv", 'id,response,gold\n1,"Open,Open\n2,free,free\n3,it is 5",five\n'))
+    assert "line 2: double quotes join 3 lines into one row" in caplog.text
+
+
+def test_na_without_quotes_is_missing_where_r_quotes_every_text():
+    text = '"","response","reference"\n"1","NA",NA\n"2",NA,"a,""NA"",\nb"\n'
+    expected = [Record("NA"), Record("", references='a,"NA",\nb')]
+    assert records(save("in.csv", text)) == expected
+
+
+@pytest.mark.parametrize("cell", ["NA", "nan", "#N/A", "#NAME?"])
+def test_any_other_placeholder_among_texts_is_pointed_out(cell, caplog):
+    path = save("in.csv", f"response,reference,rating\na,b,NA\nc,{cell},1\n")
+    assert records(path)[1].references == (cell,)
+    assert len(caplog.messages) == 1
+    assert f"line 3, column 'reference': '{cell}' is read as text" in caplog.text
+
+
+def test_the_row_names_of_rs_write_table_are_named_as_the_cause():
+    path = save("in.tsv", '"response"\t"reference"\n"1"\t"a"\t"a"\n"2"\t"b"\t"b"\n')
+    with pytest.raises(InputError, match=r"line 2: .*write\.table.*row\.names = FALSE"):
+        cells(path)
+
+
+def test_a_column_that_pandas_renamed_is_pointed_out_until_it_is_mapped(caplog):
+    path = save("in.csv", "response,reference,reference.1\nb,a,b\n")
+    assert records(path, map={"references": "reference,reference.1"})[0].references == ("a", "b")
+    assert not caplog.text
+    records(path)
+    assert "'reference.1' is how pandas and R rename a second column 'reference'" in caplog.text

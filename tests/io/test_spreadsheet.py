@@ -1,3 +1,5 @@
+import datetime
+
 import openpyxl
 import pytest
 from support.reading import cells, records, responses, save
@@ -81,3 +83,37 @@ def test_a_sheet_of_a_file_that_has_none():
 def test_an_empty_workbook():
     with pytest.raises(InputError, match="the workbook is empty"):
         responses(workbook(data=[]))
+
+
+def edited(path, edit):
+    book = openpyxl.load_workbook(path)
+    edit(book)
+    book.save(path)
+    return path
+
+
+def test_a_hidden_sheet_is_read_only_by_name():
+    path = workbook(old=[["response", "reference"], ["a", "b"]], new=[["response"], ["c"]])
+    edited(path, lambda book: setattr(book["old"], "sheet_state", "hidden"))
+    assert (responses(path), responses(path, sheet="old")) == (["c"], ["a"])
+
+
+def test_hidden_rows_are_read_and_counted(caplog):
+    path = workbook(data=[["response"], ["a"], ["b"]])
+    edited(path, lambda book: setattr(book["data"].row_dimensions[2], "hidden", True))
+    assert responses(path) == ["a", "b"]
+    assert "also read 1 row that the sheet hides" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("value", "form"),
+    [(0.5, "0%"), (1200, '"$"#,##0'), (datetime.date(2024, 3, 1), "d mmm"), (True, "General")],
+)
+def test_a_formatted_cell_is_pointed_out_among_texts_only(value, form, caplog):
+    path = workbook(data=[["response", "rating", "reference"], ["a", value, 7], ["b", 1, value]])
+    for cell in ("B2", "C3"):
+        edited(path, lambda book, cell=cell: setattr(book["data"][cell], "number_format", form))
+    cells(path)
+    [said] = caplog.messages
+    assert "row 3, column 'reference': the cell has the format" in said
+    assert "save it as CSV" in said

@@ -24,16 +24,22 @@ def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[d
     return found
 
 
-def _is_workbook(data: Any) -> bool:
-    return isinstance(data, str | PathLike) and str(data).lower().endswith((".xlsx", ".xlsm"))
+def _has_suffix(data: Any, *suffixes: str) -> bool:
+    name = str(data).lower().removesuffix(".gz") if isinstance(data, str | PathLike) else ""
+    return name.endswith(suffixes)
 
 
-def share_sheet(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
-    """`sheet` is about the data, unless only the labels are a workbook."""
-    without = replace(settings, sheet=None)
-    if _is_workbook(labels) and not _is_workbook(data):
-        return without, settings
-    return settings, without
+def share_file_options(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
+    """`sheet`, `header_row` and `delimiter` are about the data, unless only the labels fit them."""
+    workbooks, texts = (".xlsx", ".xlsm"), (".csv", ".tsv", ".tab", ".txt")
+    fitting = {"sheet": workbooks, "header_row": workbooks + texts, "delimiter": texts}
+    for_data: dict[str, Any] = {}
+    for_labels: dict[str, Any] = {}
+    for option, suffixes in fitting.items():
+        labels_only = _has_suffix(labels, *suffixes) and not _has_suffix(data, *suffixes)
+        is_piped = isinstance(data, str) and data == "-" and option != "sheet"
+        (for_data if labels_only and not is_piped else for_labels)[option] = None
+    return replace(settings, **for_data), replace(settings, **for_labels)
 
 
 def meta(
@@ -60,7 +66,7 @@ def meta(
     with running(options) as (settings, notices):
         metrics = as_sequence(metrics)
         rating_names = [*names_in(human), *names_in(raters), *names_in(on)]
-        for_data, for_labels = share_sheet(settings, data, labels)
+        for_data, for_labels = share_file_options(settings, data, labels)
         table = for_data.open(data, [*rating_names, *listed(metrics)])
         second = None if labels is None else for_labels.open(labels, rating_names)
         columns = [*table.columns, *(second.columns if second else ())]

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from sayso.api.nlu_states import predict_states
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, write_text
+from sayso.io.readers import FileOptions
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.models.hardware import Hardware
@@ -42,9 +43,8 @@ def predict(
     hardware: Hardware,
     *,
     examples: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
     columns: own.ColumnMap = own.UNMAPPED,
+    **options: Unpack[FileOptions],
 ) -> None:
     """Write each row with its prediction. `examples` are more labelled intents to go by."""
     folder, output = folder.expanduser(), output.expanduser()
@@ -56,7 +56,7 @@ def predict(
         own.refuse_map(columns, "dialogues")
         predict_states(folder, data, output, hardware)
         return
-    table = own.open_rows(data, sheet=sheet, encoding=encoding, columns=columns)
+    table = own.open_rows(data, columns=columns, **options)
     check_output(output, [*table.paths, folder / CARD, *([Path(examples)] if examples else [])])
     utterances = own.utterances(table, columns)
     model = load_model(folder, hardware)
@@ -64,7 +64,7 @@ def predict(
     if isinstance(model, IntentClassifier):
         model.pooler.note_cuts([one.text for one in utterances])
         if examples:
-            more = own.open_rows(examples, encoding=encoding, columns=columns)
+            more = own.open_rows(examples, encoding=options.get("encoding"), columns=columns)
             its_own = own.present_in(more, columns)
             model.add(own.read_examples(more, "intent", columns=its_own)[1])
     added: dict[str, list[Any]] = {name: [] for name in names.values()}

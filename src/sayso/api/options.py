@@ -36,6 +36,8 @@ class Options(RunOptions, total=False):
     keep_reasoning: bool
     sheet: str | int | None
     encoding: str | None
+    header_row: int | None
+    delimiter: str | None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.refsets.correlations import Figures, correlations, differences
 from sayso.analysis.refsets.curve import reference_curves
-from sayso.api.meta import share_sheet
+from sayso.api.meta import share_file_options
 from sayso.api.options import Options, names_in, running
 from sayso.api.result import Result
 from sayso.errors import InputError
@@ -40,7 +40,7 @@ def curve(
     with running(options) as (settings, notices):
         choices = [choose(metric, allow_part=True) for metric in listed(metrics)]
         expected = [*names_in(human), *names_in(on)]
-        for_data, for_labels = share_sheet(settings, data, labels)
+        for_data, for_labels = share_file_options(settings, data, labels)
         table = for_data.open(data, expected)
         second = None if labels is None else for_labels.open(labels, expected)
         columns = [*table.columns, *(second.columns if second else ())]

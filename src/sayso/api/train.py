@@ -53,6 +53,7 @@ def run_training(
         flags = [("--corpus", name) for name in names]
         flags += [("--map", f"{field}={column}") for field, column in settings.map.items()]
         given = {"human": human, "sheet": settings.sheet, "encoding": settings.encoding}
+        given |= {"header-row": settings.header_row, "delimiter": settings.delimiter}
         given |= {"epochs": epochs, "examples": examples, "seed": settings.seed, "output": "DIR"}
         flags += [(f"--{flag}", str(value)) for flag, value in given.items() if value is not None]
         command = shlex.join(["sayso", "train", spec, *(word for pair in flags for word in pair)])

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sayso.cli.nlu_models import Encoding, Sheet, predict, submit, train
+from sayso.cli.nlu_models import predict, submit, train
 from sayso.cli.output import Reporting, print_json
-from sayso.cli.shared import AsJson
+from sayso.cli.shared import AsJson, Delimiter, Encoding, HeaderRow, Sheet
 
 
 def data(
@@ -30,6 +30,8 @@ def data(
 class Evaluating:
     sheet: Sheet = None
     encoding: Encoding = None
+    header_row: HeaderRow = None
+    delimiter: Delimiter = None
     seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0
     resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000
 

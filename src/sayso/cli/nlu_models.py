@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sayso.cli.output import print_json
-from sayso.cli.shared import AsJson, column_map
+from sayso.cli.shared import AsJson, Delimiter, Encoding, HeaderRow, Sheet, column_map
 from sayso.errors import InputError
 from sayso.notices import collecting, printable
 
@@ -22,8 +22,6 @@ Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N, mp
 BatchTokens = Annotated[
     int | None, Option(metavar="N", help="Tokens per batch when predicting. Lower saves memory.")
 ]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding.")]
 Columns = Annotated[
     list[str] | None,
     Option("--map", metavar="FIELD=COLUMN", help="Say which column holds text, intent or slots."),
@@ -53,6 +51,8 @@ class Data:
     columns: Columns = None
     sheet: Sheet = None
     encoding: Encoding = None
+    header_row: HeaderRow = None
+    delimiter: Delimiter = None
 
 
 @dataclass
@@ -145,6 +145,8 @@ def train(
         shots=data.shots,
         sheet=data.sheet,
         encoding=data.encoding,
+        header_row=data.header_row,
+        delimiter=data.delimiter,
         columns=column_map(data.columns),
     )
     result = nlu_train.train(
@@ -178,6 +180,8 @@ def predict(
     columns: Columns = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    header_row: HeaderRow = None,
+    delimiter: Delimiter = None,
     device: Device = "auto",
     batch_tokens: BatchTokens = None,
 ) -> None:
@@ -196,6 +200,8 @@ def predict(
         examples=examples,
         sheet=sheet,
         encoding=encoding,
+        header_row=header_row,
+        delimiter=delimiter,
         columns=column_map(columns),
     )
 

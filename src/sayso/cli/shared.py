@@ -37,6 +37,15 @@ Statistic = Annotated[
     Option(metavar="NAME", help="Rank metrics by pearson, spearman, kendall or pairwise_accuracy."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding.")]
+HeaderRow = Annotated[
+    int | None,
+    Option(metavar="N", help="The header's line or row. Rows in doubt below it are then records."),
+]
+Delimiter = Annotated[
+    str | None, Option(metavar="CHAR", help="What separates cells: a character, tab or space.")
+]
 
 json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
 
@@ -111,8 +120,10 @@ class Reading(Running):
     keep_reasoning: Annotated[
         bool, Option("--keep-reasoning", help="Score <think> blocks and reasoning parts too.")
     ] = False
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None
+    sheet: Sheet = None
+    encoding: Encoding = None
+    header_row: HeaderRow = None
+    delimiter: Delimiter = None
 
     def options(self) -> "Options":
         return {
@@ -122,6 +133,8 @@ class Reading(Running):
             "keep_reasoning": self.keep_reasoning,
             "sheet": self.sheet,
             "encoding": self.encoding,
+            "header_row": self.header_row,
+            "delimiter": self.delimiter,
         }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting
-from sayso.cli.shared import Reading
+from sayso.cli.shared import Delimiter, Encoding, HeaderRow, Reading, Sheet
 
 
 def train(
@@ -40,8 +40,10 @@ def train(
         list[str] | None,
         Option("--map", metavar="FIELD=COLUMN", help="Say which column holds a field."),
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header_row: HeaderRow = None,
+    delimiter: Delimiter = None,
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
     seed: Annotated[int, Option(metavar="N", help="Seed of the split and the training.")] = 0,
 ) -> None:
@@ -53,7 +55,13 @@ def train(
 
     reporting.check(corpus)
     reading = Reading(
-        column_map=column_map, sheet=sheet, encoding=encoding, device=device, seed=seed
+        column_map=column_map,
+        sheet=sheet,
+        encoding=encoding,
+        header_row=header_row,
+        delimiter=delimiter,
+        device=device,
+        seed=seed,
     )
     reporting.deliver(
         run_training(

@@ -36,6 +36,8 @@ class Settings:
     keep_reasoning: bool = False
     sheet: str | int | None = None
     encoding: str | None = None
+    header_row: int | None = None
+    delimiter: str | None = None
     sample: int | None = None
     device: str = "auto"
     batch_tokens: int | None = None
@@ -75,7 +77,15 @@ class Settings:
         wanted = [name for name in (*expected, *mapped) if isinstance(name, str)]
         names = [part for name in wanted for part in (name, *name.split(","))]
         sheet = None if self.sheet is None else str(self.sheet)
-        return open_table(data, expected=names, sheet=sheet, encoding=self.encoding)
+        return open_table(
+            data,
+            expected=names,
+            responses=[str(name) for name in as_sequence(self.map.get("response")) if name],
+            sheet=sheet,
+            encoding=self.encoding,
+            header_row=self.header_row,
+            delimiter=self.delimiter,
+        )
 
     def sampled(self, size: int) -> Codes:
         """Return the rows that `sample` picks. The seed is fixed, so that figures compare."""

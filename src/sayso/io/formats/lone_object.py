@@ -10,7 +10,7 @@ from sayso.io.columns import ALIASES, KNOWN_NAMES
 from sayso.io.table import Table, normal_name
 from sayso.notices import notice
 
-_RESPONSE_NAMES = frozenset({"response", "messages", *ALIASES["response"].split()})
+RESPONSE_NAMES = frozenset({"response", "messages", *ALIASES["response"].split()})
 
 
 def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = False) -> Table:
@@ -33,7 +33,7 @@ def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = Fals
 
 
 def _response_keys(row: Mapping[str, Any]) -> list[str]:
-    return [key for key in row if normal_name(key) in _RESPONSE_NAMES]
+    return [key for key in row if normal_name(key) in RESPONSE_NAMES]
 
 
 def _without_pandas_index(value: Mapping[str, Any]) -> Mapping[str, Any]:

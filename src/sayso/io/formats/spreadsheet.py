@@ -5,31 +5,47 @@ import warnings
 import zipfile
 from collections.abc import Collection
 from itertools import repeat, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayso.errors import InputError, quoted, require
 from sayso.io import limits
-from sayso.io.formats.grid import Line, first_lines, grid_table, known_names
+from sayso.io.formats.grid import grid_table
+from sayso.io.formats.header import Hints, Line, first_lines, known_names
 from sayso.io.numbers import with_decimal_mark
 from sayso.io.source import Source
 from sayso.io.table import Table
-from sayso.notices import notice
+from sayso.notices import counted, notice
 
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _MERGED_DOWN = re.compile(rb"""[<:]mergeCell\s+ref=["']([A-Z]{1,3})(\d+):\1(\d+)["']\s*/?>""")
 _FORMULA = re.compile(rb"[<:]f[\s/>]")
+_HIDDEN_ROW = re.compile(rb"""[<:]row\s[^<>]*?\bhidden=["'](?:1|true)["']""")
 _LAST_ROW = 1 << 20
 
 
-def read_spreadsheet(source: Source, expected: Collection[str], sheet: str | None) -> Table:
+class _Sheet(NamedTuple):
+    lines: list[Line]
+    is_hidden: bool
+    hidden_rows: int
+
+
+def read_spreadsheet(source: Source, hints: Hints, sheet: str | None) -> Table:
     require("openpyxl", purpose=f"Reading {source.name}")
     sheets = _load(source)
-    title = _named(source, list(sheets), sheet) if sheet else _likeliest(source, sheets, expected)
+    title = (
+        _named(source, list(sheets), sheet) if sheet else _likeliest(source, sheets, hints.expected)
+    )
     name = f"{source.name} [{title}]" if len(sheets) > 1 else source.name
-    return with_decimal_mark(grid_table(name, sheets[title].__iter__, expected, unit="row"))
+    lines, is_hidden, hidden_rows = sheets[title]
+    if is_hidden and not sheet:
+        notice(f"{name}: this sheet is hidden, but no visible one has a known column.")
+    if hidden_rows:
+        notice(f"{name}: also read {counted(hidden_rows, 'row')} that the sheet hides or filters.")
+    lines = lines[(hints.header_row or 1) - 1 :]
+    return with_decimal_mark(grid_table(name, lines.__iter__, hints, unit="row"))
 
 
-def _load(source: Source) -> dict[str, list[Line]]:
+def _load(source: Source) -> dict[str, _Sheet]:
     import openpyxl
 
     with source.binary() as first, source.binary() as second, warnings.catch_warnings():
@@ -39,7 +55,7 @@ def _load(source: Source) -> dict[str, list[Line]]:
             computed = openpyxl.load_workbook(first, read_only=True, data_only=True)
             typed = openpyxl.load_workbook(second, read_only=True)
             reader = _SheetReader(source.name)
-            return {one.title: reader.lines(one, typed[one.title]) for one in computed.worksheets}
+            return {one.title: reader.read(one, typed[one.title]) for one in computed.worksheets}
         except InputError:
             raise
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
@@ -73,26 +89,30 @@ class _SheetReader:
                 "the empty ones. Delete the unused rows and columns, or save it as CSV."
             )
 
-    def lines(self, computed: Any, typed: Any) -> list[Line]:
+    def read(self, computed: Any, typed: Any) -> _Sheet:
         # openpyxl knows merged cells only in a workbook loaded whole, where it builds each one.
         with computed._get_source() as stream:
             markup = stream.read()
         merged, has_formulas = _MERGED_DOWN.findall(markup), bool(_FORMULA.search(markup))
+        hidden_rows = len(_HIDDEN_ROW.findall(markup))
         del markup
-        rows = self._rows(computed, typed if has_formulas else None)
+        rows, formats = self._rows(computed, typed if has_formulas else None)
         for column, top, bottom in merged:
             self._fill_merged(rows[int(top) - 1 : int(bottom)], column.decode())
         width = max(map(len, rows), default=0)
         self._count(sum(width - len(row) for row in rows if row))
         for row in filter(None, rows):
             row += [None] * (width - len(row))
-        return [Line(number, row) for number, row in enumerate(rows, 1)]
+        lines = [Line(number, row) for number, row in enumerate(rows, 1)]
+        for at, own in formats.items():
+            lines[at] = lines[at]._replace(formats=own)
+        return _Sheet(lines, computed.sheet_state != "visible", hidden_rows)
 
-    def _rows(self, computed: Any, typed: Any) -> list[list[Any]]:
+    def _rows(self, computed: Any, typed: Any) -> tuple[list[list[Any]], dict[int, dict[int, str]]]:
         for sheet in filter(None, (computed, typed)):
             sheet.reset_dimensions()  # Some exporters declare a wrong size, which would hide rows.
         formulas = typed.iter_rows(values_only=True) if typed else repeat(())
-        rows = []
+        rows, formats = [], {}
         for number, (cells, written) in enumerate(zip(computed.rows, formulas, strict=False), 1):
             if number > _LAST_ROW:
                 raise ValueError(f"a sheet has more than {_LAST_ROW:,} rows")
@@ -103,7 +123,9 @@ class _SheetReader:
             if limits.text_size(row) > limits.LONGEST_ROW:
                 raise limits.row_too_long(f"{self._name}, row {number}")
             rows.append(row)
-        return rows
+            if own := {at: form for at, cell in enumerate(cells) if (form := _format(cell))}:
+                formats[number - 1] = own
+        return rows, formats
 
     def _fill_merged(self, covered: list[list[Any]], column: str) -> None:
         """A question merged down over its answers belongs to each of them."""
@@ -115,6 +137,16 @@ class _SheetReader:
             for row in covered:
                 row += [None] * (at + 1 - len(row))
                 row[at] = covered[0][at]
+
+
+def _format(cell: Any) -> str | None:
+    """Return the format of a cell that is shown otherwise than Python prints its value."""
+    if cell.value is None or isinstance(cell.value, str):
+        return None
+    if isinstance(cell.value, bool):
+        return "TRUE/FALSE"
+    plain = ("General", "@", "0") if isinstance(cell.value, int) else ("General", "@")
+    return None if cell.number_format in plain else str(cell.number_format)
 
 
 def _value(computed: Any, written: Any) -> Any:
@@ -136,16 +168,16 @@ def _named(source: Source, titles: list[str], sheet: str) -> str:
     raise InputError(f"{source.name}: no sheet {sheet!r}. Its sheets are {quoted(titles)}.")
 
 
-def _likeliest(source: Source, sheets: dict[str, list[Line]], expected: Collection[str]) -> str:
-    """Take the first sheet whose header has the most of the expected names."""
+def _likeliest(source: Source, sheets: dict[str, _Sheet], expected: Collection[str]) -> str:
+    """Take the first visible sheet whose header has the most of the expected names."""
     known = {
         title: max(known_names(line, expected) for line in head)
-        for title, lines in sheets.items()
-        if (head := first_lines(iter(lines)))
+        for title, sheet in sheets.items()
+        if (head := first_lines(sheet.lines))
     }
     if not known:
         raise InputError(f"{source.name}: the workbook is empty.")
-    title = max(known, key=known.__getitem__)
+    title = max(known, key=lambda one: (bool(known[one]), not sheets[one].is_hidden, known[one]))
     if len(known) > 1:
         notice(
             f"{source.name}: read the sheet {title!r} of {quoted(known)}. --sheet picks another."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from sayso.errors import InputError, did_you_mean, quoted
+from sayso.io.readers import FileOptions
 from sayso.io.source import Source
 from sayso.nlu.data import benchmark, own, trees
 from sayso.nlu.data.splits import k_shot
@@ -30,7 +31,16 @@ class Sources:
     shots: int | None = None
     sheet: str | None = None
     encoding: str | None = None
+    header_row: int | None = None
+    delimiter: str | None = None
     columns: own.ColumnMap = field(default_factory=dict)
+
+    @property
+    def file_options(self) -> FileOptions:
+        """What holds for each of the files. `sheet` is about the training file alone."""
+        return FileOptions(
+            encoding=self.encoding, header_row=self.header_row, delimiter=self.delimiter
+        )
 
 
 @dataclass(frozen=True)
@@ -74,18 +84,18 @@ def _training_splits(sources: Sources) -> tuple[Kind, benchmark.Splits]:
             f"The tasks are {quoted(TASKS)}."
         )
     wanted = cast(Kind | None, sources.kind)
-    kind, train = own.read_examples(
-        name, wanted, sheet=sources.sheet, encoding=sources.encoding, columns=sources.columns
-    )
+    options = sources.file_options | FileOptions(sheet=sources.sheet)
+    kind, train = own.read_examples(name, wanted, columns=sources.columns, **options)
     if shots and kind != "intent":
         raise InputError(f"--shots counts examples of each intent, and {name} is not of intents.")
     return kind, {"train": k_shot(train, shots) if shots else train, "validation": [], "test": []}
 
 
-def _mlm_texts(name: str, kind: Kind, encoding: str | None, columns: own.ColumnMap) -> list[str]:
+def _mlm_texts(name: str, kind: Kind, sources: Sources) -> list[str]:
     """Read lines of text, a table with a `text` column, or a file in the task's own format."""
     if name == POOLED:
         return benchmark.pooled_texts()
+    encoding, columns = sources.encoding, sources.columns
     source = Source(name, encoding=encoding)
     if source.suffix == ".txt":
         with source.text() as stream:
@@ -96,7 +106,7 @@ def _mlm_texts(name: str, kind: Kind, encoding: str | None, columns: own.ColumnM
         dialogues: list[Dialogue] = own.read_examples(name, kind)[1]
         texts = [f"{turn.system} {turn.user}" for one in dialogues for turn in one.exchanges]
     else:
-        table = own.open_rows(name, encoding=encoding, columns=columns)
+        table = own.open_rows(name, columns=columns, **sources.file_options)
         rows = own.utterances(table, own.present_in(table, columns))
         texts = [one.prefix + one.text for one in rows]
     if not any(map(str.strip, texts)):
@@ -113,7 +123,7 @@ def gather(sources: Sources) -> Corpus:
     for split, name in (("validation", sources.validation), ("test", sources.test)):
         if name:
             splits[split] = own.read_examples(
-                name, kind, encoding=sources.encoding, columns=sources.columns
+                name, kind, columns=sources.columns, **sources.file_options
             )[1]
-    texts = _mlm_texts(sources.mlm, kind, sources.encoding, sources.columns) if sources.mlm else []
+    texts = _mlm_texts(sources.mlm, kind, sources) if sources.mlm else []
     return Corpus(kind, splits["train"], splits["validation"], splits["test"], texts)
