@@ -14,7 +14,7 @@ DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 @pytest.fixture(scope="module")
 def rows():
-    return described_records(3000, seed=0)
+    return described_records(4000, seed=0)
 
 
 def parsed(source):
@@ -49,12 +49,12 @@ def test_a_seed_fixes_the_rows():
 
 
 def test_the_mix_of_rows(rows):
-    assert len(rows) == 3000
+    assert len(rows) == 4000
     assert 0.45 < sum(bool(row.errors) for row in rows) / len(rows) < 0.55
     assert {len(row.errors) for row in rows} == {0, 1, 2, 3}
     assert {row.source[0] for row in rows} == {"{", "[", "|"}
     domains = Counter(row.domain for row in rows)
-    assert len(domains) >= 4
+    assert len(domains) >= 12
     assert 0.31 < domains["business"] / len(rows) < 0.39
 
 
@@ -102,16 +102,15 @@ def test_a_rating_is_marked_just_when_it_differs(rows):
     assert min(seen[True], seen[False]) > 5
 
 
-def test_taking_reservations_is_marked_by_the_flag(rows):
+def test_a_flag_is_marked_by_its_value(rows):
+    # With an s the verb asserts; without, it stands under "does not".
+    claim = r"\b(?:take|accept|allow|welcome)(s?) (reservations|credit cards|dogs)"
     seen = Counter()
     for row, record in listings(rows):
-        true = next((value for key, value in record.items() if key.endswith("reservations")), None)
-        # With an s the verb asserts; without, it stands under "does not".
-        if match := re.search(r"\b(?:take|accept|allow)(s?) reservations", row.response):
-            said = bool(match[1])
-            expected = (
-                "not in the source" if true is None else None if said == true else "contradicted"
-            )
+        for match in re.finditer(claim, row.response):
+            word = match[2].replace(" ", "")
+            true = next((value for key, value in record.items() if word in key), None)
+            expected = {None: "not in the source", bool(match[1]): None}.get(true, "contradicted")
             assert kind_at(row, match) == expected, row
             seen[expected] += 1
     assert len(seen) == 3

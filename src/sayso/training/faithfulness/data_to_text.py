@@ -14,7 +14,7 @@ from sayso.training.faithfulness.record_reviews import review_clauses
 from sayso.training.faithfulness.record_sources import (
     Record,
     draw_record,
-    record_source,
+    record_with_source,
     rows_source,
 )
 from sayso.training.faithfulness.record_values import (
@@ -61,7 +61,11 @@ def _described(name: str, rng: Random) -> Described:
     while True:  # a planned error can come to nothing, as when its clause is left unsaid
         pools = wording_files()["common"] | domain | rng.choice(domain.get("variants", [{}]))
         voice = Voice(rng, pools | {"clock_style": rng.choice([0, 1, 1, 1, 2, 2, 3, 4, 5])})
-        fields = {key: field for key, field in domain["fields"].items() if voice.applies(field)}
+        fields = {
+            key: field
+            for key, field in domain["fields"].items()
+            if voice.applies(field) and voice.chance(field.get("kept", 1))
+        }
         question, marked = write(fields, lies, voice)
         response, errors = unmarked(marked)
         if response and bool(errors) == bool(lies) and len(errors) <= 3:
@@ -117,8 +121,8 @@ def _sentences(clauses: list[str], name: str, voice: Voice, named: bool = False)
 
 
 def _overview(fields: Spec, lies: int, voice: Voice) -> tuple[str, str]:
-    rng, record = voice.rng, draw_record(fields, voice)
-    voice.source, name = record_source(fields, record, voice), record["name"]
+    record, voice.source = record_with_source(fields, voice)
+    rng, name = voice.rng, record["name"]
     opener = voice.say("openers")
     opening = [slot for slot in SLOT.findall(opener) if slot != "name"]
     names = [
@@ -164,7 +168,7 @@ def _question(field: Spec, name: str, voice: Voice) -> str:
             "ask_flag", label=topic(field, next(iter(field["flags"])), voice), name=name
         )
     return fill(
-        voice.pick(field.get("ask", voice.pools["ask"])),
+        voice.pick(field.get("ask") or voice.pools["ask"]),
         {"label": label(field, voice), "name": name},
     )
 
@@ -175,8 +179,8 @@ def _one_flag(field: Spec, voice: Voice) -> Spec:
 
 
 def _answer(fields: Spec, lies: int, voice: Voice) -> tuple[str, str]:
-    record = draw_record(fields, voice)
-    voice.source, name = record_source(fields, record, voice), record["name"]
+    record, voice.source = record_with_source(fields, voice)
+    name = record["name"]
     key = voice.rng.choice(
         [key for key, field in fields.items() if "say" in field or not _is_value(field)]
     )
@@ -250,7 +254,6 @@ def _about_rows(fields: Spec, lies: int, voice: Voice) -> tuple[str, str]:
             for key in keys
             for clause in _clauses(columns[key], key, row, (row["name"], key) in wrong, voice, rows)
         ]
-        # Among several rows, "it" can only be the row that the sentence before has named.
         sentences += _sentences(clauses, row["name"], voice, named=True)
     names = voice.join([row["name"] for row in subjects])
     question = voice.say("requests", name=names)

@@ -9,7 +9,7 @@ Flags = dict[str, Any]
 # A negation belongs to the error when the wrong item is all that it negates.
 _LONE_NEGATION = re.compile(
     r"\b((?:does not|doesn't|is not|not|no|lacks) (?:offer |have |provide |include )?)"
-    r"([\x01\x02])(?=[^\x03]*\x03(?!,| or| and))"
+    r"([\x01\x02])"
 )
 _PLURAL_AFTER_IS = re.compile(r"there is(?= \W?no \W?(?:[\w-]+ )?[\w-]+[^s\W]s\W?(?:,| or|$))")
 
@@ -90,7 +90,7 @@ def _clause(field: Spec, told: Flags, true: Flags, voice: Voice) -> str:
             for name in sides[side]
         )
 
-    frames = [frame for frame in field.get("frames", voice.pools["flag_frames"]) if fits(frame)]
+    frames = [frame for frame in field.get("frames") or voice.pools["flag_frames"] if fits(frame)]
     frame, slots = voice.pick(frames), {}
     for slot in SLOT.findall(frame):
         side, _, form = slot.partition(":")
@@ -109,7 +109,9 @@ def _clause(field: Spec, told: Flags, true: Flags, voice: Voice) -> str:
             if form == "is":
                 plural = len(nouns) > 1 or re.search("[^s]s$", nouns[0].rstrip(END))
                 slots[slot] += " are" if plural else " is"
-    clause = _LONE_NEGATION.sub(r"\2\1", fill(frame, slots))
+    clause = fill(frame, slots)
+    if len(sides.get("no", ())) == 1:
+        clause = _LONE_NEGATION.sub(r"\2\1", clause)
     return _PLURAL_AFTER_IS.sub("there are", clause)
 
 
@@ -139,7 +141,7 @@ def flag_clauses(
     for _ in range(lies):
         name = only or voice.rng.choice(
             empty
-            if empty and voice.chance(0.5)
+            if empty and voice.chance(0.6)
             else names
             if names and voice.chance(0.75)
             else list(items)

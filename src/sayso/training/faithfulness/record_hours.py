@@ -99,10 +99,12 @@ def week_clauses(week: Sequence[Hours] | None, lies: int, voice: Voice) -> list[
         return words if week else mark(words, True, None)
 
     open_days = [day for day in range(7) if told[day]]
-    if voice.chance(0.15):
-        days = named(open_days, [day for day in open_days if week and not week[day]])
+    wrongly_closed = [day for day in closed if week and week[day]]
+    # Leaving out an open day is neither plainly right nor wrong, so such wordings are skipped.
+    if voice.chance(0.15) and not wrongly_closed:
+        when = named(open_days, [day for day in open_days if week and not week[day]])
         varied = len(groups) > 1 and len(set(week or ()) - {None}) > 1
-        return [voice.say("open_varied" if varied else "open_days", days=days)]
+        return [voice.say("open_varied" if varied else "open_days", days=when)]
     parts = []
     frame = voice.pick(voice.pools["hours_part"])
     for hours, days in groups.items():
@@ -125,9 +127,9 @@ def week_clauses(week: Sequence[Hours] | None, lies: int, voice: Voice) -> list[
     if len(parts) > 2 and voice.chance(0.4):
         return [voice.say("hours_example", hours=voice.join(voice.some(parts, 1, 2)))]
     clauses = [voice.say("hours_open", hours=voice.join(parts))]
-    if closed and week and voice.chance(0.7):
-        days = named(closed, [day for day in closed if week[day]])
+    if closed and week and (wrongly_closed or voice.chance(0.7)):
+        when = named(closed, wrongly_closed)
         if voice.chance(0.5):
-            return [clauses[0] + voice.say("closed_tail", days=days)]
-        clauses.append(voice.say("closed", days=days))
+            return [clauses[0] + voice.say("closed_tail", days=when)]
+        clauses.append(voice.say("closed", days=when))
     return clauses

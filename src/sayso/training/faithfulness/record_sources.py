@@ -29,6 +29,20 @@ def draw_record(fields: Spec, voice: Voice, nulls: float = 1) -> Record:
     return record
 
 
+def _hint(fields: Spec, record: Record, voice: Voice) -> list[tuple[Record, str]]:
+    """Lets a review vouch for a null flag now and then. Returns the flags that it vouches for."""
+    hinted = []
+    for name, field in fields.items():
+        for flag, item in field.get("flags", {}).items():
+            if "hints" in item and record[name].get(flag, False) is None and voice.chance(0.15):
+                reviews = record["reviews"]
+                index = voice.rng.randrange(len(reviews))
+                text = f"{voice.pick(item['hints'])} {reviews[index].text}"
+                reviews[index] = reviews[index]._replace(text=text)
+                hinted.append((record[name], flag))
+    return hinted
+
+
 def _cased(words: str, case: str) -> str:
     if case == "header":
         return words[0].upper() + words[1:]
@@ -108,9 +122,15 @@ def _serialised(data: object, voice: Voice) -> str:
     return json.dumps(data, indent=indent, separators=tight, ensure_ascii=False)
 
 
-def record_source(fields: Spec, record: Record, voice: Voice) -> str:
+def record_with_source(fields: Spec, voice: Voice) -> tuple[Record, str]:
+    """A record as its source supports it, and that source."""
+    record = draw_record(fields, voice)
+    hinted = _hint(fields, record, voice)
     cases = voice.pick(["snake snake", "snake Camel", "snake Camel", "camel camel", "Camel Camel"])
-    return _serialised(_stored(fields, record, cases.split(), False, voice), voice)
+    source = _serialised(_stored(fields, record, cases.split(), False, voice), voice)
+    for flags, flag in hinted:
+        flags[flag] = True
+    return record, source
 
 
 def rows_source(fields: Spec, records: Sequence[Record], voice: Voice) -> str:

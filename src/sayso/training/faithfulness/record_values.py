@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from sayso.training.faithfulness.record_wording import Spec, Voice, fill, mark
+from sayso.training.faithfulness.record_wording import CONTRADICTED, END, Spec, Voice, fill, mark
 
 
 def draw_value(field: Spec, voice: Voice, level: float) -> Any:
@@ -35,6 +35,8 @@ def wrong_value(field: Spec, true: Any, nearby: Sequence[Any], voice: Voice) -> 
         return rng.choice(others)
     if true is not None and field.get("null") and voice.chance(0.12):
         return None
+    if field.get("street") and voice.chance(0.6):
+        return f"{rng.randint(11, 999)} {true.split(' ', 1)[1]}"
     if isinstance(true, date) and voice.chance(0.8):
         return true + timedelta(rng.choice([-365, -31, -7, -2, -1, 1, 2, 3, 10, 30, 365]))
     if true is not None and "range" in field and voice.chance(0.5):
@@ -106,10 +108,18 @@ def written_value(field: Spec, told: Any, true: Any, voice: Voice) -> str:
         words = voice.rng.choice(forms[1:] or forms)
         if field.get("street") and voice.chance(0.5):
             words = " ".join(voice.pools["street_words"].get(word, word) for word in words.split())
+        if len(forms) == 1 and true and len(true.split()) == len(told.split()):
+            # Of a name or an address, the words that are right stay unmarked.
+            marked = map(mark, words.split(), told.split(), true.split())
+            return " ".join(marked).replace(f"{END} {CONTRADICTED}", " ")
     elif field.get("clock"):
         words = clock(told, voice.pools["clock_style"])
     elif field.get("plain"):
         words = str(told)
+    elif told >= 1000 and not 0 < abs(told - (true or 0)) < told / 4 and voice.chance(0.15):
+        # A rounded wrong figure has to be too far off to pass for the true one.
+        words = f"{field.get('prefix', '')}{int(round(told, 2 - len(str(int(told))))):,}"
+        return f"{voice.say('roughly')} {mark(words + field.get('suffix', ''), told, true)}"
     elif field.get("unit") == "USD" and isinstance(told, float):
         words = f"{told:,.2f}"
     else:

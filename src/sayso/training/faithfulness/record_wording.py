@@ -22,7 +22,7 @@ KINDS = {CONTRADICTED: "contradicted", UNSOURCED: "not in the source"}
 SLOT = re.compile(r"\{([\w:]*)\}")
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _POOL = re.compile(r"<(\w+)>")
-_VOWEL_SOUND = r"(?!(?i:uni|use|usb|eu|one\b))[aeiouAEIOU]|8|1[18](?!\d)|hour|HD|SSD|MRI"
+_VOWEL_SOUND = r"(?!(?i:uni|use|usb|uv|eu|one\b))[aeiouAEIOU]|8|1[18](?!\d)|hour|HD|SSD|MRI"
 
 
 @cache
@@ -89,7 +89,7 @@ def mark(words: str, told: object, true: object) -> str:
 
 
 def capitalised(text: str) -> str:
-    return re.sub(r"^([\x01\x02]?)([a-z])(?![A-Z])", lambda m: m[1] + m[2].upper(), text)
+    return re.sub(r"^([\x01\x02]?)([a-z])(?![A-Z]|\w*-\d\d)", lambda m: m[1] + m[2].upper(), text)
 
 
 def unmarked(text: str) -> tuple[str, tuple[tuple[int, int, str], ...]]:
