@@ -3,6 +3,8 @@ import math
 import pytest
 from support.reading import save
 
+import sayso
+from sayso.errors import InputError
 from sayso.io.numbers import parse_number, uses_decimal_comma
 from sayso.io.readers import open_table
 
@@ -68,3 +70,16 @@ def test_the_other_numbers_settle_one_that_reads_both_ways(text, numbers):
 def test_with_nothing_to_settle_it_there_is_no_guess(text):
     with pytest.raises(ValueError, match="'1,250' could have decimals or thousands"):
         column(text)
+
+
+@pytest.mark.parametrize(("metric", "human"), [("j", "h"), ("h", "j")])
+def test_a_percentage_without_its_sign_is_refused(metric, human):
+    path = save("in.csv", "j,h\n50%,1\n60,2\n70%,3\n")
+    with pytest.raises(InputError, match=r"line 3.*'60' has no percent sign, but '50%'"):
+        sayso.meta(path, metric, human=human)
+
+
+def test_a_fraction_beside_percentages():
+    path = save("in.csv", "j,h\n50%,1\n0.6,2\n70%,3\n")
+    found = sayso.meta(path, "j", human="h", resamples=2).results
+    assert next(row for row in found if row["statistic"] == "pearson")["value"] == pytest.approx(1)

@@ -110,10 +110,16 @@ def test_hidden_rows_are_read_and_counted(caplog):
     [(0.5, "0%"), (1200, '"$"#,##0'), (datetime.date(2024, 3, 1), "d mmm"), (True, "General")],
 )
 def test_a_formatted_cell_is_pointed_out_among_texts_only(value, form, caplog):
-    path = workbook(data=[["response", "rating", "reference"], ["a", value, 7], ["b", 1, value]])
+    path = workbook(data=[["response", "rating", "reference"], ["a", value, 1], ["b", 1, value]])
     for cell in ("B2", "C3"):
         edited(path, lambda book, cell=cell: setattr(book["data"][cell], "number_format", form))
     cells(path)
     [said] = caplog.messages
     assert "row 3, column 'reference': the cell has the format" in said
     assert "save it as CSV" in said
+
+
+def test_a_percentage_without_its_sign_is_pointed_out(caplog):
+    path = workbook(data=[["judge"], [0.5], [60]])
+    cells(edited(path, lambda book: setattr(book["data"]["A2"], "number_format", "0%")))
+    assert "row 3: 60 has no percent sign" in caplog.text

@@ -10,7 +10,7 @@ import numpy as np
 
 from sayso.errors import InputError, quoted
 from sayso.io.cells import decode_structure, is_blank
-from sayso.io.numbers import is_missing, is_word, parse_number, uses_decimal_comma
+from sayso.io.numbers import first_percentage, is_missing, is_word, parse_number, uses_decimal_comma
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Codes, Floats, ratio
 
@@ -69,6 +69,7 @@ class RatingCells:
         self._rows = [_spread(answers) for answers in rows]
         values = [answer.value for answers in self._rows for answer in answers]
         self._decimal_comma = uses_decimal_comma(values, likely=decimal_comma)
+        self._percentage = first_percentage(values)
         self._classes = {_class_of(value): value for value in values if not self._is_unrated(value)}
         self._in_words = all(map(is_word, self._classes.values()))
         if spelled := [one for one in values if self._is_unrated(one) and not is_blank(one)]:
@@ -94,7 +95,9 @@ class RatingCells:
             is_positive = _class_of(answer.value) == self._positive
             return math.nan if self._is_unrated(answer.value) else float(is_positive)
         try:
-            return parse_number(answer.value, decimal_comma=self._decimal_comma)
+            return parse_number(
+                answer.value, decimal_comma=self._decimal_comma, beside=self._percentage
+            )
         except ValueError as error:
             if self._in_words and len(self._classes) <= _MOST_CLASSES:
                 raise InputError(

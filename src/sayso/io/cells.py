@@ -3,20 +3,18 @@
 A value of the wrong shape raises ValueError; the caller knows the place and adds it.
 """
 
-import ast
-import json
 import math
 import re
 import unicodedata
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 from numbers import Number
 from typing import Any
 from uuid import UUID
 
 from sayso.errors import excerpt
-from sayso.io import limits
+from sayso.io.printed import container_in
+from sayso.io.printed import decode_structure as decode_structure
 from sayso.records import Turn, speaker_of
 
 _TEXT_KEYS = ("text", "content", "page_content", "value", "utterance")
@@ -24,9 +22,9 @@ _SPEAKER_KEYS = ("speaker", "role", "from")
 _SPEAKER_PREFIX = re.compile(
     r"(user|human|customer|system|assistant|bot|agent|ai|speaker ?\w|[ab]):(?:\s+|$)", re.IGNORECASE
 )
-_STRING_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"')
-_STRING_LIST = re.compile(rf"\[(?:[\s,]|{_STRING_LITERAL.pattern})*+\]")
-_LIST_START = re.compile(r"""\[([\s\[,]|null|None)*(["']|\{\s*["']|\]+$)""")
+_PROSE_KEYS = ("text", "content", "page_content")
+_DETAIL_KEYS = frozenset({*_SPEAKER_KEYS, "id", "type", "metadata", "score", "answer_start"})
+_SAVED_REPLY = re.compile(r"""\[?\s*\{\s*["']""")
 _SCALARS = (Number, date, time, timedelta, UUID)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -46,47 +44,41 @@ def tidy(text: str) -> str:
     return text.strip()
 
 
-def decode_structure(text: str) -> Any:
-    """Read JSON, or a list as Python or NumPy prints it (pandas saves lists so). Else None."""
-    decoded = _decoded(text)
-    return None if limits.is_too_deep(decoded, text) else decoded
-
-
-def _decoded(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        pass
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Stray backslashes in the text.
-        try:
-            # NumPy leaves out the commas, and Python would then glue the strings together.
-            if _STRING_LIST.fullmatch(text):
-                return [ast.literal_eval(literal) for literal in _STRING_LITERAL.findall(text)]
-            return ast.literal_eval(text) if len(text) <= limits.LONGEST_PYTHON_LITERAL else None
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return None
-
-
 def as_list(value: Any) -> list[Any] | None:
     """Return the items of a list, also of one saved as text. None if the value is no list."""
-    if isinstance(value, list | tuple):
-        return list(value)
-    if not isinstance(value, str):
-        return None
-    text = value.strip()
-    if not _LIST_START.match(text):
-        return None
-    decoded = decode_structure(text)
-    if isinstance(decoded, list):
-        return decoded
-    # Prose can open with a bracketed quotation, but it then goes on after the bracket.
-    if text.endswith("]") or "]" not in text:
-        raise ValueError(
-            f"{excerpt(text)} is a broken list, or one nested too deeply. Write it as JSON: "
-            '["one", "two"]'
-        )
-    return None
+    if isinstance(value, str):
+        value = container_in(value.strip())
+    return list(value) if isinstance(value, list | tuple) else None
+
+
+def _unprinted(value: Any, *, with_any_details: bool = False) -> Any:
+    """Read a list, or an object around a text, that was saved as text. Other JSON stays whole."""
+    found = container_in(value.strip()) if isinstance(value, str) else None
+    if isinstance(found, Mapping):
+        return found if _wraps_text(found, with_any_details) else value
+    return value if found is None else found
+
+
+def _wraps_text(found: Mapping[str, Any], with_any_details: bool = False) -> bool:
+    texts = [key for key in _PROSE_KEYS if isinstance(found.get(key), str | list)]
+    return len(texts) == 1 and (with_any_details or found.keys() - _DETAIL_KEYS == set(texts))
+
+
+def saved_reply(text: str) -> Any:
+    """Read a message or its blocks that were saved as text. Any other reply stays as it is."""
+    stripped = text.strip()
+    found = decode_structure(stripped) if _SAVED_REPLY.match(stripped) else None
+    if isinstance(found, Mapping):
+        is_message = found.get("role") == "assistant" and "content" in found
+        is_text = _wraps_text(found) and isinstance(content_of(found), str)
+        return found if is_message or is_text else text
+    blocks = found if isinstance(found, list) else []
+    kinds = [block.get("type") if isinstance(block, Mapping) else None for block in blocks]
+    has_text = any(
+        kind in ("text", "output_text") and "text" in block
+        for kind, block in zip(kinds, blocks, strict=True)
+    )
+    return blocks if has_text and all(kinds) else text
 
 
 def _first_of(keys: Iterable[str], message: Mapping[str, Any]) -> Any:
@@ -133,17 +125,23 @@ def as_text(value: Any) -> str:
 
 def as_texts(value: Any) -> list[str]:
     """Return the texts in a cell. A blank one is missing, not empty."""
-    items = as_list(value)
-    if items is None:
-        items = [value]
-    texts = []
-    for item in items:
-        texts += as_texts(item) if isinstance(item, list | tuple) else [as_text(item)]
-    return [text for text in texts if text]
+    return list(filter(None, _texts(_unprinted(value))))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    inner = content_of(value) if isinstance(value, Mapping) else None
+    if isinstance(inner, list | tuple) and all(isinstance(one, str) for one in inner):
+        value = inner  # SQuAD's answers are {"text": [...], "answer_start": [...]}.
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item)
+    else:
+        yield as_text(value)
 
 
 def as_references(value: Any) -> list[str]:
-    return [text for text in as_texts(value) if text != "NO REF"]
+    texts = _texts(_unprinted(value, with_any_details=True))
+    return [text for text in texts if text and text != "NO REF"]
 
 
 def speaker_in(message: Mapping[str, Any]) -> str | None:
@@ -166,9 +164,11 @@ def as_turns(value: Any, *, transcript: bool) -> list[Turn]:
     A `transcript` has a turn on each line, or between `|||`. Where its lines name their speakers,
     a line that names none continues the turn before it.
     """
-    items = as_list(value)
-    if items is not None or not transcript:
-        return [turn for turn in map(_turn, [value] if items is None else items) if turn]
+    value = _unprinted(value)
+    if isinstance(value, list | tuple):
+        return [turn for turn in map(_turn, value) if turn]
+    if not transcript:
+        return [turn for turn in [_turn(value)] if turn]
     turns: list[Turn] = []
     for turn in map(_turn, re.split(r"\n|\|\|\|", as_text(value))):
         if turn.speaker is None and turns and turns[-1].speaker:

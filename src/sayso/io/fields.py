@@ -19,6 +19,7 @@ from sayso.io.chat import (
 from sayso.io.columns import FieldMapping
 from sayso.io.logs.base import Part, Text
 from sayso.io.logs.messages import content_parts, plain, read_message, reply_text
+from sayso.io.printed import is_python_notation, is_structured_answer
 from sayso.io.reasoning import without_reasoning
 from sayso.io.table import Row, Table, cell_at, normal_name
 from sayso.notices import counted, notice
@@ -33,6 +34,7 @@ T = TypeVar("T")
 
 def _response_parts(value: Any) -> list[Part]:
     """Read a response that is text, a message, or a message's blocks."""
+    value = cells.saved_reply(value) if isinstance(value, str) else value
     if not isinstance(value, str):
         items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
         if len(items) == 1 and (message := read_message(items[0])):
@@ -49,6 +51,10 @@ def _further_text(value: Any) -> str:
     if isinstance(value, Mapping | list | tuple | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return cells.as_text(value)
+
+
+def _one_text(value: Any) -> list[str]:
+    return [cells.as_text(value)]
 
 
 def _parser(field: str, column: str) -> Callable[[Any], Any]:
@@ -74,6 +80,7 @@ class FieldReader:
     ) -> None:
         self._table, self._mapping, self._needed = table, mapping, needed
         self._keep_reasoning, self._has_told = keep_reasoning, False
+        self._told: set[str] = set()
         self._cells = [
             (field, column, _parser(field, column))
             for field in ALL_FIELDS
@@ -118,6 +125,8 @@ class FieldReader:
     def _record(self, row: Row) -> tuple[Record, bool]:
         found: dict[str, Any] = {}
         for field, column, parse in self._cells:
+            if field == "references" and self._is_one_answer(row, column, found):
+                parse = _one_text
             try:
                 value = self.parse(row, column, parse)
             except InputError:
@@ -134,10 +143,36 @@ class FieldReader:
         found["response"], has_reasoning = reply_text(
             found.get("response", ()), keep_reasoning=self._keep_reasoning
         )
+        if "response" in self._needed and is_python_notation(found["response"]):
+            self._tell_once(
+                row,
+                "the response is a list or an object as Python prints it. It is scored with its "
+                "brackets and keys, as is any like it. If that is not the reply, save its text.",
+            )
         if self._further:
             further = self._further.items()
             found["columns"] = {name: self.parse(row, at, _further_text) for name, at in further}
         return Record(**found), has_reasoning
+
+    def _is_one_answer(self, row: Row, column: str, found: Mapping[str, Any]) -> bool:
+        cell = cell_at(row.cells, column)
+        if not (isinstance(cell, str) and cell.rstrip().endswith(("]", "}", ")"))):
+            return False
+        response, _ = reply_text(found.get("response", ()), keep_reasoning=False)
+        if not is_structured_answer(response, cell):
+            return False
+        if "references" in self._needed and cell.lstrip()[0] in "[(":
+            self._tell_once(
+                row,
+                "the response and the reference are both lists, so they are compared as two "
+                "texts. Beside any other response, a list holds several references.",
+            )
+        return True
+
+    def _tell_once(self, row: Row, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            notice(f"{self._table.name}, {row.place}: {message}")
 
     def own_turns(self, record: Record) -> list[Record]:
         """Give each of the system's turns a record, where they are in a row's context."""

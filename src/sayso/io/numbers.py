@@ -39,10 +39,13 @@ def _read(text: str, decimal_comma: bool) -> float | None:
     return float(text) if _PLAIN.fullmatch(text) else None
 
 
-def parse_number(value: Any, *, decimal_comma: bool | None = False) -> float:
+def parse_number(
+    value: Any, *, decimal_comma: bool | None = False, beside: str | None = None
+) -> float:
     """Return a finite number, or NaN for a missing one. Words such as yes and fail are 1 and 0.
 
     `decimal_comma` settles values that read both ways, such as 1,234; with None they are an error.
+    `beside` is a percentage in the same column, which puts a bare number over 1 in doubt.
     """
     if is_missing(value):
         return math.nan
@@ -66,6 +69,11 @@ def parse_number(value: Any, *, decimal_comma: bool | None = False) -> float:
             number /= 100
     if number is None or not math.isfinite(number):
         raise ValueError(f"{excerpt(value)} is not a finite number. {_remedy(value)}")
+    if beside and abs(number) > 1 and not first_percentage([value]):
+        raise ValueError(
+            f"{excerpt(value)} has no percent sign, but {excerpt(beside)} in the same column has. "
+            "Write all of them with the sign, or none"
+        )
     return number
 
 
@@ -122,14 +130,23 @@ def uses_decimal_comma(values: Iterable[Any], *, likely: bool) -> bool | None:
     return None if "," in open_marks else False
 
 
+def first_percentage(values: Iterable[Any]) -> str | None:
+    """Return a cell such as "50%", if the column has any, for `parse_number` to hold others to."""
+    percentages = (
+        one for one in values if isinstance(one, str) and one.rstrip()[-1:] in ("%", "％")
+    )
+    return next(percentages, None)
+
+
 def parse_column(
     table: Table, column: str, cells: Sequence[Any], place_of: Callable[[int], str]
 ) -> Iterator[float]:
     """Read all of a column with one decimal mark. An error names the row."""
     decimal_comma = uses_decimal_comma(cells, likely=table.decimal_comma)
+    percentage = first_percentage(cells)
     for position, cell in enumerate(cells):
         try:
-            yield parse_number(cell, decimal_comma=decimal_comma)
+            yield parse_number(cell, decimal_comma=decimal_comma, beside=percentage)
         except ValueError as error:
             place = place_of(position)
             raise InputError(f"{table.name}, {place}, column {column!r}: {error}.") from None

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError, did_you_mean, quoted
-from sayso.io.cells import decode_structure
 from sayso.io.limits import MOST_COLUMNS, check_columns
+from sayso.io.printed import decode_structure
 
 
 class Row(NamedTuple):

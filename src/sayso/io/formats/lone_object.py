@@ -8,23 +8,25 @@ from typing import Any
 from sayso.errors import InputError
 from sayso.io.columns import ALIASES, KNOWN_NAMES
 from sayso.io.table import Table, normal_name
-from sayso.notices import notice
+from sayso.notices import counted, notice
 
 RESPONSE_NAMES = frozenset({"response", "messages", *ALIASES["response"].split()})
 
 
 def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = False) -> Table:
+    if (rows := _pandas_rows(name, value)) is not None:
+        return Table.of(name, rows)
     value = _without_pandas_index(value)
     lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
     wrappers = [key for key, items in lists.items() if _holds_rows(key, items)]
     responses = _response_keys(value)
     # A run's "summary" beside its rows is not a response.
     if len(wrappers) == 1 and not likely_row:
-        rows = lists[wrappers[0]]
+        wrapped = lists[wrappers[0]]
         is_alone = len(lists) == 1 and not responses
-        if is_alone or (_response_keys(rows[0]) and not lists.keys() & responses):
+        if is_alone or (_response_keys(wrapped[0]) and not lists.keys() & responses):
             notice(f"{name}: read the rows under {wrappers[0]!r}.")
-            return Table.of(name, rows)
+            return Table.of(name, wrapped)
     if responses:
         parallel = any(_holds_responses(key, lists.get(key), likely_row) for key in responses)
     else:
@@ -34,6 +36,26 @@ def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = Fals
 
 def _response_keys(row: Mapping[str, Any]) -> list[str]:
     return [key for key in row if normal_name(key) in RESPONSE_NAMES]
+
+
+def _pandas_rows(name: str, value: Mapping[str, Any]) -> list[Mapping[str, Any]] | None:
+    """Read what pandas writes with `orient="split"` and `orient="index"`."""
+    if value and all(str(key).isdecimal() and isinstance(value[key], Mapping) for key in value):
+        return list(value.values())
+    columns, rows = value.get("columns"), value.get("data")
+    if _response_keys(value) or not (isinstance(columns, list) and isinstance(rows, list)):
+        return None
+    if not all(isinstance(row, list) for row in rows):
+        return None
+    names = list(map(str, columns))
+    if len(set(names)) < len(names):
+        raise InputError(f"{name}: two of the names under 'columns' are the same. Rename one.")
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(names):
+            raise InputError(
+                f"{name}, row {number}: {counted(len(row), 'cell')} for {len(names)} columns."
+            )
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _without_pandas_index(value: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -42,7 +42,22 @@ def read_spreadsheet(source: Source, hints: Hints, sheet: str | None) -> Table:
     if hidden_rows:
         notice(f"{name}: also read {counted(hidden_rows, 'row')} that the sheet hides or filters.")
     lines = lines[(hints.header_row or 1) - 1 :]
+    _note_bare_percentages(name, lines)
     return with_decimal_mark(grid_table(name, lines.__iter__, hints, unit="row"))
+
+
+def _note_bare_percentages(name: str, lines: list[Line]) -> None:
+    """A sheet stores 50% as 0.5, so a 60 typed without its sign is a hundred times too large."""
+    columns = {at for line in lines for at, form in line.formats.items() if "%" in form}
+    for line in lines if columns else ():
+        for at in columns:
+            cell = line.at(at)
+            if isinstance(cell, int | float) and cell > 1 and "%" not in line.formats.get(at, ""):
+                notice(
+                    f"{name}, row {line.number}: {cell} has no percent sign, but other cells in "
+                    "its column have, and there 50% is read as 0.5. Give all the same format."
+                )
+                return
 
 
 def _load(source: Source) -> dict[str, _Sheet]:
