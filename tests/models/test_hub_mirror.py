@@ -10,9 +10,23 @@ LOCATE = LOOPBACK_ONLY + "from sayso.models.locate import locate; print(locate(s
 
 
 @pytest.fixture
-def mirror(tiny):
-    """A hub that serves one model's files, and a bare 404 for all else, listings included."""
-    files = {f"/a/b/resolve/main/{one.name}": one.read_bytes() for one in Path(tiny.nli).iterdir()}
+def files(tiny):
+    return served_at("a/b/resolve/main", tiny.nli)
+
+
+def served_at(address, folder):
+    return {f"/{address}/{one.name}": one.read_bytes() for one in Path(folder).iterdir()}
+
+
+def located(name, env):
+    with started(LOCATE, name, env=env) as process:
+        out, err = process.communicate()
+    return Path(out.strip()) if process.returncode == 0 else None, err
+
+
+@pytest.fixture
+def mirror(files):
+    """A hub that serves `files`, and a bare 404 for all else, listings included."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -50,3 +64,28 @@ def test_a_model_downloads_from_a_mirror_with_no_file_listing(mirror, tiny):
 def test_a_model_that_the_mirror_lacks_is_not_blamed_on_the_connection(mirror):
     with started(LOCATE, "a/other", env=mirror) as process:
         assert "no such model open to you (HTTP 404)" in process.communicate()[1]
+
+
+def test_a_pull_requests_revision_is_no_folder(mirror, files, tiny):
+    files |= served_at("a/b/resolve/refs%2Fpr%2F1", tiny.second_nli)
+    for env in (mirror, mirror | {"SAYSO_OFFLINE": "1"}):
+        folder, err = located("a/b@refs/pr/1", env)
+        assert folder, err
+        expected = Path(tiny.second_nli, "model.safetensors").read_bytes()
+        assert (folder / "model.safetensors").read_bytes() == expected
+
+
+def test_pickled_weights_are_fetched_only_once_allowed(mirror, files):
+    files["/a/b/resolve/main/pytorch_model.bin"] = files.pop("/a/b/resolve/main/model.safetensors")
+    assert "SAYSO_ALLOW_PICKLE=1" in located("a/b", mirror)[1]
+    assert not list(Path("hub").rglob("*.bin"))
+    folder, err = located("a/b", mirror | {"SAYSO_ALLOW_PICKLE": "1"})
+    assert folder, err
+    assert (folder / "pytorch_model.bin").is_file()
+
+
+def test_other_weights_under_a_default_models_name_get_a_notice(mirror, files, tiny):
+    name = "cross-encoder/nli-deberta-v3-xsmall"
+    files |= served_at(f"{name}/resolve/main", tiny.nli)
+    assert f"The weights of {name} are not those" in located(name, mirror)[1]
+    assert "are not those" not in located("a/b", mirror)[1]

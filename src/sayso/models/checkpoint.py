@@ -1,5 +1,6 @@
 """A model and its tokenizer in memory, loaded once however many metrics use them."""
 
+import pickle
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,6 +39,8 @@ def quietly() -> Iterator[None]:
 
 
 class Checkpoint:
+    """A private copy, which may be trained or changed. `load` gives a shared one, for inference."""
+
     def __init__(self, files: ModelFiles, auto_class: str, device: str) -> None:
         self.name, self.device = files.name, device
         safely = {"local_files_only": True, "trust_remote_code": False}
@@ -48,10 +51,16 @@ class Checkpoint:
                     files.folder,
                     # Many checkpoints are stored as float16, whose scores vary with the batch.
                     dtype=torch.float32,
-                    use_safetensors=True,
+                    use_safetensors=not files.is_pickled,
+                    weights_only=True,
                     output_loading_info=True,
                     **safely,
                 )
+            except pickle.UnpicklingError as error:
+                raise InputError(
+                    f"The model {files.name} was not loaded: its pickled weights are damaged, or "
+                    "hold more than tensors, which could run code."
+                ) from error
             except Exception as error:  # Each file format has errors of its own.
                 cause = str(error).strip().partition("\n")[0]
                 raise InputError(
@@ -70,9 +79,8 @@ class Checkpoint:
                 "for this task. Choose another model."
             )
         self.model = model.to(device).eval()
-        if device == "cpu":
+        if device == "cpu":  # These read the current weights, and step aside for gradients.
             use_fast_linear_layers(self.model)
-        use_banded_attention(self.model)
 
     @property
     def max_tokens(self) -> int:
@@ -106,5 +114,7 @@ def load(files: ModelFiles, auto_class: str, device: str) -> Checkpoint:
     checkpoint = _loaded.get(key)
     if checkpoint is None:
         checkpoint = _loaded[key] = Checkpoint(files, auto_class, device)
+        # This keeps products of the weights, so it would go stale in a model that trains.
+        use_banded_attention(checkpoint.model)
         _recent.append(checkpoint)
     return checkpoint

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,11 +12,14 @@ from sayso.errors import InputError, SaysoError
 from sayso.io.atomic import is_disk_full
 from sayso.io.download import sha256_of
 from sayso.io.folders import is_offline
+from sayso.models.fingerprints import warn_if_changed
 from sayso.notices import inform
 
-# Neither code nor pickles: a model's repository is not trusted to run anything.
+# No code: a model's repository is not trusted to run anything.
 _SETTINGS_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHT_FILES = ["model*.safetensors"]
+_PICKLED_FILES = ["pytorch_model*.bin"]
+_SAFETENSORS, _PICKLE = "model.safetensors", "pytorch_model.bin"
 # Asked for by name, as from_pretrained does, since some mirrors serve files but no listing.
 _HUB_SETTINGS = (
     "generation_config.json",
@@ -31,7 +35,6 @@ _HUB_SETTINGS = (
     "sentencepiece.bpe.model",
     "tokenizer.model",
 )
-_WEIGHT_INDEX = "model.safetensors.index.json"
 _LARGEST_HEADER = 100_000_000
 
 
@@ -42,6 +45,10 @@ class ModelFiles:
     identity: str
     """The hub id and commit, or a hash of a folder's files: what a signature calls the model."""
 
+    @property
+    def is_pickled(self) -> bool:
+        return not _has_weights(self.folder, _SAFETENSORS)
+
 
 def locate(name: str) -> ModelFiles:
     """Find a folder, `owner/model` or `owner/model@revision`. A copy on disk is used first."""
@@ -51,18 +58,24 @@ def locate(name: str) -> ModelFiles:
         _check_intact(name, folder, "Restore the file, or save the model again.")
         identity = content_hash(files_in(folder, _WEIGHT_FILES))
         return ModelFiles(name, folder.resolve(), f"folder@{identity}")
-    if name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name:
-        raise InputError(f"There is no model folder {name}. Give a folder, or a hub id.")
     repository, _, revision = name.partition("@")
+    if name.startswith((".", "/", "~")) or repository.count("/") > 1 or "\\" in name:
+        raise InputError(f"There is no model folder {name}. Give a folder, or a hub id.")
     folder = _hub_folder(repository, revision or None)
     _check_complete(name, folder)
     _check_intact(name, folder, f"Delete the folder {folder.parents[1]}, to download it again.")
-    return ModelFiles(repository, folder, f"{repository}@{folder.name[:12]}")
+    found = ModelFiles(repository, folder, f"{repository}@{folder.name[:12]}")
+    if not revision:
+        kind = _PICKLE if found.is_pickled else _SAFETENSORS
+        warn_if_changed(repository, folder / _weight_names(folder, kind)[0])
+    return found
 
 
 def files_in(folder: Path, weights: Sequence[str] = ("*.safetensors",)) -> list[Path]:
     """List what is read from a folder that holds a model, or trained weights."""
-    return sorted({path for glob in (*_SETTINGS_FILES, *weights) for path in folder.glob(glob)})
+    pickled = () if _has_weights(folder, _SAFETENSORS) else _PICKLED_FILES
+    globs = (*_SETTINGS_FILES, *weights, *pickled)
+    return sorted({path for glob in globs for path in folder.glob(glob)})
 
 
 def content_hash(files: Sequence[Path]) -> str:
@@ -77,13 +90,22 @@ def _content_hash(stamps: tuple[tuple[Path, int, int], ...]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:12]
 
 
-def _weight_names(folder: Path) -> list[str]:
-    index = folder / _WEIGHT_INDEX
+def _allowed_formats() -> list[str]:
+    allows_pickle = os.environ.get("SAYSO_ALLOW_PICKLE", "").lower() in ("1", "true", "yes")
+    return [_SAFETENSORS, _PICKLE] if allows_pickle else [_SAFETENSORS]
+
+
+def _weight_names(folder: Path, kind: str) -> list[str]:
+    index = folder / f"{kind}.index.json"
     try:
         shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else None
-        return sorted(set(map(str, shards or ["model.safetensors"])))
+        return sorted(set(map(str, shards or [kind])))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(f"{index} is damaged. Delete it, and get the model again.") from None
+
+
+def _has_weights(folder: Path, kind: str) -> bool:
+    return all((folder / name).is_file() for name in _weight_names(folder, kind))
 
 
 def _has_tokenizer(folder: Path) -> bool:
@@ -93,13 +115,19 @@ def _has_tokenizer(folder: Path) -> bool:
 def _missing_piece(folder: Path) -> str | None:
     if not (folder / "config.json").is_file():
         return "config.json"
-    if not all((folder / name).is_file() for name in _weight_names(folder)):
-        return "safetensors weights (pickled ones are never loaded, since they can run code)"
+    if not any(_has_weights(folder, kind) for kind in _allowed_formats()):
+        return "weights"
     return None if _has_tokenizer(folder) else "tokenizer"
 
 
 def _check_complete(name: str, folder: Path) -> None:
-    if missing := _missing_piece(folder):
+    missing = _missing_piece(folder)
+    if missing == "weights" and _PICKLE not in _allowed_formats():
+        raise InputError(
+            f"The model {name} has no safetensors weights. If it has a {_PICKLE} and you trust "
+            "its makers, set SAYSO_ALLOW_PICKLE=1 to read the tensors in that."
+        )
+    if missing:
         raise InputError(
             f"The model {name} has no {missing}. Save the model and its tokenizer to a folder "
             "with save_pretrained, and give that folder."
@@ -157,9 +185,12 @@ def _download(repository: str, revision: str | None) -> Path:
     for name in _HUB_SETTINGS:
         fetch_if_present(name)
     # Weights last, so that a folder with weights is a whole one even after an interruption.
-    if not fetch_if_present("model.safetensors") and fetch_if_present(_WEIGHT_INDEX):
-        for name in _weight_names(folder):
-            hf_hub_download(repository, name, revision=revision)
+    for kind in _allowed_formats():
+        if fetch_if_present(kind) or fetch_if_present(f"{kind}.index.json"):
+            for name in _weight_names(folder, kind):
+                if not (folder / name).is_file():
+                    hf_hub_download(repository, name, revision=revision)
+            break
     return folder
 
 
@@ -167,7 +198,9 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
-    remedy = f"Get it with `hf download {repository}`, or give a folder with the option model=DIR."
+    name = f"{repository}@{revision}" if revision else repository
+    wanted = name.replace("@", " --revision ", 1)
+    remedy = f"Get it with `hf download {wanted}`, or give a folder with the option model=DIR."
     try:
         config = try_to_load_from_cache(repository, "config.json", revision=revision)
     except HFValidationError:
@@ -189,7 +222,7 @@ def _hub_folder(repository: str, revision: str | None) -> Path:
             ) from None
         if (status := _status_of(error)) in (401, 403, 404):
             raise InputError(
-                f"{repository} is no folder, and the hub has no such model open to you "
+                f"{name} is no folder, and the hub has no such model open to you "
                 f"(HTTP {status}). Check the name, or log in with `hf auth login`."
             ) from None
         raise SaysoError(

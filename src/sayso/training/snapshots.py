@@ -55,7 +55,8 @@ class Snapshot:
         try:
             with safe_open(self._path, "pt") as stored:
                 about = stored.metadata() or {}
-                tensors = {name: stored.get_tensor(name).clone() for name in stored.offset_keys()}
+                names = stored.keys()
+                tensors = {name: stored.get_tensor(name).clone() for name in names}
         except (OSError, SafetensorError):
             notice(f"{self._path} is damaged, so this stage starts again.")
             return Standing()

@@ -1,9 +1,11 @@
 import math
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+import transformers
 from sklearn.kernel_ridge import KernelRidge
 from support.nlu_tasks import built, intents, trained, weights
 
@@ -137,3 +139,32 @@ def test_shards_agree_with_one_solution_and_confidence_is_near_accuracy(monkeypa
     confidence, found = whole(queries).max(1)
     assert (sharded(queries).argmax(1) == found).float().mean() > 0.95
     assert abs(confidence.mean() - (found == truth).float().mean()) < 0.04
+
+
+def test_a_fine_tuned_deberta_is_the_same_once_reloaded(tiny):
+    model = trained("intent", TRAIN, tiny.nli, **TUNING)
+    model.encoder.save(Path("saved"))
+    reloaded, ids = transformers.AutoModel.from_pretrained("saved"), [list(range(5, 15))]
+    with torch.no_grad():
+        assert torch.allclose(model.encoder(ids), reloaded(torch.tensor(ids))[0], atol=1e-4)
+
+
+class OnAppleGpu(torch.Tensor):
+    """Lacks the solvers until it is moved to the CPU. What is sent to its device goes to meta."""
+
+    device = torch.device("meta")
+
+    def cpu(self):
+        return self.as_subclass(torch.Tensor)
+
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        assert "cholesky" not in function.__name__
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+def test_the_kernel_is_solved_on_the_cpu_and_sent_back():
+    head = KernelHead(6, 4, 3)
+    vectors, numbers = torch.randn(6, 4), torch.arange(6) % 3
+    head.remember(vectors.as_subclass(OnAppleGpu), numbers.as_subclass(OnAppleGpu))
+    assert (head.weights.is_meta, head.sharpness.is_meta) == (True, True)

@@ -97,12 +97,13 @@ class KernelHead(ExampleHead):
     def remember(self, vectors: torch.Tensor, numbers: torch.Tensor) -> None:
         """Solve. Very many examples are dealt into shards, whose solutions are averaged."""
         super().remember(vectors, numbers)
-        [points], targets = self._standardised(vectors), one_hot(numbers).float()
+        # Apple's GPUs lack some of these operations.
+        [points], numbers = self._standardised(vectors), numbers.cpu()
+        points, targets = points.cpu(), one_hot(numbers).float()
         order = torch.randperm(len(numbers), generator=torch.Generator().manual_seed(0))
-        order = order.to(numbers.device)
         count = -(-len(numbers) // _SHARD_ROWS)
         by_intent = order[numbers[order].argsort(stable=True)]
-        self.weights = torch.zeros_like(targets)
+        averaged = torch.zeros_like(targets)
         for shard in range(count):
             rows = order[torch.isin(order, by_intent[shard::count])]
             kernel = _kernel(points[rows], points[rows])
@@ -110,8 +111,9 @@ class KernelHead(ExampleHead):
             lower = torch.linalg.cholesky(kernel)
             del kernel
             weights = torch.cholesky_solve(targets[rows], lower)
-            self.weights[rows] = weights / count
-        self.sharpness = _sharpness(left_out_scores(lower, weights, targets[rows]), targets[rows])
+            averaged[rows] = weights / count
+        sharpness = _sharpness(left_out_scores(lower, weights, targets[rows]), targets[rows])
+        self.weights, self.sharpness = averaged.to(vectors.device), sharpness.to(vectors.device)
 
     def forward(self, vectors: torch.Tensor) -> torch.Tensor:
         scores = _kernel(*self._standardised(vectors, self.vectors)) @ self.weights
@@ -138,6 +140,6 @@ def _sharpness(scores: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Choose the softmax's scale by likelihood. Platt's smoothing keeps it finite."""
     doubt = 1 / (len(scores) + 2)
     wanted = targets[-len(scores) :] * (1 - doubt) + doubt / targets.shape[1]
-    scales = torch.logspace(0, 2, 80, device=scores.device)
+    scales = torch.logspace(0, 2, 80)
     fits = torch.stack([(wanted * (scale * scores).log_softmax(1)).sum() for scale in scales])
     return scales[fits.argmax()].clone()

@@ -15,7 +15,7 @@ import torch
 from sayso.errors import InputError
 from sayso.io.atomic import check_output, write_text
 from sayso.models.hardware import Hardware
-from sayso.models.locate import ModelFiles, locate
+from sayso.models.locate import ModelFiles, files_in, locate
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model, model_class
 from sayso.nlu.models.corpus import Corpus
@@ -70,7 +70,7 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
         raise InputError(f"{vocabulary}: no such file.")
     joined = work / "base"
     joined.mkdir(parents=True, exist_ok=True)
-    for path in (*folder.glob("*.json"), *folder.glob("model*.safetensors")):
+    for path in files_in(folder, ["model*.safetensors"]):
         shutil.copyfile(path, joined / path.name)
     shutil.copyfile(vocabulary, joined / "vocab.txt")
     return replace(locate(str(joined)), name=name)
