@@ -55,7 +55,7 @@ def test_latex_shows_text_as_typed(text, escaped):
 
 
 @pytest.mark.parametrize(("name", "delimiter"), [("t.csv", ","), ("t.tsv", "\t")])
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)"])
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "-2+3", "+1-1", "-1e3-e1"])
 def test_csv_has_every_result_in_full_and_no_formula(name, delimiter, text):
     result = sayso.meta(rows_with_text(text), [text], human="quality", resamples=20)
     result.save_table(name)

@@ -15,7 +15,7 @@ from sayso.api.meta import share_file_options
 from sayso.api.options import Options, names_in, running
 from sayso.api.result import Result
 from sayso.errors import InputError
-from sayso.io.atomic import check_output, write_text
+from sayso.io.atomic import check_output, real_path, write_text
 from sayso.io.formats.study_tables import read_human_scores, read_rouge_scores
 from sayso.notices import counted, inform
 from sayso.report.pages.refsets import curve_report, study_report
@@ -98,7 +98,7 @@ def _flat(tables: Mapping[str, Figures], value_key: str) -> list[dict[str, Any]]
 def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
     named: dict[str, Path] = {}
     for path in paths:
-        if named.setdefault(path.stem, path).resolve() != path.resolve():
+        if real_path(named.setdefault(path.stem, path)) != real_path(path):
             raise InputError(
                 f"{named[path.stem]} and {path} would write to the same folder. Rename one."
             )

@@ -33,14 +33,14 @@ class Reporting:
 
     def check(self, inputs: Iterable[str | Path | None], output: Path | None = None) -> None:
         """Refuse a bad destination before the work, not after it."""
-        from sayso.io.atomic import check_output
+        from sayso.io.atomic import check_output, real_path
         from sayso.io.sidecar import sidecar_path
         from sayso.report.export import check_image_format, check_table_format
 
         given = [Path(path) for path in inputs if path]
         sidecar = sidecar_path(output) if output and output.name else None
         files = [path for path in (output, sidecar, self.html, self.table) if path]
-        if len({path.resolve() for path in files}) < len(files):
+        if len(set(map(real_path, files))) < len(files):
             raise InputError("Two outputs have the same name. Give each its own file.")
         for path in [*files, *([self.plots / "plot"] if self.plots else [])]:
             check_output(path, given)

@@ -29,8 +29,9 @@ def q2(
 ) -> None:
     """Write Q²'s file of questions and answers, or score one again."""
     from sayso.api.q2 import run_q2
+    from sayso.io.atomic import real_path
 
-    if steps and output and steps.resolve() == output.resolve():
+    if steps and output and real_path(steps) == real_path(output):
         raise InputError("--steps and --output have the same name. Give each its own file.")
     for path in (steps, output):
         reporting.check([file], path)

@@ -22,6 +22,25 @@ def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
+def no_temporary_room(purpose: str, cause: object) -> SaysoError:
+    return SaysoError(
+        f"A temporary file for {purpose} could not be written ({cause}). Free some space, or set "
+        "TMPDIR to a folder on another disk."
+    )
+
+
+def real_path(path: Path) -> Path:
+    """Follow links. At a loop, `Path.resolve` raises or goes on, by Python's version."""
+    try:
+        path.expanduser().stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise InputError(
+                f"{path}: its symbolic links form a loop. Give another path."
+            ) from None
+    return path.expanduser().resolve()
+
+
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a path that cannot or must not be written."""
     path = path.expanduser()
@@ -32,7 +51,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
             raise InputError(f"{path} is an input of this run. Choose another name for the output.")
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name for the output.")
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    folder = next(parent for parent in real_path(path).parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path} cannot be written: {folder} is not a writable folder.")
 
@@ -72,7 +91,7 @@ def _explaining(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    target = path.expanduser().resolve()
+    target = real_path(path)
     stem = f".{target.name[:100]}"
     partial = target.with_name(f"{stem}.{secrets.token_hex(4)}.part")
     with _explaining(path):

@@ -16,6 +16,7 @@ from typing import IO, cast
 
 from sayso.errors import InputError
 from sayso.io import limits
+from sayso.io.atomic import no_temporary_room
 from sayso.notices import notice
 
 _BLOCK = 1 << 20
@@ -57,9 +58,12 @@ class Source:
         return self._stamp[0]
 
     def _spool(self, pipe: IO[bytes]) -> Path:
-        with tempfile.NamedTemporaryFile(prefix="sayso-", delete=False) as copy:
-            weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
-            shutil.copyfileobj(pipe, copy)
+        try:
+            with tempfile.NamedTemporaryFile(prefix="sayso-", delete=False) as copy:
+                weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
+                shutil.copyfileobj(pipe, copy)
+        except OSError as error:
+            raise no_temporary_room(self.name, error.strerror or error) from error
         return Path(copy.name)
 
     def _current_stamp(self) -> tuple[int, int]:

@@ -8,18 +8,19 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
 from sayso.errors import InputError, require
 from sayso.io import strict_json
-from sayso.io.atomic import atomic_writer
+from sayso.io.atomic import atomic_writer, no_temporary_room
 from sayso.io.table import Table
 from sayso.notices import counted, notice
 
-FORMULA_START = re.compile(r"\s*(=|[+@-](?![\d\s.,eE+-]*$))")
+# A sign may only start a plain number: a spreadsheet computes "-2+3".
+FORMULA_START = re.compile(r"\s*(=|@|[+-](?!([\d.,]+([eE][+-]?\d+)?)?\s*$))")
 _EXCEL_CELL_LIMIT = 32_767
 _EXCEL_ROW_LIMIT = 1_048_575
 _EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
@@ -131,6 +132,28 @@ def _is_excel_value(value: Any) -> bool:
     return isinstance(value, datetime.date | datetime.time) and not getattr(value, "tzinfo", None)
 
 
+@contextmanager
+def _spooling(sheet: Any) -> Iterator[None]:
+    """Close a sheet, and explain a failure of the temporary file in which openpyxl keeps it."""
+    try:
+        yield
+        sheet.close()
+        # lxml says nothing when its last write fails, and the workbook would then not open.
+        with Path(sheet._writer.out).open("rb") as spooled:
+            spooled.seek(-20, io.SEEK_END)
+            if not spooled.read().endswith(b"</worksheet>"):
+                raise OSError("it was cut short")
+    except BaseException as error:
+        # Left open, its generators would fail again when collected, each with a traceback.
+        for writer in filter(None, (sheet._rows, sheet._writer)):
+            with suppress(Exception):
+                writer.close()
+        # lxml, which openpyxl uses if it is installed, has an error of its own.
+        if isinstance(error, OSError) or type(error).__name__ == "SerialisationError":
+            raise no_temporary_room("the workbook", error) from error
+        raise
+
+
 def _xlsx(stream: IO[bytes], table: Table) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
@@ -159,8 +182,9 @@ def _xlsx(stream: IO[bytes], table: Table) -> None:
         return literal
 
     body = ([row.cells.get(column) for column in table.columns] for row in table)
-    for values in chain([table.columns], body):
-        sheet.append([cell(value) for value in values])
+    with _spooling(sheet):
+        for values in chain([table.columns], body):
+            sheet.append([cell(value) for value in values])
     # A save that fails halfway leaves openpyxl's objects to print tracebacks as they go.
     book.save(packed := io.BytesIO())
     stream.write(packed.getbuffer())

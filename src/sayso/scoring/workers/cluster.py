@@ -21,6 +21,8 @@ CONNECT_SECONDS = 10.0
 SECONDS_BETWEEN_COUNTS = 5.0
 _MOST_SLICES = 512
 _BLOCK_BYTES = 8 << 20
+# Dask gives its client's logger a level of its own.
+_DASK_LOGGERS = ("distributed", "distributed.client")
 
 
 def _on_worker() -> Callable[..., Any]:
@@ -58,9 +60,9 @@ class ClusterPool(RemotePool):
         self._delivering = threading.Lock()
         with ExitStack() as undo:
             # Dask logs tracebacks for the failures that are reported here in a line.
-            log = logging.getLogger("distributed")
-            undo.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL + 1)
+            for log in map(logging.getLogger, _DASK_LOGGERS):
+                undo.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL + 1)
             try:
                 self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             except OSError:
