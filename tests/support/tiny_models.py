@@ -22,6 +22,7 @@ _VOCABULARY = list(
 )
 _STAND_INS = {
     "nli": "nli",
+    "lettuce": "word_tagger",
     "squad": "question_answering",
     "t5": "text_to_text",
     "bart": "text_to_text",
@@ -130,6 +131,17 @@ class TinyModels:
     @cached_property
     def second_nli(self):
         return self.classifier(NLI_LABELS, seed=1)
+
+    @cached_property
+    def word_tagger(self):
+        """A ModernBERT in LettuceDetect's format, with room for that one's prompt."""
+        ends = {"cls": "[CLS]", "bos": "[CLS]", "sep": "[SEP]", "eos": "[SEP]", "pad": "[PAD]"}
+        config = transformers.ModernBertConfig(
+            **_SIZES | {"max_position_embeddings": 512},
+            **{f"{role}_token_id": _VOCABULARY.index(token) for role, token in ends.items()},
+        )
+        model_class = transformers.ModernBertForTokenClassification
+        return self._save("word-tagger", model_class, config, _tokenizer())
 
     @cached_property
     def question_answering(self):
