@@ -13,7 +13,7 @@ from sayso.api.result import Result, Rows
 from sayso.api.score import ScoreResult
 from sayso.cli.main import build_app
 from sayso.datasets.catalogue import DATASETS, SUITES
-from sayso.io.columns import ALIASES
+from sayso.io.columns import ALIASES, FALLBACK_NAMES
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.options import declared_options
 from sayso.metrics.signature import is_built_in
@@ -107,6 +107,8 @@ def declared():
     yield "data sets", [*(dataset.name for dataset in DATASETS.all()), *SUITES]
     for field, names in ALIASES.items():
         yield f"columns for {field}", names.split()
+    for field, names in FALLBACK_NAMES.items():
+        yield f"fallback columns for {field}", names.split()
 
 
 def json_keys(value, path=""):

@@ -14,6 +14,7 @@ from sayso.api.result import Result, Rows
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, together
 from sayso.io.columns import map_fields
+from sayso.io.compact import LOG_NUMBER, TURN_COLUMNS, compacted, noting_repeats
 from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
@@ -49,6 +50,7 @@ def score(
     output: FilePath | None = None,
     overwrite: bool = False,
     explain: bool = False,
+    compact: bool = False,
     **options: Unpack[Options],
 ) -> ScoreResult:
     """Score each row of a file, a list of dicts or a data frame.
@@ -56,11 +58,19 @@ def score(
     `metrics` are names such as "rougeL:stem=true", `Metric` objects or plain functions; by default
     they follow from the fields present. With `output`, rows stream to that file and are not held
     in memory. `overwrite` lets scores replace input columns of the same name. `explain` adds
-    each claim, with its score and its evidence, for the metrics that can give them.
+    each claim, with its score and its evidence, for the metrics that can give them. With
+    `unit="turns"`, `compact` writes each log to `output` once, and not on each of its turns' rows.
     """
     hold_rows = output is None
     return run_score(
-        data, metrics, output, overwrite, options, hold_rows=hold_rows, explain=explain
+        data,
+        metrics,
+        output,
+        overwrite,
+        options,
+        hold_rows=hold_rows,
+        explain=explain,
+        compact=compact,
     )
 
 
@@ -73,6 +83,7 @@ def run_score(
     *,
     hold_rows: bool,
     explain: bool = False,
+    compact: bool = False,
 ) -> ScoreResult:
     with running(options) as (settings, notices):
         choices = [choose(metric) for metric in listed(metrics)]
@@ -88,6 +99,8 @@ def run_score(
             _check_explainable(choices)
         workload = Workload(table, mapping, choices, replace(settings, explain=explain)).sampled()
         replaced = _replaced_columns(workload, overwrite)
+        if compact:
+            _check_compactable(workload, output)
         inherited = read_sidecar(table) if output is not None else {}
         workload.announce()
 
@@ -97,8 +110,14 @@ def run_score(
         if output is not None:
             kept = {name: entry for name, entry in inherited.items() if name not in replaced}
             with together():
-                write_table(Path(output), scored)
-                write_sidecar(Path(output), rows=scored.size, metrics=kept | described)
+                write_table(Path(output), _as_written(scored, workload, compact))
+                write_sidecar(
+                    Path(output),
+                    rows=scored.size,
+                    metrics=kept | described,
+                    mapping=mapping.to_dict(),
+                    chosen=mapping.chosen,
+                )
             inform(f"Wrote {output} and {sidecar_path(Path(output))}.")
         results = summarise(measures, workload.layout, settings.resampling)
         explained = explained_rows(workload, measures) if explain else []
@@ -124,6 +143,24 @@ def _check_explainable(choices: Sequence[Choice]) -> None:
     if not any(choice.metric.explains for choice in choices):
         able = ", ".join(metric.name for metric in METRICS.all() if metric.explains)
         raise InputError(f"--explain needs a metric that checks claims one by one: {able}.")
+
+
+def _check_compactable(workload: Workload, output: FilePath | None) -> None:
+    if output is None or workload.settings.unit != "turns":
+        raise InputError(
+            "--compact shortens the file that --unit turns writes. Add both that and -o."
+        )
+    columns = set(workload.table.columns)
+    if LOG_NUMBER in columns and not columns.issuperset(TURN_COLUMNS):
+        raise InputError(
+            f"{workload.table.name}: --compact adds the column {LOG_NUMBER}. Rename the file's own."
+        )
+
+
+def _as_written(scored: Table, workload: Workload, compact: bool) -> Table:
+    if workload.settings.unit != "turns":
+        return scored
+    return (compacted if compact else noting_repeats)(scored, workload.mapping.log_columns)
 
 
 def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:

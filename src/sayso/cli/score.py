@@ -28,6 +28,9 @@ def score(
     explain: Annotated[
         bool, Option("--explain", help="Show each claim, with its score and its evidence.")
     ] = False,
+    compact: Annotated[
+        bool, Option("--compact", help="With --unit turns, write each log once, not on every row.")
+    ] = False,
     responses: Annotated[
         str | None, Option(metavar="FILE", help="In place of FILE: one response a line.")
     ] = None,
@@ -45,6 +48,13 @@ def score(
     data = file if responses is None else AlignedFiles(responses, references or ())
     reporting.deliver(
         run_score(
-            data, metric, output, overwrite, reading.options(), hold_rows=False, explain=explain
+            data,
+            metric,
+            output,
+            overwrite,
+            reading.options(),
+            hold_rows=False,
+            explain=explain,
+            compact=compact,
         )
     )

@@ -48,6 +48,11 @@ class Conversation:
         return bool(self.turns) and self.turns[-1].speaker in ASSISTANT_ROLES
 
     @property
+    def ends_with_calls(self) -> bool:
+        """Whether the reply to be scored has no text, and only asks for tools."""
+        return bool(self._waiting) and not any(last.response for last in self.replies[-1:])
+
+    @property
     def goes_on_after_last_reply(self) -> bool:
         return any(
             len(self.turns) > len(last.context) + bool(last.response) for last in self.replies[-1:]
@@ -169,16 +174,28 @@ def _only_reasons(message: Message) -> bool:
     return bool(message.parts) and all(isinstance(part, Reasoning) for part in message.parts)
 
 
-def read_conversation(value: Any, *, keep_reasoning: bool = False) -> Conversation:
+def read_conversation(
+    value: Any, answer: list[Any] | None = None, *, keep_reasoning: bool = False
+) -> Conversation:
+    """Read a log. `answer` has the messages that an API returned for it, if they are kept apart."""
     conversation = Conversation(keep_reasoning)
     for message in _messages(value):
         conversation.add(message)
+    if answer is not None:
+        earlier = len(conversation.replies)
+        for message in _messages(answer):
+            conversation.add(message)
+        if len(conversation.replies) == earlier:
+            # The row is about this call, even if it failed or only asked for a tool.
+            conversation.replies.append(conversation.next_reply(""))
     return conversation
 
 
-def read_replies(value: Any, *, keep_reasoning: bool = False) -> Conversation:
+def read_replies(
+    value: Any, answer: list[Any] | None = None, *, keep_reasoning: bool = False
+) -> Conversation:
     """Read a log that should hold the responses. An unknown role must not pass for silence."""
-    conversation = read_conversation(value, keep_reasoning=keep_reasoning)
+    conversation = read_conversation(value, answer, keep_reasoning=keep_reasoning)
     unknown = sorted({str(turn.speaker) for turn in conversation.turns} - USER_ROLES)
     if unknown and not conversation.replies:
         raise ValueError(

@@ -1,16 +1,21 @@
 """Deciding which columns hold which fields of a record."""
 
+import dataclasses
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import Any
 
 from sayso.errors import InputError, did_you_mean, quoted
 from sayso.io.calls import as_calls, as_ids
 from sayso.io.cells import as_texts
-from sayso.io.chat import ends_with_reply, is_conversation
-from sayso.io.table import Table, cell_at, normal_name
+from sayso.io.log_columns import PlacedLog, holds_prompts, place_log
+from sayso.io.logs.exports import layout_of
+from sayso.io.logs.layout import Log, Sample
+from sayso.io.sidecar import saved_map
+from sayso.io.table import Table, normal_name
+from sayso.notices import inform, notice
 from sayso.records import ALL_FIELDS, CALL_FIELDS, ID_FIELDS
 
 ALIASES = {
@@ -70,29 +75,40 @@ class FieldMapping:
     """For each field found, the groups of columns that could hold it. One group settles it."""
     unclear_contexts: str | None = None
     """A `contexts` column that could be turns or passages."""
-    mapped_log: str | None = None
-    """A column of chat logs, under another name than `messages`, that --map made the response."""
+    placed_log: Log | None = None
+    chosen: Mapping[str, Columns] = dataclasses.field(default_factory=dict)
+    """What --map said, now or when the table was scored."""
+    questions: Columns = ()
+    """Columns that hold one turn, by the format of the table and whatever their names."""
 
     def columns(self, field: str) -> Columns:
         groups = self.candidates.get(field, [])
         return groups[0] if len(groups) == 1 else ()
 
-    @property
-    def chat_column(self) -> str | None:
-        """The column of chat logs, if the responses or their context come from one."""
-        for column in self.columns("response") + self.columns("context"):
-            if normal_name(column.rpartition(".")[2]) == "messages":
-                return column
-        return self.mapped_log
+    @cached_property
+    def log(self) -> Log | None:
+        """The columns of chat logs, if the responses or their context come from any."""
+        holders = self.columns("response"), self.columns("context")
+        if self.placed_log and self.placed_log.columns in holders:
+            return self.placed_log
+        named = (
+            one for one in chain(*holders) if normal_name(one.rpartition(".")[2]) == "messages"
+        )
+        return next(map(Log, named), None)
+
+    @cached_property
+    def replies_are_in_log(self) -> bool:
+        return self.log is not None and self.log.columns == self.columns("response")
 
     @property
-    def replies_are_in_log(self) -> bool:
-        return self.chat_column in self.columns("response")
+    def log_columns(self) -> Columns:
+        """The table's own columns that the log is in, also where it is nested in them."""
+        return _outer_columns(self.table_columns, self.log.columns if self.log else ())
 
     @property
     def fields(self) -> set[str]:
         """The fields that the input may have. A chat log holds its own context and source."""
-        return set(self.candidates) | (_IN_LOGS if self.chat_column else set())
+        return set(self.candidates) | (_IN_LOGS if self.log else set())
 
     def require(self, fields: Collection[str], user: str) -> None:
         for field in fields:
@@ -133,32 +149,80 @@ class FieldMapping:
 def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = ()) -> FieldMapping:
     """Match columns to fields by name.
 
-    `overrides` come first, and an empty one unmaps its field. `taken` columns hold ratings or
-    scores, so they are no candidates even if their names are aliases.
+    `overrides` come first, and an empty one unmaps its field. Then come those that the table was
+    scored with, and what its format says. `taken` columns hold ratings or scores, so they are no
+    candidates even if their names are aliases.
     """
-    chosen = _chosen_columns(table, overrides)
-    used = {*taken, *(column for columns in chosen.values() for column in columns)}
+    typed = _with_saved(table, _chosen_columns(table, overrides), taken)
+    sample = Sample(table)
+    layout = layout_of(sample)
+    used = {*taken, *chain(*typed.values())}
+    by_format = {
+        field: (at,) if at else () for field, at in layout.fields.items() if at not in used
+    }
+    chosen = by_format | typed
+    in_log = layout.log.columns if layout.log else ()
+    used.update(_outer_columns(table.columns, [*in_log, *chain(*by_format.values())]))
     free = [column for column in table.columns if column not in used]
     found = _by_alias(free)
     for field, true_name in _TRUE_NAMES.items():
         if found.get(field) == [(field,), (true_name,)] and _are_copies(table, field, true_name):
             found[field].pop()  # `data export` writes both names.
-    fallbacks = _by_fallback(table, free, skipped={*found, *chosen})
-    if "context" in fallbacks and not _named(free, "messages") and not _named(free, "responses"):
-        found["context"] = fallbacks["context"]
-    fallbacks.pop("context", None)
+    skipped = {*found, *chosen}
+    if layout.log or _named(free, "messages"):
+        skipped |= {"context", "response"}
+    elif _named(free, "responses"):
+        skipped.add("context")
+    found |= _by_fallback(table, free, skipped)
     unclear = _place_contexts(found, free, chosen)
-    for field, columns in chosen.items():
-        found[field] = [columns] if columns else []
-    _place_messages(table, found, free, chosen)
+    found |= {field: [columns] if columns else [] for field, columns in chosen.items()}
+    placed = place_log(sample, layout.log, free, found, chosen)
+    if placed:
+        _add_log(found, placed)
+        if not chosen.keys() & {"system", "instructions"}:
+            _place_system_prompt(sample, found)
     candidates = {field: groups for field, groups in found.items() if groups}
-    candidates = fallbacks | candidates
-    logs = (one for one in chosen.get("response", ()) if is_conversation(_first_cell(table, one)))
-    return FieldMapping(table.name, table.columns, candidates, unclear, next(logs, None))
+    log, questions = placed.log if placed else None, by_format.get("context", ())
+    return FieldMapping(table.name, table.columns, candidates, unclear, log, typed, questions)
 
 
-def _first_cell(table: Table, column: str) -> Any:
-    return next(filter(None, (cell_at(row.cells, column) for row in table)), None)
+def _outer_columns(columns: Columns, paths: Iterable[str]) -> Columns:
+    return tuple(dict.fromkeys(one if one in columns else one.partition(".")[0] for one in paths))
+
+
+def _with_saved(
+    table: Table, typed: dict[str, Columns], taken: Collection[str]
+) -> dict[str, Columns]:
+    """Add what --map said when `score` wrote the table, unless it no longer fits."""
+    used = {*taken, *chain(*typed.values())}
+    saved = {
+        field: tuple(columns)
+        for field, columns in saved_map(table).items()
+        if field in ALL_FIELDS
+        and all(one not in used and table.find(one) == one for one in columns)
+    }
+    if reused := [f"{field}={','.join(saved[field])}" for field in saved if field not in typed]:
+        inform(f"{table.name} was scored with --map {' --map '.join(reused)}, which still holds.")
+    return saved | typed
+
+
+def _add_log(found: dict[str, list[Columns]], placed: PlacedLog) -> None:
+    others = [] if placed.is_certain else found.get(placed.field, [])
+    if found.get("context") == [placed.log.columns]:
+        del found["context"]
+    found[placed.field] = [*others, placed.log.columns]
+
+
+def _place_system_prompt(sample: Sample, found: dict[str, list[Columns]]) -> None:
+    column = sample.column("system")
+    if column and (column,) in found.get("system", ()) and holds_prompts(sample, column):
+        found["system"].remove((column,))
+        found.setdefault("instructions", [(column,)])
+        if not found["system"]:
+            notice(
+                f"{sample.table.name}: {column!r} is read as the system prompt. If it names the "
+                f"systems to compare, add --map system={column}."
+            )
 
 
 def _chosen_columns(table: Table, overrides: ColumnMap) -> dict[str, Columns]:
@@ -250,18 +314,3 @@ def _place_contexts(
     else:
         return column
     return None
-
-
-def _place_messages(
-    table: Table, found: dict[str, list[Columns]], free: list[str], chosen: Mapping[str, Columns]
-) -> None:
-    """A chat log holds the response, unless it stops before a reply that is in another column."""
-    column = _named(free, "messages")
-    if column is None:
-        return
-    if "response" not in chosen and (
-        not found.get("response") or ends_with_reply(_first_cell(table, column))
-    ):
-        found.setdefault("response", []).append((column,))
-    elif "context" not in chosen:
-        found.setdefault("context", []).append((column,))

@@ -13,6 +13,7 @@ from sayso.io.chat import (
     without_replies,
 )
 from sayso.io.columns import FieldMapping
+from sayso.io.compact import TURN_COLUMNS as TURN_COLUMNS
 from sayso.io.fields import FieldReader
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table
@@ -20,7 +21,6 @@ from sayso.notices import notice
 from sayso.records import Record
 
 Unit = Literal["last", "turns", "dialogue"]
-TURN_COLUMNS = ("turn", "turn_text")
 
 
 class Traits(NamedTuple):

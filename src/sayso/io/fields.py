@@ -1,7 +1,7 @@
 """Reading the fields of each row, from its cells and from its chat log."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -17,8 +17,11 @@ from sayso.io.chat import (
     system_turns,
 )
 from sayso.io.columns import FieldMapping
-from sayso.io.logs.base import Part, Text
-from sayso.io.logs.messages import content_parts, plain, read_message, reply_text
+from sayso.io.compact import LOG_NUMBER, TURN_COLUMNS, expanded
+from sayso.io.log_columns import QUESTION_NAMES
+from sayso.io.logs.base import Part, Text, first_of
+from sayso.io.logs.layout import Log, decoded
+from sayso.io.logs.messages import answer_messages, content_parts, plain, read_message, reply_text
 from sayso.io.printed import is_python_notation, is_structured_answer
 from sayso.io.reasoning import without_reasoning
 from sayso.io.table import Row, Table, cell_at, normal_name
@@ -53,6 +56,11 @@ def _further_text(value: Any) -> str:
     return cells.as_text(value)
 
 
+def _instructions(value: Any) -> str:
+    """Read a system prompt: a text, several, or the parts of a Gemini message."""
+    return "\n\n".join(cells.as_texts(first_of(decoded(value), "parts") or value))
+
+
 def _one_text(value: Any) -> list[str]:
     return [cells.as_text(value)]
 
@@ -65,11 +73,29 @@ def _parser(field: str, column: str) -> Callable[[Any], Any]:
         "response": _response_parts,
         "source": cells.as_texts,
         "references": cells.as_references,
-        "instructions": lambda value: "\n\n".join(cells.as_texts(value)),
+        "instructions": _instructions,
         **dict.fromkeys(CALL_FIELDS, as_calls),
         **dict.fromkeys(ID_FIELDS, as_ids),
     }
     return parsers.get(field, lambda value: cells.as_text(value) or None)
+
+
+class _OnDemand(Sequence[Record]):
+    """Records that are made when first read. Most runs read only the ends of a long log."""
+
+    def __init__(self, make: Callable[[int], Record], count: int) -> None:
+        self._make, self._count = make, count
+        self._made: dict[int, Record] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(position := range(self._count)[at], range):
+            return [self[one] for one in position]
+        if position not in self._made:
+            self._made[position] = self._make(position)
+        return self._made[position]
 
 
 class FieldReader:
@@ -82,29 +108,56 @@ class FieldReader:
         self._keep_reasoning, self._has_told = keep_reasoning, False
         self._told: set[str] = set()
         self._cells = [
-            (field, column, _parser(field, column))
+            (field, column, _parser(field, "question" if column in mapping.questions else column))
             for field in ALL_FIELDS
             if field in FIELDS or field in needed
             for group in mapping.candidates.get(field, ())
             for column in group
-            if column != mapping.chat_column
+            if not mapping.log or column not in mapping.log.columns
         ]
         further = {name: table.find(name) for name in needed if name not in ALL_FIELDS}
         self._further = {name: further[name] or "" for name in sorted(further) if further[name]}
 
     def __iter__(self) -> Iterator[tuple[Row, Record, Conversation | None]]:
-        log_column = self._mapping.chat_column
-        read_log = read_replies if self._mapping.replies_are_in_log else read_conversation
-        read_log = partial(read_log, keep_reasoning=self._keep_reasoning)
         count, first = 0, ""
-        for row in self._table:
+        for row, chat in self._rows_with_logs():
             record, has_reasoning = self._record(row)
-            chat = None if log_column is None else self.parse(row, log_column, read_log)
             if has_reasoning or (chat and chat.has_reasoning):
                 count, first = count + 1, first or row.place
             yield row, record, chat
         if count and "response" in self._needed:
             self._tell_of_reasoning(f"in {counted(count, 'row')} (first on {first})")
+
+    def _rows_with_logs(self) -> Iterator[tuple[Row, Conversation | None]]:
+        log, columns = self._mapping.log, self._mapping.log_columns
+        is_compact = log and {LOG_NUMBER, *TURN_COLUMNS} <= set(self._table.columns)
+        chat, previous = None, None
+        for row in expanded(self._table, columns) if is_compact else self._table:
+            # The rows of one log's turns follow each other.
+            if log and (held := [row.cells.get(column) for column in columns]) != previous:
+                chat, previous = self._conversation(row, log), held
+            yield row, chat
+
+    def _conversation(self, row: Row, log: Log) -> Conversation:
+        answer = self.parse(row, log.answer, answer_messages) if log.answer else None
+        read = read_replies if self._mapping.replies_are_in_log else read_conversation
+        column = log.columns[0]
+
+        def read_cell(value: Any) -> Conversation:
+            may_ask = normal_name(column.rpartition(".")[2]) in QUESTION_NAMES
+            if may_ask and isinstance(value, str) and cells.as_list(value) is None:
+                value = [{"role": "user", "content": value}]
+            messages = value if log.messages else None
+            return read(messages, answer, keep_reasoning=self._keep_reasoning)
+
+        chat = self.parse(row, column, read_cell)
+        if chat.ends_with_calls and self._mapping.replies_are_in_log and "response" in self._needed:
+            self._tell_once(
+                row,
+                "the model only calls a tool, so the response is empty, as is any like it. To "
+                "score answers alone, leave out such rows.",
+            )
+        return chat
 
     def _tell_of_reasoning(self, where: str) -> None:
         if not self._has_told:
@@ -184,7 +237,7 @@ class FieldReader:
             self._tell_of_reasoning("of earlier turns")
         return answers
 
-    def replies(self, base: Record, chat: Conversation) -> list[Record]:
+    def replies(self, base: Record, chat: Conversation) -> Sequence[Record]:
         """Join what the row's columns hold to each reply of its log."""
         if self._mapping.replies_are_in_log and chat.replies:
             replies = chat.replies
@@ -193,8 +246,6 @@ class FieldReader:
             replies = [replace(chat.replies[-1], response=base.response)]
         else:
             replies = [chat.next_reply(base.response)]
-        earlier = replace(base, tool_calls=(), **LAST_REPLY_ONLY)
-        records = [self._joined(earlier, reply) for reply in replies[:-1]]
         last = replies[-1]
         if is_given(base.expected_tools) and chat.calls:
             # Expected calls answer the last request, also where no text follows the calls made.
@@ -203,7 +254,13 @@ class FieldReader:
                 call if call.result in known else replace(call, result=None) for call in chat.calls
             ]
             last = replace(last, tool_calls=calls)
-        return [*records, self._joined(base, last)]
+
+        def joined(at: int) -> Record:
+            if at == len(replies) - 1:
+                return self._joined(base, last)
+            return self._joined(replace(base, tool_calls=(), **LAST_REPLY_ONLY), replies[at])
+
+        return _OnDemand(joined, len(replies))
 
     def _joined(self, base: Record, reply: Record) -> Record:
         prompts = dict.fromkeys(filter(None, (base.instructions, reply.instructions)))

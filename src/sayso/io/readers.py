@@ -17,6 +17,7 @@ from sayso.io.formats.lone_object import RESPONSE_NAMES
 from sayso.io.formats.objects import read_objects
 from sayso.io.formats.parquet import read_parquet
 from sayso.io.formats.spreadsheet import read_spreadsheet
+from sayso.io.logs.exports import unpacked
 from sayso.io.source import Source
 from sayso.io.table import Table, normal_name
 from sayso.notices import notice
@@ -71,6 +72,9 @@ def open_table(
         _note_renamed_copies(table, hints)
     else:
         table = read_objects(data)
+    # A user who names a span's attribute as the response wants a row for each span.
+    if not isinstance(data, Table) and not any(one.startswith("attributes.") for one in responses):
+        table = unpacked(table)
     if not table.size:
         raise InputError(f"{table.name}: there are no rows of data.")
     return table

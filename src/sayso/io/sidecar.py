@@ -1,7 +1,7 @@
 """OUT.sayso.json: what the score columns of the file OUT mean."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,32 @@ def sidecar_path(output: Path) -> Path:
     return output.with_name(output.name + ".sayso.json")
 
 
-def write_sidecar(output: Path, *, rows: int, metrics: Mapping[str, Mapping[str, Any]]) -> None:
+def write_sidecar(
+    output: Path,
+    *,
+    rows: int,
+    metrics: Mapping[str, Mapping[str, Any]],
+    mapping: Mapping[str, str] | None = None,
+    chosen: Mapping[str, Sequence[str]] | None = None,
+) -> None:
     content = {
         "format_version": FORMAT_VERSION,
         "sayso_version": __version__,
         "rows": rows,
         "metrics": metrics,
+        "mapping": mapping or {},
+        "map": chosen or {},
     }
     write_text(sidecar_path(output), strict_json.dumps(content, indent=2) + "\n")
+
+
+def saved_map(table: Table) -> dict[str, list[str]]:
+    """Give the columns that --map chose for each field, if `score` wrote the table."""
+    try:
+        saved = json.loads(sidecar_path(table.paths[0]).read_bytes())["map"]
+        return {field: list(map(str, columns)) for field, columns in saved.items()}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}  # There is none, or `read_sidecar` will say that it is damaged.
 
 
 def read_sidecar(table: Table) -> Descriptions:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from sayso.io.columns import FieldMapping
+from sayso.io.compact import LOG_NUMBER
 from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
 from sayso.io.limits import text_size
@@ -100,7 +101,7 @@ class Workload:
 
     def rows(self) -> Iterator[Row]:
         """Give the entries' rows, where possible without reading them as records."""
-        if self.settings.unit == "turns" or self._entries.held:
+        if self.settings.unit == "turns" or self._entries.held or LOG_NUMBER in self.table.columns:
             return (entry.row for entry in self)
         return iter(self.table) if self._selected is None else compress(self.table, self._selected)
 

@@ -1,4 +1,5 @@
 import pytest
+from support.ratings import noticed
 from support.scoring import scored, value
 
 import sayso
@@ -59,3 +60,20 @@ def test_distinct_is_per_system_and_in_the_summary_only():
     result = sayso.score(rows, "distinct")
     assert [one["value"] for one in result.results] == [pytest.approx(2 / 3), None]
     assert result.rows == rows
+
+
+@pytest.mark.parametrize(
+    ("response", "reference", "is_told"),
+    [
+        ("2.5 mg", "25 mg", True),
+        ("-5 degrees", "5 degrees", True),
+        ("5 mg", ".5 mg", True),
+        ("1,000 mg", "1000 mg", False),
+        ("It is 2.5.", "It is 2.5", False),
+        ("COVID-19", "COVID19", False),
+    ],
+)
+def test_token_f1_says_where_it_takes_different_numbers_for_the_same(response, reference, is_told):
+    found = sayso.score([{"response": response, "reference": reference}], "token-f1")
+    assert found.rows[0]["token-f1"] == 1
+    assert bool(noticed(found, "signs and decimal points")) is is_told

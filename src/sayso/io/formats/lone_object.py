@@ -6,7 +6,10 @@ from itertools import chain
 from typing import Any
 
 from sayso.errors import InputError
+from sayso.io.chat import is_conversation
 from sayso.io.columns import ALIASES, KNOWN_NAMES
+from sayso.io.logs.exports import layout_of, unpacked
+from sayso.io.logs.layout import Sample
 from sayso.io.table import Table, normal_name
 from sayso.notices import counted, notice
 
@@ -16,6 +19,9 @@ RESPONSE_NAMES = frozenset({"response", "messages", *ALIASES["response"].split()
 def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = False) -> Table:
     if (rows := _pandas_rows(name, value)) is not None:
         return Table.of(name, rows)
+    whole = Table.of(name, [value])
+    if (export := unpacked(whole)) is not whole or _is_one_log(whole):
+        return export
     value = _without_pandas_index(value)
     lists = {key: items for key, items in value.items() if isinstance(items, list | tuple)}
     wrappers = [key for key, items in lists.items() if _holds_rows(key, items)]
@@ -31,7 +37,13 @@ def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = Fals
         parallel = any(_holds_responses(key, lists.get(key), likely_row) for key in responses)
     else:
         parallel = not likely_row and 0 < len(lists) == len(value)
-    return _parallel_table(name, value, lists) if parallel else Table.of(name, [value])
+    return _parallel_table(name, value, lists) if parallel else whole
+
+
+def _is_one_log(whole: Table) -> bool:
+    """Whether the object's lists are one conversation's messages, which are no rows."""
+    sample = Sample(whole)
+    return bool(layout_of(sample).log) or is_conversation(sample.at(sample.column("conversations")))
 
 
 def _response_keys(row: Mapping[str, Any]) -> list[str]:

@@ -1,5 +1,7 @@
 """Anthropic's Messages API."""
 
+from typing import Any
+
 from sayso.io.cells import as_text, content_of
 from sayso.io.logs.base import (
     Fields,
@@ -15,6 +17,7 @@ from sayso.io.logs.base import (
     result_text,
     untrimmed,
 )
+from sayso.io.logs.layout import REQUEST, RESPONSE, Layout, Log, Sample
 
 
 def _document_text(block: Fields) -> str:
@@ -36,7 +39,8 @@ def _result(block: Fields) -> Result:
         texts = (_document_text(one) if _is_document(one) else result_text([one]) for one in inner)
         content = "\n".join(filter(None, texts))
     elif block["type"] == "web_search_tool_result":
-        content = ""  # The pages are encrypted. Citations quote what the reply used of them.
+        # The pages themselves are encrypted.
+        content = [{key: one.get(key) for key in ("title", "url")} for one in inner]
     return Result(result_text(content), key_of(block.get("tool_use_id")))
 
 
@@ -47,6 +51,20 @@ class Anthropic(LogFormat):
             return [Reasoning(untrimmed(first_of(given, "thinking", "text")))]
         if kind.endswith("tool_use"):
             return [call_in(given)]
-        if kind in ("tool_result", "mcp_tool_result") or kind.endswith("_tool_result"):
+        if kind.endswith("tool_result"):
             return [_result(given)]
         return [Passage(_document_text(given))] if _is_document(given) else None
+
+    def answer(self, given: Any) -> list[Any] | None:
+        blocks = objects_in(given)
+        if blocks and all("type" in block and "role" not in block for block in blocks):
+            return [{"role": "assistant", "content": blocks}]
+        return None
+
+    def layout(self, sample: Sample) -> Layout | None:
+        messages = sample.path(REQUEST, "messages")
+        for place in (*RESPONSE, "result.message."):
+            is_reply = sample.at(place + "type") == "message" and (messages or place)
+            if is_reply and isinstance(sample.at(place + "content"), list):
+                return sample.of_call(Log(messages, place + "content"), "system")
+        return None

@@ -1,10 +1,12 @@
 """What a format can say about a log, and the parts that every message is read into."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from sayso.io.cells import as_text, content_of, is_blank, tidy
+from sayso.io.logs.layout import Layout, Sample
+from sayso.io.table import Table
 
 Fields = Mapping[str, Any]
 
@@ -43,6 +45,17 @@ class Message(NamedTuple):
     parts: list[Part]
 
 
+class Step(NamedTuple):
+    """What one span of a trace tells."""
+
+    kind: Literal["model", "retrieval", "reranking", "tool", "agent"]
+    input: Sequence[Any] = ()
+    output: Sequence[Any] = ()
+    """Messages, for a model or an agent. Documents or calls, for the other kinds."""
+    model: str | None = None
+    session: str | None = None
+
+
 class LogFormat:
     """One tool's way of saving what a model did. Each method returns None for what is not its."""
 
@@ -52,6 +65,22 @@ class LogFormat:
 
     def block(self, given: Fields) -> list[Part] | None:
         """Read one block of a message's content."""
+        return None
+
+    def answer(self, given: Any) -> list[Any] | None:
+        """List the messages in what an API returned."""
+        return None
+
+    def layout(self, sample: Sample) -> Layout | None:
+        """Say which of a table's columns hold the log and the fields."""
+        return None
+
+    def rows(self, sample: Sample) -> Table | None:
+        """Turn an export that has no row for each response into one that has."""
+        return None
+
+    def step(self, attributes: Fields) -> Step | None:
+        """Read one span of a trace."""
         return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sayso.io.cells import as_text, content_of, speaker_in, tidy
+from sayso.io.cells import as_text, content_of, is_blank, speaker_in, tidy
 from sayso.io.logs.base import (
     Fields,
     Message,
@@ -19,6 +19,7 @@ from sayso.io.logs.base import (
     untrimmed,
 )
 from sayso.io.logs.catalogue import FORMATS
+from sayso.io.logs.layout import decoded
 from sayso.io.reasoning import without_reasoning
 from sayso.records import TOOL_ROLES
 
@@ -56,11 +57,15 @@ def content_parts(content: Any) -> list[Part]:
 
 
 def _has_content(message: Fields) -> bool:
-    return any(key in message for key in ("text", "content", "page_content", "value", "utterance"))
+    return not message.keys().isdisjoint(("text", "content", "parts", "value", "utterance"))
 
 
 def _parts(role: str, message: Fields) -> list[Part]:
     content = content_of(message)
+    if content is None and isinstance(message.get("parts"), list):
+        content = content_parts(message["parts"])
+        if role in TOOL_ROLES and all(isinstance(part, Text) for part in content):
+            content = prompt_text(content)
     if role in TOOL_ROLES and not (isinstance(content, list) and any(map(_is_part, content))):
         key, name = (key_of(message.get(one)) for one in ("tool_call_id", "name"))
         return [Result(result_text(content), key, name)]
@@ -89,6 +94,17 @@ def read_message(given: Any) -> Message | None:
         given = next((one for one in rewritten if one is not None), given)
     role = speaker_in(given)
     return Message(role, _parts(role, given)) if role else None
+
+
+def answer_messages(given: Any) -> list[Any]:
+    """List the messages in what an API returned. A call that failed has none."""
+    if is_blank(given := decoded(given)) or given == []:
+        return []
+    given = list(map(plain, given)) if isinstance(given, list) else given
+    listed = (log_format.answer(given) for log_format in FORMATS)
+    return next(
+        (one for one in listed if one is not None), [{"role": "assistant", "content": given}]
+    )
 
 
 def reply_text(parts: Iterable[Part], *, keep_reasoning: bool) -> tuple[str, bool]:

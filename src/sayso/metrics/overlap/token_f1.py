@@ -1,19 +1,42 @@
 """The token F1 of question answering and knowledge-grounded dialogue."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sayso.metrics.base import Score
 from sayso.metrics.reference import ReferenceMetric, best_f_score
 from sayso.text.tokens import words_without_punctuation
 
 _ARTICLES = frozenset({"a", "an", "the"})
+_NUMBER = re.compile(r"(?:(?<![\w.])[-\u2212]?\.?)?\d+(?:[.,/:-]\d+)*")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_NUMBERS_MERGE = (
+    "SQuAD's rule drops signs and decimal points, so different numbers, such as 2.5 and 25, "
+    "count as the same word"
+)
 
 
 def _bag(text: str) -> Counter[str]:
     tokens = words_without_punctuation(text)
     # The answer "A" has nothing else to be compared by.
     return Counter([token for token in tokens if token not in _ARTICLES] or tokens)
+
+
+def _numbers(text: str) -> set[str]:
+    return {_THOUSANDS.sub("", number) for number in _NUMBER.findall(text)}
+
+
+def _merges_numbers(response: str, references: Sequence[str]) -> bool:
+    """Whether a number that the references lack matches one of theirs without its punctuation."""
+    if not (ours := _numbers(response)):
+        return False
+    theirs = _numbers("\n".join(references))
+    ours_alone, matched = (
+        words_without_punctuation(" ".join(one)) for one in (ours - theirs, theirs)
+    )
+    return not set(ours_alone).isdisjoint(matched)
 
 
 class TokenF1(ReferenceMetric):
@@ -27,4 +50,9 @@ class TokenF1(ReferenceMetric):
     against = "auto"
 
     def compare(self, response: str, references: Sequence[str]) -> Score:
-        return best_f_score(_bag(response), map(_bag, references))
+        score = best_f_score(_bag(response), map(_bag, references))
+        return (
+            replace(score, warning=_NUMBERS_MERGE)
+            if _merges_numbers(response, references)
+            else score
+        )
