@@ -168,3 +168,8 @@ def test_a_column_that_pandas_renamed_is_pointed_out_until_it_is_mapped(caplog):
     assert not caplog.text
     records(path)
     assert "'reference.1' is how pandas and R rename a second column 'reference'" in caplog.text
+
+
+def test_a_stray_quote_in_tsv_whose_first_column_is_blank():
+    path = save("in.tsv", 'note\tresponse\n\t"Well\n\tso\n\tit is 5"\n')
+    assert responses(path) == ['"Well', "so", 'it is 5"']

@@ -25,7 +25,10 @@ def load_rows(name):
 
 
 def cells(data, **options):
-    return [dict(row.cells) for row in Settings(**options).open(data)]
+    table = Settings(**options).open(data)
+    rows = [dict(row.cells) for row in table]
+    assert table.size == len(rows)
+    return rows
 
 
 def entries(data, *, needed=FIELDS, **options):

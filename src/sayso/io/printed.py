@@ -76,13 +76,12 @@ def container_in(text: str) -> list[Any] | Mapping[str, Any] | None:
     if isinstance(decoded, list | tuple | dict):
         return list(decoded) if isinstance(decoded, tuple) else decoded
     if text.startswith("[") and _is_meant_as_list(text):
-        lacks_commas = re.search(r'"\s+"|[}\]]\s+[{\[]', _STRINGS.sub('"', text))
-        cause = (
-            "a list without commas, as NumPy prints an array. Call .tolist() first"
-            if lacks_commas
-            else "a broken list, or one nested too deeply"
-        )
-        raise ValueError(f"{excerpt(text)} is {cause}. {_AS_JSON}")
+        if re.search(r'"\s+"|[}\]]\s+[{\[]', _STRINGS.sub('"', text)):
+            raise ValueError(
+                f"{excerpt(text)} is a list without commas, as NumPy prints an array. Save it "
+                "with json.dumps(cell.tolist())"
+            )
+        raise ValueError(f"{excerpt(text)} is a broken list, or one nested too deeply. {_AS_JSON}")
     return None
 
 

@@ -13,6 +13,7 @@ from sayso.io.compact import LOG_NUMBER
 from sayso.io.entries import Entry, RecordReader
 from sayso.io.folders import cache_folder
 from sayso.io.limits import text_size
+from sayso.io.names import note_alike_systems
 from sayso.io.table import Row, Table
 from sayso.metrics.base import takes_no_source
 from sayso.notices import counted, inform
@@ -131,6 +132,7 @@ class Workload:
         return survey(self, self.table.name, expect_responses="response" in self._needed)
 
     def run(self) -> list[ScoreColumn]:
+        note_alike_systems(self.table.name, self.layout.system_names)
         return run_metrics(
             self.choices,
             self,

@@ -160,8 +160,8 @@ def _lines_of(row: Line, separator: str) -> list[list[str]]:
 
 
 def _are_rows(lines: list[list[str]], width: int) -> bool:
-    # A line that starts with a tab is more likely indented code.
-    whole = sum(len(cells) == width and bool(cells[0]) for cells in lines)
+    # A line that starts with a tab, where its row does not, is more likely indented code.
+    whole = sum(len(cells) == width and bool(cells[0] or not lines[0][0]) for cells in lines)
     return whole > 1 and 2 * whole > len(lines) and max(map(len, lines)) == width
 
 

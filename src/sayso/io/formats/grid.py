@@ -56,7 +56,7 @@ def grid_table(name: str, grid: Grid, hints: Hints, *, unit: str) -> Table:
             cells = [*line.cells, *[None] * (len(header.cells) - len(line.cells))]
             yield Row(f"{unit} {line.number}", {key: cells[at] for at, key in columns.items()})
 
-    return Table(name, tuple(columns.values()), sum(1 for _ in body), read)
+    return Table(name, tuple(columns.values()), len(body), read)
 
 
 class _Body:
@@ -66,9 +66,9 @@ class _Body:
         self._name, self._unit, self._grid, self._header = name, unit, grid, header
         self._strays, self._header_is_given = StrayRows(header, hints), bool(hints.header_row)
         self._used = {at for at, cell in enumerate(header.cells) if not is_blank(cell)}
-        # Which cells a notice has been given about: one is enough for a column.
+        # The columns of texts with no notice yet: one is enough for each.
         self._unnoted = {at for at in self._strays.texts if name_in(header.cells[at]) != "id"}
-        self._last = header.number
+        self._last, self._filled = header.number, 0
         self._skipped: set[int] = set()
         self._noted: set[str] = set()
         self._check_top()
@@ -117,7 +117,7 @@ class _Body:
     def _inspect(self) -> None:
         width = len(self._header.cells)
         unnamed = set(range(width)) - self._used
-        short = first_short = 0
+        short = first_short = filled = 0
         last: deque[Line] = deque(maxlen=HEADER_SEARCH_ROWS)
         labelled: list[tuple[Line, str]] = []
         for line in self._filled_lines():
@@ -133,6 +133,7 @@ class _Body:
             if len(labelled) < _MOST_LABELLED_LINES and (label := total_label(line)):
                 labelled.append((line, label))
             last.append(line)
+            filled += 1
         if short:
             notice(
                 f"{self._name}: {counted(short, 'row')} with fewer cells than the header (first on "
@@ -146,6 +147,7 @@ class _Body:
                 self._skips(self._strays.subtotal(line, label))
         kept = [line.number for line in last if line.number not in self._skipped]
         self._last = max(kept, default=self._last)
+        self._filled = filled - (len(last) - len(kept))
 
     def _too_wide(self, line: Line) -> InputError:
         width = len(self._header.cells)
@@ -194,6 +196,9 @@ class _Body:
                 )
             places[name] = at
         return {at: name for name, at in places.items()}
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self) if len(self._used) == 1 else self._filled
 
     def __iter__(self) -> Iterator[Line]:
         # With a single column, an empty line is an empty value.

@@ -52,7 +52,7 @@ def _note_bare_percentages(name: str, lines: list[Line]) -> None:
     for line in lines if columns else ():
         for at in columns:
             cell = line.at(at)
-            if isinstance(cell, int | float) and cell > 1 and "%" not in line.formats.get(at, ""):
+            if isinstance(cell, int | float) and cell > 1 and at not in line.formats:
                 notice(
                     f"{name}, row {line.number}: {cell} has no percent sign, but other cells in "
                     "its column have, and there 50% is read as 0.5. Give all the same format."

@@ -25,10 +25,12 @@ _LONGEST_FOOTER = 4
 _FEWEST_TO_ADD_UP = 5
 """With fewer rows above it, a record often equals their sum."""
 
+Verdict = Literal["no record", "in doubt", "likely a record"]
+
 
 class Finding(NamedTuple):
     line: Line
-    verdict: Literal["no record", "in doubt", "likely a record"]
+    verdict: Verdict
     looks_like: str
 
 
@@ -215,12 +217,15 @@ class StrayRows:
         figures, gaps = _figures(line), self._gaps(line, above)
         words = len(line.filled) - len(figures)
         sums = sum(totals.is_sum(at, figures[at]) for at in _towering(line, above))
-        if sums and words <= 1:
-            is_telling = len(above) >= _FEWEST_TO_ADD_UP and sums + gaps >= 2
-            return Finding(line, "in doubt" if is_telling else "likely a record", "a totals row")
-        adds_up = [totals.is_mean(*pair) or totals.is_sum(*pair) for pair in figures.items()]
-        if gaps and words <= 1 and adds_up and all(adds_up) and not self._has_response(line):
-            return Finding(line, "likely a record", "a row of totals or means")
+        adding_up = sum(totals.is_mean(*pair) or totals.is_sum(*pair) for pair in figures.items())
+        is_long = len(above) >= _FEWEST_TO_ADD_UP
+        if words <= 1 and (is_long or adding_up >= 2):
+            if sums:
+                is_telling = is_long and sums + gaps >= 2
+                verdict: Verdict = "in doubt" if is_telling else "likely a record"
+                return Finding(line, verdict, "a totals row")
+            if gaps and 0 < adding_up == len(figures) and not self._has_response(line):
+                return Finding(line, "likely a record", "a row of totals or means")
         ends_on = above[-1].number + sum(str(cell).count("\n") for cell in above[-1].cells)
         is_apart = gaps >= 2 or (gaps and line.number > ends_on + 1)
         is_sparse = len(line.filled) == 1 or (words <= 1 and not self._has_response(line))
