@@ -23,7 +23,7 @@ _OPENING = re.compile(
     r"""\[(?:[\s\[(,]|null|None|nan|NaN|-?[\d.]+\s*,)*+(?:[ub]?["']|\{\s*["']|\]+$)|[({]\s*["']"""
 )
 _CLOSING = re.compile(r"""(?:["'\])}]|None|null|nan)[\s,]*\]$""")
-_TWO_STRINGS = re.compile(rf"""\[\s*(?:{_STRING})\s*,\s*["']""", re.DOTALL)
+_FIRST_ITEM = re.compile(r'\[\s*(?:"\s*,|\{)')
 _PRINTED_OBJECT = re.compile(
     r"""[\[(]*\s*(?:
         (?:np|numpy)\.str_\( | array\(\[ | c\(" | <[\w.]+\ object\ at\ 0x
@@ -92,7 +92,7 @@ def _is_meant_as_list(text: str) -> bool:
         depth += 1 if bracket[0] == "[" else -1
         if not depth and bracket.end() < len(outline):
             return False
-    return "]" not in text or bool(_CLOSING.search(text[-40:]) or _TWO_STRINGS.match(text))
+    return "]" not in text or bool(_CLOSING.search(text[-40:]) or _FIRST_ITEM.match(outline))
 
 
 def is_printed_object(text: str) -> bool:
