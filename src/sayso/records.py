@@ -75,6 +75,7 @@ class FurtherColumns(dict[str, str]):
         return hash(frozenset(self.items()))
 
 
+_NO_IDS: tuple[str, ...] = ()
 _NO_COLUMNS = FurtherColumns()
 
 
@@ -129,9 +130,9 @@ class Record:
             object.__setattr__(self, "tool_calls", _calls(self.tool_calls))
         if type(self.expected_tools) is not tuple or self.expected_tools:
             object.__setattr__(self, "expected_tools", _calls(self.expected_tools) or StatedEmpty())
-        for name in ID_FIELDS:
-            if type(ids := getattr(self, name)) is not tuple or ids:
-                object.__setattr__(self, name, tuple(map(str, _texts(ids))))
+        if self.retrieved_ids is not _NO_IDS or self.relevant_ids is not _NO_IDS:
+            for name in ID_FIELDS:
+                object.__setattr__(self, name, tuple(map(str, _texts(getattr(self, name)))))
         if type(self.columns) is not FurtherColumns:
             object.__setattr__(self, "columns", FurtherColumns(self.columns))
 

@@ -38,14 +38,15 @@ T = TypeVar("T")
 def _response_parts(value: Any) -> list[Part]:
     """Read a response that is text, a message, or a message's blocks."""
     value = cells.saved_reply(value) if isinstance(value, str) else value
-    if not isinstance(value, str):
-        items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
-        if len(items) == 1 and (message := read_message(items[0])):
-            return message.parts
-        if all(isinstance(one, Mapping) and "type" in one for one in items) and (
-            isinstance(value, list | tuple)
-        ):
-            return content_parts(items)
+    if isinstance(value, str):
+        return [Text(value)]
+    items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    if len(items) == 1 and (message := read_message(items[0])):
+        return message.parts
+    if all(isinstance(one, Mapping) and "type" in one for one in items) and (
+        isinstance(value, list | tuple)
+    ):
+        return content_parts(items)
     return [Text(cells.as_text(value))]
 
 
@@ -257,18 +258,20 @@ class FieldReader:
 
         def joined(at: int) -> Record:
             if at == len(replies) - 1:
-                return self._joined(base, last)
-            return self._joined(replace(base, tool_calls=(), **LAST_REPLY_ONLY), replies[at])
+                return self._joined(base, last, is_last=True)
+            return self._joined(base, replies[at], is_last=False)
 
         return _OnDemand(joined, len(replies))
 
-    def _joined(self, base: Record, reply: Record) -> Record:
+    def _joined(self, base: Record, reply: Record, *, is_last: bool) -> Record:
+        calls = base.tool_calls if is_last and base.tool_calls else reply.tool_calls
         prompts = dict.fromkeys(filter(None, (base.instructions, reply.instructions)))
         return replace(
             base,
             response=reply.response,
             context=reply.context,
             source=(*base.source, *reply.source) or base.source,
-            tool_calls=base.tool_calls or reply.tool_calls if "tool_calls" in self._needed else (),
+            tool_calls=calls if "tool_calls" in self._needed else (),
             instructions="\n\n".join(prompts) if "instructions" in self._needed else "",
+            **({} if is_last else LAST_REPLY_ONLY),
         )

@@ -87,11 +87,13 @@ def _is_part(value: Any) -> bool:
 
 def read_message(given: Any) -> Message | None:
     """Return None for what has no role, and so is no message."""
+    is_simple = type(given) is dict and len(given) == 2 and type(given.get("content")) is str
+    if is_simple and given.get("role") in ("user", "assistant", "system"):
+        return Message(given["role"], [Text(given["content"])])
     if not isinstance(given := plain(given), Mapping):
         return None
-    if len(given) != 2 or "role" not in given or not isinstance(given.get("content"), str):
-        rewritten = (log_format.message(given) for log_format in FORMATS)
-        given = next((one for one in rewritten if one is not None), given)
+    rewritten = (log_format.message(given) for log_format in FORMATS)
+    given = next((one for one in rewritten if one is not None), given)
     role = speaker_in(given)
     return Message(role, _parts(role, given)) if role else None
 
