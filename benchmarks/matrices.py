@@ -6,6 +6,7 @@ from sayso.analysis.levels.base import Study
 from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
 from sayso.scoring.runner import Layout
+from sayso.stats.raters import Singles
 from sayso.stats.resampling import Resampling
 
 
@@ -22,6 +23,6 @@ def study_of(ratings, scores, *, systems=False, **resampling):
     items, columns = np.nonzero(rated)
     names = [str(column) for column in range(ratings.shape[1])] if systems else [None]
     layout = Layout(names, columns * systems, items, items)
-    rating = Rating("rating", ratings[rated], ratings[rated][:, None])
+    rating = Rating("rating", ratings[rated], Singles(ratings[rated], np.arange(len(items))))
     measures = [Measure(name, values[rated], True) for name, values in scores.items()]
     return Study(rating, layout, Resampling(**resampling)), measures

@@ -54,9 +54,10 @@ def test_the_verdict_follows_the_metrics_direction(shift, lower, verdict):
 def test_a_file_against_itself(cli):
     path = csv_of("a.csv", **texts(60, 0.3, 1), m=OLD)
     found = cli("compare", path, path, "-m", "m,bleu,chrf,rougeL", "--fail-if-worse", "--json")
-    keys = ("old", "new", "difference", "low", "high", "p", "verdict")
+    keys = ("old", "new", "difference", "p", "verdict")
     figures = [[row[key] for key in keys] for row in found.results]
-    assert figures == [["old", "new", 0, 0, 0, 1, "unclear"]] * 4
+    assert figures == [["old", "new", 0, 1, "unclear"]] * 4
+    assert all(0 < row["high"] == pytest.approx(-row["low"]) for row in found.results)
     assert found.json["worst_rows"] == []
 
 

@@ -194,3 +194,18 @@ class TestTruesFlags:
         assert message in cli(*self.FLAGS, *more, status=2).err
         assert Path("in.csv").read_bytes() == before
         assert not Path("out.csv").exists()
+
+
+def test_a_metric_must_also_beat_shorter_is_better():
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    lengths = rng.integers(5, 30, 200) + 12 * (1 - labels)
+    rows = rows_of(response=["a " * n for n in lengths], label=labels, m=rng.normal(labels))
+    found = sayso.meta(rows, "m", human="label")
+    row = the(found.results, metric="length", statistic="roc_auc")
+    assert (row["value"], row["negated"]) == (
+        pytest.approx(metrics.roc_auc_score(labels, -lengths)),
+        True,
+    )
+    assert "is clearly ahead" not in repr(found)
+    assert "length alone reaches" in repr(found)

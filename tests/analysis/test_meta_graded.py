@@ -193,7 +193,7 @@ def test_length_is_always_the_baseline(metrics):
     found = meta(metrics, m=scores, h=ratings, response=texts).results
     for level, theirs in NLPSTATS_LEVELS.items():
         row = the(found, metric="length", level=level, statistic="spearman")
-        assert row["value"] == pytest.approx(correlate(lengths, ratings, theirs, "spearman"))
+        assert row["value"] == pytest.approx(abs(correlate(lengths, ratings, theirs, "spearman")))
         assert (row["baseline"], row["origin"]) == (True, "computed")
 
 

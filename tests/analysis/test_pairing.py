@@ -44,14 +44,34 @@ def test_the_key_that_pairs(old, new, by, used, difference):
     [
         ({}, {}, "no pairs.*--by row"),
         ({"id": KEYS}, {"id": list("xyz")}, "no pairs"),
-        ({"item": KEYS}, {"item": list("aba")}, "row 1 and row 3 have the same item 'a'"),
-        ({"query": list("aab")}, {"query": KEYS}, "row 1 and row 2 have the same input"),
-        ({"item": list("aab"), "id": KEYS}, {"item": list("aab"), "id": KEYS}, "with --by id"),
+        (
+            {"reference": list("aab")},
+            {"reference": KEYS},
+            "row 1 and row 2 have the same reference",
+        ),
+        ({"item": KEYS, "id": KEYS}, {"item": list("xyz"), "id": KEYS}, "with --by id"),
     ],
 )
 def test_rows_that_cannot_be_paired(old, new, message):
     with pytest.raises(sayso.SaysoError, match=message):
         compare(old, new)
+
+
+@pytest.mark.parametrize("key", ["id", "item", "query"])
+def test_unequal_numbers_of_samples_are_averaged(key):
+    found = compare({key: list("aab")}, {key: list("abb")})
+    [pairing], [row] = found.to_dict()["pairings"], found.results
+    assert (row["old_value"], row["new_value"]) == ((1.5 + 4) / 2, (10 + 30) / 2)
+    assert (row["items"], pairing["old_unpaired"], pairing["old_extra_samples"]) == (2, 0, 1)
+    assert noticed(found, "different numbers of samples for 2 inputs")
+
+
+@pytest.mark.parametrize(("key", "finer"), [("item", "id"), ("id", "query"), ("query", "source")])
+def test_the_rows_of_one_key_are_paired_by_what_else_tells_them_apart(key, finer):
+    old = rows_of(**{key: list("aaabb"), finer: list("pqrpq")}, m=[1, 2, 4, 8, 16])
+    found = sayso.compare(old, old[:0:-1], "m")
+    assert (found.results[0]["difference"], found.to_dict()["worst_rows"]) == (0, [])
+    assert (found.results[0]["n"], found.to_dict()["pairings"][0]["old_unpaired"]) == (4, 1)
 
 
 def test_position_needs_equal_lengths():

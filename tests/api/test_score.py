@@ -144,3 +144,24 @@ def test_a_bad_output_name_is_refused_before_any_scoring():
 def test_a_misspelt_keyword():
     with pytest.raises(TypeError, match="'sampel'. Did you mean 'sample'"):  # noqa: RUF043
         sayso.score(saying("a"), "length", sampel=1)
+
+
+@pytest.mark.parametrize("names", [None, "id", "key", ["id", "key"]])
+@pytest.mark.parametrize("sample", [None, 3])
+def test_scores_land_on_the_rows_of_a_sorted_or_filtered_frame(names, sample):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"response": ["a " * n for n in range(1, 7)], "words": range(1, 7)})
+    if names:
+        frame = frame.assign(id=list("uvwxyz"), key=range(6)).set_index(names)
+    scored = sayso.score(frame.iloc[:0:-1], "length", sample=sample).to_pandas()
+    frame["found"] = scored["length"]
+    assert (frame["found"] == frame["words"]).sum() == frame["found"].count() == (sample or 5)
+    if names:
+        assert len(scored.groupby(names)) == len(scored)
+
+
+def test_each_turn_keeps_the_index_of_its_chat():
+    pandas = pytest.importorskip("pandas")
+    turns = [{"role": role, "content": "Hi"} for role in ("user", "assistant")]
+    frame = pandas.DataFrame({"messages": [turns * 2, turns]}, index=[7, 3])
+    assert sayso.score(frame, "length", unit="turns").to_pandas().index.tolist() == [7, 7, 3]

@@ -72,7 +72,7 @@ def test_each_turn_sees_only_what_came_before_it():
     first, last = entries([{"messages": LOG, "id": "c", "reference": "Yes"}], unit="turns")
     assert first.record == Record("Hello", "Hi", id="c#1")
     assert last.record == Record(LAST.response, LAST.context, "9 to 5", "Yes", id="c#2")
-    assert first.cluster == last.cluster
+    assert first.chat is last.chat
 
 
 @pytest.mark.parametrize(("unit", "lengths"), [("last", [3]), ("turns", [1, 3]), ("dialogue", [2])])

@@ -1,5 +1,5 @@
 import pytest
-from support.reading import entries, records, save
+from support.reading import records, save
 
 from sayso import Record
 from sayso.errors import InputError
@@ -97,14 +97,3 @@ def test_a_context_column_is_suggested_for_a_missing_source(cli):
     save("in.csv", "question,context,answer\nq,passage,a\n")
     failed = cli("score", "in.csv", "-m", "token-f1:against=source", status=2)
     assert "add --map source=context" in failed.err
-
-
-@pytest.mark.parametrize("field", ["item", "context", "source", "references"])
-def test_rows_that_answer_the_same_input_share_an_item(field):
-    first, second, other = entries([{"response": r, field: x} for r, x in ("ax", "bx", "ay")])
-    assert first.item == second.item != other.item
-
-
-def test_rows_with_no_input_stand_alone():
-    first, second = entries([{"response": "a"}] * 2)
-    assert first.cluster != second.cluster

@@ -12,6 +12,7 @@ from sayso.scoring.workload import Workload
 
 UNITS = ["last", "turns", "dialogue"]
 IDS = np.arange(12)
+LONG = np.array([f"A reference that is too long for a label, number {n}." for n in IDS])
 
 
 def clusters(rows, unit="last"):
@@ -61,7 +62,9 @@ def test_each_conversation_is_one_cluster_across_systems(row, unit):
         ({"id": IDS % 6, "system": IDS // 6, "query": ["Tell a joke"] * 12}, IDS % 6),
         ({"id": IDS, "query": ["Summarise"] * 12, "source": IDS // 2}, IDS // 2),
         ({"query": ["Summarise"] * 11 + ["Shorten"], "source": IDS}, IDS),
-        ({"source": ["Manual"] * 12, "reference": IDS // 3}, IDS // 3),
+        ({"source": ["Manual"] * 12, "reference": LONG[IDS // 3]}, IDS // 3),
+        ({"source": ["Manual"] * 12, "reference": IDS // 3}, IDS),
+        ({"id": IDS, "query": ["Classify"] * 12, "reference": LONG[IDS % 2]}, IDS),
         ({"id": IDS, "query": IDS // 4, "source": IDS}, IDS // 4),
         ({"id": IDS, "system": IDS, "query": ["Why?"] * 12, "source": IDS}, IDS * 0),
         ({"id": IDS, "item": ["a"] * 12, "source": IDS}, IDS * 0),
@@ -70,6 +73,50 @@ def test_each_conversation_is_one_cluster_across_systems(row, unit):
 )
 def test_a_text_that_most_rows_share_does_not_make_them_one_item(columns, expected):
     assert clusters(rows_of(**columns)) == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected", "deciding"),
+    [
+        ({"reference": IDS}, IDS, "reference"),
+        ({"item": IDS // 2, "id": IDS // 4, "query": IDS // 6}, IDS // 2, "item"),
+        ({"question": IDS // 2, "id": IDS}, IDS // 2, "question"),
+        ({"source": IDS // 2}, IDS // 2, "source"),
+        ({"system": IDS % 2}, IDS, None),
+        # An id joins its rows, whatever their texts.
+        ({"id": IDS // 3}, IDS // 3, "id"),
+        ({"id": IDS // 3, "query": IDS}, IDS // 3, "id"),
+        ({"id": IDS // 2, "system": IDS % 2, "source": IDS}, IDS // 2, "id"),
+        ({"id": IDS // 3, "query": np.where(IDS % 3, IDS, -1)}, IDS // 3, "id"),
+        ({"id": [*"aa", *[""] * 10]}, np.maximum(IDS - 1, 0), "id"),
+        # Unless it only numbers the samples, or never changes.
+        ({"id": IDS % 3, "query": IDS // 3}, IDS // 3, "query"),
+        ({"id": IDS * 0, "query": IDS // 3}, IDS // 3, "query"),
+        ({"id": IDS * 0}, IDS, None),
+        # A reference joins no two ids, and no rows at all if it is a label.
+        ({"id": IDS, "reference": LONG[IDS // 3]}, IDS, "id"),
+        ({"reference": IDS % 2}, IDS, None),
+        ({"reference": LONG[IDS // 3]}, IDS // 3, "reference"),
+        ({"reference": IDS // 3, "system": IDS % 3}, IDS // 3, "reference"),
+    ],
+)
+def test_the_rule_and_the_column_that_it_names(columns, expected, deciding):
+    rows = rows_of(response=IDS, **columns)
+    assert clusters(rows) == expected.tolist()
+    result = sayso.score(rows, "length", resamples=10)
+    assert {row["items_from"] for row in result.results} == {deciding}
+    assert (f"told apart by {deciding}." if deciding else "one a row.") in repr(result)
+    if "system" not in columns:
+        assert result.results[0]["items"] == expected.max() + 1
+
+
+def test_a_few_templates_over_many_documents_join_nothing():
+    numbers = np.arange(90)
+    assert clusters(rows_of(query=numbers % 3, source=numbers)) == numbers.tolist()
+
+
+def test_a_long_canned_answer_is_a_label_too():
+    assert clusters(rows_of(reference=LONG[np.arange(90) % 3])) == list(range(90))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from support.running import saying
 import sayso
 from sayso import Metric, Record, Score
 from sayso.records import Turn
-from sayso.scoring.clusters import numbered
+from sayso.scoring.keys import numbered
 from sayso.scoring.spool import RecordSpool
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sayso.stats.resampling import Clusters, Resampling, detectable_difference, estimate
+from sayso.stats.power import detectable_shift
+from sayso.stats.resampling import Clusters, Resampling, estimate
 
 
 def singles(count, **resampling):
@@ -79,11 +80,11 @@ def test_unchanged_clusters_do_not_cost_exactness():
 
 
 def test_the_tail_beyond_the_draws_is_small_but_no_smaller_than_the_truth():
-    assert 2 / 2**25 < singles(25).mean_is_zero_p(np.ones(25)) < 1e-5
+    assert 2 / 2**25 < singles(25).mean_is_zero_p(np.linspace(1, 1.1, 25)) < 1e-5
 
 
 def test_the_detectable_difference_has_four_in_five_power():
-    shift, critical = detectable_difference(1.0, 30), stats.t.ppf(0.975, 29)
+    shift, critical = detectable_shift(1.0, 30), stats.t.ppf(0.975, 29)
     assert stats.nct.sf(critical, 29, shift) == pytest.approx(0.8, abs=0.005)
     # Five sign flips cannot go below p = 0.0625.
-    assert math.isnan(detectable_difference(1.0, 5))
+    assert math.isnan(detectable_shift(1.0, 5))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -19,12 +19,14 @@ from sayso.analysis.thresholds import label_results
 from sayso.io.entries import Entry
 from sayso.notices import notice
 from sayso.scoring.workload import Workload
-from sayso.stats.arrays import Floats
+from sayso.stats.arrays import ROUNDING_NOISE, Floats
+from sayso.stats.correlation import chance_level
 from sayso.stats.resampling import SIGNIFICANCE
-from sayso.stats.significance import holm, rank_groups
+from sayso.stats.significance import corrected_away, holm, rank_groups
 
 _DISAGREEMENTS_SHOWN = 5
 _SOURCE_SHOWN = 400
+_TWO_METHODS = "the interval is a bootstrap's, and the verdict follows the swap test"
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Agreement:
 
 
 def _levels(study: Study, measures: Sequence[Measure]) -> list[Level]:
-    levels: list[Level] = [RowLevel(study)]
+    levels: list[Level] = [RowLevel(study, measures)]
     if ItemLevel.applies(study):
         levels.append(ItemLevel(study, measures))
     systems = SystemLevel(study)
@@ -86,18 +88,36 @@ def agreement_in(
     found = Agreement(study, measures, ceiling=rater_agreement(study, measures, statistic))
     for level in _levels(study, measures):
         found.headline[level.name] = statistic if statistic in level.statistics else "roc_auc"
+        directed = []
         for measure in measures:
             if measure.per_system and level.name != "system":
                 continue
-            rows = level.results(measure)
+            measure, rows = _at_its_best(level, measure, found.headline[level.name])
+            directed.append(measure)
             if rating.is_binary and level.name == "row":
                 rows += label_results(study, measure, thresholds.get(measure.label))
-            found.results += [_labelled(row, measure, rating, level) for row in rows]
-        _rank(found, level)
+            basis = study.basis(measure)
+            found.results += [_labelled(row, measure, rating, level) | basis for row in rows]
+        _rank(found, level, directed)
+        if level.name == "row":
+            by_label = {measure.label: measure for measure in directed}
+            found.measures = [by_label.get(measure.label, measure) for measure in measures]
     for measure in measures:
         if measure.higher_is_better is False:
             notice(f"{measure.label}: lower is better, so it is negated. Positive means agreement.")
     return found
+
+
+def _at_its_best(level: Level, measure: Measure, statistic: str) -> tuple[Measure, list[Result]]:
+    """Try the baseline in its better direction: a metric must also beat "shorter is better"."""
+    rows = level.results(measure)
+    [value] = [row["value"] for row in rows if row["statistic"] == statistic]
+    is_free = measure.is_baseline and measure.higher_is_better is None
+    if not (is_free and value < chance_level(statistic) - ROUNDING_NOISE):
+        return measure, rows
+    notice(f"Where shorter responses are rated higher, the {measure.label} baseline is negated.")
+    measure = replace(measure, higher_is_better=False)
+    return measure, level.results(measure)
 
 
 def _labelled(row: Result, measure: Measure, rating: Rating, level: Level) -> Result:
@@ -106,10 +126,10 @@ def _labelled(row: Result, measure: Measure, rating: Rating, level: Level) -> Re
     return {**names, "level": level.name, **row, **{flag: True for flag in flags if flags[flag]}}
 
 
-def _rank(found: Agreement, level: Level) -> None:
+def _rank(found: Agreement, level: Level, measures: Sequence[Measure]) -> None:
     """Test every pair on the headline statistic, and group the measures that no test separates."""
     statistic, ranking = found.headline[level.name], found.ranking(level.name)
-    by_label = {measure.label: measure for measure in found.measures}
+    by_label = {measure.label: measure for measure in measures}
     best_first = [row["metric"] for row in ranking]
     gaps = {
         (first, second): level.gap(by_label[first], by_label[second], statistic)
@@ -118,6 +138,9 @@ def _rank(found: Agreement, level: Level) -> None:
     adjusted = holm([gap["p"] for gap in gaps.values()])
     for ((first, second), gap), p in zip(gaps.items(), adjusted, strict=True):
         gap |= {"dropped": level.size - gap["n"], "p_adjusted": p, "significant": p < SIGNIFICANCE}
+        if not math.isnan(gap["low"]) and gap["significant"] == (gap["low"] <= 0 <= gap["high"]):
+            is_corrected = gap["p"] < SIGNIFICANCE <= p
+            gap["warning"] = corrected_away(len(gaps)) if is_corrected else _TWO_METHODS
         names = {"metric": first, "other": second, "human": found.study.rating.name}
         found.comparisons.append({**names, "level": level.name, "statistic": statistic, **gap})
     ranks = rank_groups(

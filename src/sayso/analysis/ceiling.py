@@ -8,6 +8,7 @@ import numpy as np
 from sayso.analysis.levels.base import Study, result, why_undefined
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.stats.agreement_bounds import allowing_for_unseen, with_some_width
 from sayso.stats.arrays import Codes
 from sayso.stats.correlation import WeightedSample
 from sayso.stats.raters import alpha_from_sums, alpha_terms, one_against_rest
@@ -18,8 +19,7 @@ _CONSTANT = "the ratings are all the same"
 
 
 def rater_agreement(study: Study, measures: Sequence[Measure], statistic: str) -> list[Result]:
-    singles = study.rating.singles
-    rows = np.flatnonzero((~np.isnan(singles)).sum(axis=1) > 1)
+    rows = np.flatnonzero(np.bincount(study.rating.singles.rows) > 1)
     if len(rows) < 2:
         return []
     found = _results(study, None, rows, _among_raters(study, rows), _CONSTANT)
@@ -34,8 +34,8 @@ def rater_agreement(study: Study, measures: Sequence[Measure], statistic: str) -
 
 
 def _among_raters(study: Study, rows: Codes) -> dict[str, Estimate]:
-    singles = study.rating.singles[rows]
-    alpha = study.clusters(rows).estimate_from_sums(alpha_terms(singles), alpha_from_sums)
+    singles, texts = study.rating.singles.take(rows), study.clusters(rows)
+    alpha = texts.estimate_from_sums(alpha_terms(singles), alpha_from_sums)
     found = {"krippendorff_alpha": alpha}
     one, rest, owners = one_against_rest(singles)
     sample, clusters = WeightedSample(one, rest), study.clusters(rows[owners])
@@ -44,22 +44,23 @@ def _among_raters(study: Study, rows: Codes) -> dict[str, Estimate]:
     )
     for statistic, value, draws in zip(_STATISTICS, values, replicates, strict=True):
         found[f"rater_vs_rest_{statistic}"] = estimate(value, draws, clusters.count)
-    return found
+    return {name: allowing_for_unseen(one, 0, texts.effective_items) for name, one in found.items()}
 
 
 def _as_a_rater(study: Study, measure: Measure, rows: Codes, statistic: str) -> dict[str, Estimate]:
     """Give a measure the rater's target. The mean of all raters is less noisy, and so easier."""
-    one, rest, owners = one_against_rest(study.rating.singles[rows])
+    one, rest, owners = one_against_rest(study.rating.singles.take(rows))
     samples = [WeightedSample(side, rest) for side in (measure.oriented[rows][owners], one)]
     clusters = study.clusters(rows[owners])
     (own, raters), (own_draws, raters_draws) = clusters.bootstrap_rows(
         lambda weights: np.concatenate([sample.compute([statistic], weights) for sample in samples])
     )
+    alone = estimate(own, own_draws, clusters.count)
+    gap = estimate(own - raters, own_draws - raters_draws, clusters.count)
+    items = study.clusters(rows).effective_items
     return {
-        f"metric_vs_rest_{statistic}": estimate(own, own_draws, clusters.count),
-        f"metric_minus_rater_{statistic}": estimate(
-            own - raters, own_draws - raters_draws, clusters.count
-        ),
+        f"metric_vs_rest_{statistic}": allowing_for_unseen(alone, 0, items),
+        f"metric_minus_rater_{statistic}": with_some_width(gap, items),
     }
 
 
@@ -69,6 +70,6 @@ def _results(
     return [
         {"human": study.rating.name, "metric": metric}
         | result(statistic, figure, math.nan, reason if math.isnan(figure.value) else None)
-        | {"n": len(rows), "dropped": len(study.rating.singles) - len(rows)}
+        | {"n": len(rows), "dropped": len(study.rating.values) - len(rows)}
         for statistic, figure in figures.items()
     ]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,11 +32,12 @@ from sayso.notices import counted, notice
 from sayso.scoring.selection import MetricLike, listed
 from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
-from sayso.stats.arrays import real_change
+from sayso.stats.arrays import Codes, real_change
 from sayso.stats.resampling import SIGNIFICANCE, can_be_significant, smallest_p
-from sayso.stats.significance import holm
+from sayso.stats.significance import corrected_away, holm
 
 _WORST_SHOWN = 5
+_MOST_NOTICES = 3
 _OTHER_METRIC = "Name a metric that scores rows and has a direction."
 _MORE_ITEMS = (
     "Add items, or name independent ones with --map item=COLUMN. Without --fail-if-worse, the "
@@ -68,6 +70,14 @@ class Comparison:
     worst_rows: list[Result] = field(default_factory=list)
     failures: list[str] | None = None
     """Why the gate failed. None if there was no gate."""
+
+
+class _Loss(NamedTuple):
+    """A pair that got worse. Each side is an input's number and a row's position in it."""
+
+    figures: Result
+    old: tuple[int, int]
+    new: tuple[int, int]
 
 
 def _file_names(tables: Sequence[Table]) -> list[str]:
@@ -110,7 +120,15 @@ def _contests(sides: Sequence[Side], plan: Plan, *, one_file: bool) -> list[tupl
 
 def _sampled(pairs: Pairs, settings: Settings) -> Pairs:
     kept = settings.sampled(len(pairs.old))
+    if len(kept) == len(pairs.old):
+        return pairs
     return Pairs(pairs.by, pairs.old[kept], pairs.new[kept])
+
+
+def _renumbered(pairs: Pairs, old: Codes, new: Codes) -> Pairs:
+    """Give each row its position among those that are scored."""
+    pools = [(at, old.searchsorted(a), new.searchsorted(b)) for at, a, b in pairs.pools]
+    return Pairs(pairs.by, old.searchsorted(pairs.old), new.searchsorted(pairs.new), pools)
 
 
 def _requests(
@@ -141,38 +159,59 @@ def compare_systems(
     # Only paired rows are scored.
     used = [np.empty(0, np.intp) for _ in tables]
     for (old, new), found in zip(contests, pairs, strict=True):
-        used[old.table] = np.union1d(used[old.table], found.old)
-        used[new.table] = np.union1d(used[new.table], found.new)
+        used[old.table] = np.union1d(used[old.table], found.rows(0))
+        used[new.table] = np.union1d(used[new.table], found.rows(1))
     workloads = [workload.select(rows) for workload, rows in zip(workloads, used, strict=True)]
     measures = [
         gather(*both, plan.lower_is_better) for both in zip(workloads, requests, strict=True)
     ]
 
-    comparison = Comparison(workloads, measures)
-    for (old, new), every, found in zip(contests, matched, pairs, strict=True):
-        rows = (
-            np.searchsorted(used[old.table], found.old),
-            np.searchsorted(used[new.table], found.new),
-        )
-        _count_unpaired(comparison, old, new, every)
-        _compare_pair(comparison, old, new, Pairs(found.by, *rows))
+    comparison, worst = Comparison(workloads, measures), []
+    comparison.pairings = _pairings(contests, matched)
+    tests = len(contests) * sum(not measure.per_system for measure in measures[0])
+    for (old, new), found in zip(contests, pairs, strict=True):
+        found = _renumbered(found, used[old.table], used[new.table])
+        worst += _compare_pair(comparison, old, new, found, tests)
+    comparison.worst_rows = _with_texts(worst, workloads)
     _judge(comparison.results)
     if plan.gate:
         comparison.failures = _gate(comparison.results, plan.margin)
     return comparison
 
 
-def _count_unpaired(comparison: Comparison, old: Side, new: Side, pairs: Pairs) -> None:
-    left = [len(side.rows) - len(pairs.old) for side in (old, new)]
-    comparison.pairings.append(
-        {"old": old.name, "new": new.name, "by": pairs.by, "pairs": len(pairs.old)}
-        | {"old_unpaired": left[0], "new_unpaired": left[1]}
-    )
-    if any(left):
-        notice(
-            f"Unpaired and left out: {counted(left[0], 'row')} of {old.name}, and "
-            f"{counted(left[1], 'row')} of {new.name}."
+def _pairings(contests: Sequence[tuple[Side, Side]], matched: Sequence[Pairs]) -> list[Result]:
+    """Count what each pairing left over, and point out the first few that need a look."""
+    pairings, unpaired, uneven, unlike = [], [], [], []
+    for (old, new), pairs in zip(contests, matched, strict=True):
+        left = len(old.rows) - len(pairs.rows(0)), len(new.rows) - len(pairs.rows(1))
+        extra = [len(pairs.rows(side)) - len(pairs.old) for side in (0, 1)]
+        pairings.append(
+            {"old": old.name, "new": new.name, "by": pairs.by, "pairs": len(pairs.old)}
+            | {"old_unpaired": left[0], "new_unpaired": left[1]}
+            | {"old_extra_samples": extra[0], "new_extra_samples": extra[1]}
         )
+        if any(left):
+            unpaired.append(
+                f"Unpaired and left out: {counted(left[0], 'row')} of {old.name}, and "
+                f"{counted(left[1], 'row')} of {new.name}."
+            )
+        if pairs.pools:
+            uneven.append(
+                f"{old.name} and {new.name} have different numbers of samples for "
+                f"{counted(len(pairs.pools), 'input')}, so each side's mean is taken there."
+            )
+        if pairs.unlike:
+            unlike.append(
+                f"{old.name} and {new.name}: the inputs differ in "
+                f"{counted(len(pairs.unlike), 'pair')} (first on {pairs.unlike[0]}). Check that "
+                f"pairing by {pairs.by} is right."
+            )
+    for messages in (unlike, unpaired, uneven):
+        if more := messages[_MOST_NOTICES:]:
+            messages[_MOST_NOTICES - 1] += f" So too in {counted(len(more), 'more comparison')}."
+        for message in messages[:_MOST_NOTICES]:
+            notice(message)
+    return pairings
 
 
 def _check_signatures(old: Measure, new: Measure) -> None:
@@ -185,10 +224,18 @@ def _check_signatures(old: Measure, new: Measure) -> None:
         )
 
 
-def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) -> None:
+def _compare_pair(
+    comparison: Comparison, old: Side, new: Side, pairs: Pairs, tests: int
+) -> list[_Loss]:
     workloads = comparison.workloads[old.table], comparison.workloads[new.table]
-    clusters = workloads[0].layout.clusters[pairs.old]
-    worst: list[tuple[Result, int, int]] = []
+    # Rows that either side shows to be alike are not independent.
+    clusters, layout = min(
+        (workloads[0].layout.clusters[pairs.old], workloads[0].layout),
+        (workloads[1].layout.clusters[pairs.new], workloads[1].layout),
+        key=lambda side: len(np.unique(side[0])),
+    )
+    old_pools, new_pools = ([(pool[0], pool[at]) for pool in pairs.pools] for at in (1, 2))
+    worst = []
     for before, after in zip(
         comparison.measures[old.table], comparison.measures[new.table], strict=True
     ):
@@ -199,11 +246,12 @@ def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) ->
         direction = knowing.higher_is_better
         warn_if_direction_assumed(knowing)
         sides = (
-            Paired(replace(before, higher_is_better=direction), pairs.old),
-            Paired(after, pairs.new),
+            Paired(replace(before, higher_is_better=direction), pairs.old, old_pools),
+            Paired(after, pairs.new, new_pools),
         )
         names = {"metric": before.label, "old": old.name, "new": new.name}
-        figures = paired_difference(*sides, clusters, workloads[0].settings.resampling)
+        figures = paired_difference(*sides, clusters, workloads[0].settings.resampling, tests)
+        figures["items_from"] = layout.items_from
         comparison.results.append(names | figures | {"higher_is_better": direction})
         if figures["aggregate"] == "mean" and (name := corpus_metric_behind(before.label)):
             notice(
@@ -211,18 +259,31 @@ def _compare_pair(comparison: Comparison, old: Side, new: Side, pairs: Pairs) ->
                 f"corpus scores, ask for {name}:as=NEW_NAME."
             )
         if direction is not None and not before.per_system:
-            was, now = sides[0].values, sides[1].values
+            was, now = before.values[pairs.old], after.values[pairs.new]
             loss = np.nan_to_num(real_change(was, now)) * (-1 if direction else 1)
             worst += [
-                (names | {"old_value": was[at], "new_value": now[at]}, pairs.old[at], pairs.new[at])
+                _Loss(
+                    names | {"old_value": was[at], "new_value": now[at]},
+                    (old.table, pairs.old[at]),
+                    (new.table, pairs.new[at]),
+                )
                 for at in np.argsort(-loss, kind="stable")[:_WORST_SHOWN]
                 if loss[at] > 0
             ]
-    olds = workloads[0].entries_at([row for _, row, _ in worst])
-    news = workloads[1].entries_at([row for _, _, row in worst])
-    comparison.worst_rows += [
-        row | texts_of(news[new_row]) | {"old_response": olds[old_row].record.response}
-        for row, old_row, new_row in worst
+    return worst
+
+
+def _with_texts(losses: Sequence[_Loss], workloads: Sequence[Workload]) -> list[Result]:
+    """Read the rows' texts, in one pass over each input."""
+    places = [place for loss in losses for place in (loss.old, loss.new)]
+    entries = {
+        (table, row): entry
+        for table, workload in enumerate(workloads)
+        for row, entry in workload.entries_at([row for at, row in places if at == table]).items()
+    }
+    return [
+        figures | texts_of(entries[new]) | {"old_response": entries[old].record.response}
+        for figures, old, new in losses
     ]
 
 
@@ -241,6 +302,8 @@ def _judge(results: Sequence[Result]) -> None:
             row["verdict"] = (
                 "better" if (row["difference"] > 0) == row["higher_is_better"] else "worse"
             )
+        elif row["p"] < SIGNIFICANCE:
+            row["warning"] = corrected_away(len(tested))
 
 
 def _why_unjudged(results: Sequence[Result], at: int) -> str | None:

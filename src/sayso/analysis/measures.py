@@ -20,6 +20,7 @@ from sayso.scoring.column import ScoreColumn
 from sayso.scoring.selection import Choice, MetricLike, choose, listed
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Flags, Floats
+from sayso.stats.bounds import UNBOUNDED, Scale, is_lopsided
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Measure:
     reasons: Mapping[str, int] = field(default_factory=dict)
     direction_assumed: bool = False
     flag_threshold: float | None = None
+    range: Scale = UNBOUNDED
+    """As declared."""
+
+    def is_lopsided(self, values: Floats, scale: Scale) -> bool:
+        """Whether these, some of its scores, are like passes and failures."""
+        return self.flag_threshold is not None or is_lopsided(values, scale)
 
     def flagged(self) -> Flags:
         """Mark the rows that score the threshold or worse. An unscored row is never flagged."""
@@ -118,7 +125,8 @@ class ComputedMeasures(Sequence[Measure]):
         direction = choice.metric.higher_is_better
         measure = Measure(choice.label, values, direction, column.signature, column, choice.part)
         threshold = None if choice.part or measure.per_system else choice.metric.flag_threshold
-        return replace(measure, reasons=+reasons, flag_threshold=threshold)
+        declared = UNBOUNDED if choice.part else choice.metric.range
+        return replace(measure, reasons=+reasons, flag_threshold=threshold, range=declared)
 
 
 def computed_measures(workload: Workload) -> list[Measure]:
@@ -194,7 +202,7 @@ def _column_measure(
     column = request.column or ""
     entry = described.get(column) or described.get(column.rpartition(".")[0], {})
     direction = False if lower else entry.get("higher_is_better", True)
-    threshold = described.get(column, {}).get("flag_threshold")
+    own = described.get(column, {})
     assumed = not entry and not lower
     if assumed and (metric := _metric_behind(column)):
         direction, assumed = metric.higher_is_better, False
@@ -203,7 +211,18 @@ def _column_measure(
     blanks = int(np.isnan(values).sum())
     reasons = {"blank in the file": blanks} if blanks else {}
     measure = Measure(request.label, values, direction, entry.get("signature"), reasons=reasons)
-    return replace(measure, direction_assumed=assumed, flag_threshold=threshold)
+    return replace(measure, direction_assumed=assumed, **_stored_declarations(own))
+
+
+def _stored_declarations(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Read what a sidecar says of a column's scale. An open end is stored as null."""
+    threshold, ends = entry.get("flag_threshold"), entry.get("range")
+    ends = ends if isinstance(ends, list) and len(ends) == 2 else UNBOUNDED
+    both = zip(ends, UNBOUNDED, strict=True)
+    return {
+        "flag_threshold": threshold if isinstance(threshold, int | float) else None,
+        "range": tuple(end if isinstance(end, int | float) else no_end for end, no_end in both),
+    }
 
 
 def warn_if_direction_assumed(measure: Measure) -> None:

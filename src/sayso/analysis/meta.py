@@ -113,8 +113,8 @@ def _thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, 
 def _explain_if_nearly_binary(rating: Rating) -> None:
     if rating.is_binary:
         return
-    values, singles = (one[~np.isnan(one)] for one in (rating.values, rating.singles))
-    if np.isin(singles, (0, 1)).all() and (rating.singles.shape[1] > 1):
+    values, singles = rating.values[~np.isnan(rating.values)], rating.singles
+    if np.isin(singles.values, (0, 1)).all() and np.bincount(singles.rows, minlength=1).max() > 1:
         split = counted(int((values % 1 > 0).sum()), "row")
         notice(
             f"{rating.name}: the raters' labels differ in {split}, so the rating is the share of "
@@ -127,7 +127,10 @@ def _explain_if_nearly_binary(rating: Rating) -> None:
 def _warn_if_items_merge(workload: Workload) -> None:
     """A system that answers a derived item twice suggests that it is really two items."""
     layout = workload.layout
-    if workload.mapping.columns("item") or len(layout.system_names) < 2:
+    is_given = workload.mapping.columns("item") or layout.items_from in workload.mapping.columns(
+        "id"
+    )
+    if is_given or len(layout.system_names) < 2:
         return
     answers = layout.items.astype(np.int64) * len(layout.system_names) + layout.systems
     if repeats := len(answers) - len(np.unique(answers)):

@@ -6,24 +6,14 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from sayso.analysis.labels import join_key
-from sayso.errors import InputError, excerpt
+from sayso.analysis.samples import RowKeys, Samples, by_input, grouped
+from sayso.errors import InputError
 from sayso.io.chat import without_replies
 from sayso.io.entries import Entry
-from sayso.notices import counted, notice
+from sayso.scoring.clusters import question_of
 from sayso.stats.arrays import Codes
 
 PairBy = Literal["auto", "item", "id", "row"]
-
-
-class RowKeys(NamedTuple):
-    position: int
-    place: str
-    system: str | None
-    item: str | None
-    id: str | None
-    derived: str | None
-    inputs: tuple[int | None, ...]
-    """Hashes of the user's turns, source and references, to catch a key that pairs unlike rows."""
 
 
 class Side(NamedTuple):
@@ -38,6 +28,15 @@ class Pairs(NamedTuple):
     old: Codes
     new: Codes
     """Positions in the two inputs."""
+    pools: Sequence[tuple[Codes, Codes, Codes]] = ()
+    """For each input with more samples on one side: its pairs, and all its old and new rows."""
+    unlike: Sequence[str] = ()
+    """Where the old rows are that were paired with an answer to another input."""
+
+    def rows(self, side: Literal[0, 1]) -> Codes:
+        """Return all the rows that are used, of the old side or of the new."""
+        pooled = (pool[1:][side] for pool in self.pools)
+        return np.unique(np.concatenate([(self.old, self.new)[side], *pooled]))
 
 
 def _inputs(entry: Entry) -> tuple[int | None, ...]:
@@ -52,6 +51,11 @@ def _answer_different_inputs(old: RowKeys, new: RowKeys) -> bool:
     return next((one != other for one, other in both if None not in (one, other)), False)
 
 
+def _derived(entry: Entry) -> int | None:
+    texts = question_of(entry) or entry.record.references
+    return hash(texts) if texts and not entry.record.item else None
+
+
 def row_keys(entries: Iterable[Entry]) -> list[RowKeys]:
     return [
         RowKeys(
@@ -60,30 +64,25 @@ def row_keys(entries: Iterable[Entry]) -> list[RowKeys]:
             entry.record.system,
             join_key(entry.record.item) or None,
             join_key(entry.record.id) or None,
-            None if entry.record.item else entry.item,
+            _derived(entry),
             _inputs(entry),
         )
         for position, entry in enumerate(entries)
     ]
 
 
-def _duplicate(side: Side, key: str) -> tuple[RowKeys, RowKeys] | None:
-    seen: dict[str, RowKeys] = {}
-    for row in side.rows:
-        if (value := getattr(row, key)) and seen.setdefault(value, row) is not row:
-            return seen[value], row
-    return None
+def _groups(old: Side, new: Side, key: str) -> list[Samples]:
+    olds, news = (grouped(one.rows, [getattr(r, key) for r in one.rows]) for one in (old, new))
+    return [(rows, news[value]) for value, rows in olds.items() if value and value in news]
 
 
-def _matches(old: Side, new: Side, key: str) -> list[tuple[RowKeys, RowKeys]]:
-    theirs = {value: row for row in new.rows if (value := getattr(row, key))}
-    return [(row, theirs[getattr(row, key)]) for row in old.rows if getattr(row, key) in theirs]
+def _is_unique(key: str, *sides: Side) -> bool:
+    given = ([value for row in side.rows if (value := getattr(row, key))] for side in sides)
+    return all(len(set(values)) == len(values) for values in given)
 
 
-def _ids_pair(old: Side, new: Side) -> bool:
-    return (
-        not _duplicate(old, "id") and not _duplicate(new, "id") and bool(_matches(old, new, "id"))
-    )
+def _samples(old: Side, new: Side, key: str) -> list[Samples]:
+    return [samples for group in _groups(old, new, key) for samples in by_input(*group)]
 
 
 def _key_for(old: Side, new: Side, by: PairBy) -> str:
@@ -91,25 +90,34 @@ def _key_for(old: Side, new: Side, by: PairBy) -> str:
         return "id"
     if all(any(row.item for row in side.rows) for side in (old, new)):
         return "item"
-    return "id" if by == "auto" and _ids_pair(old, new) else "derived"
+    if by == "item" or not _groups(old, new, "id"):
+        return "derived"
+    if _is_unique("id", old, new):
+        return "id"
+    # A repeated id marks turns or samples, unless the texts alone pair as many rows.
+    by_id, by_text = (
+        sum(min(map(len, samples)) for samples in _samples(old, new, key))
+        for key in ("id", "derived")
+    )
+    return "derived" if by_text >= by_id and _is_unique("derived", old, new) else "id"
 
 
-def _by_key(old: Side, new: Side, key: str) -> Sequence[tuple[RowKeys, RowKeys]]:
-    remedy = "Name a unique key with --map item=COLUMN, or pair by position with --by row."
-    if key != "id" and _ids_pair(old, new):
-        remedy = "The ids are unique: pair by them with --by id."
-    for side in (old, new):
-        if twins := _duplicate(side, key):
-            shared = "input" if key == "derived" else f"{key} {excerpt(getattr(twins[0], key))}"
-            raise InputError(
-                f"{side.name}: {twins[0].place} and {twins[1].place} have the same {shared}, and "
-                f"duplicate keys cannot be paired. {remedy}"
-            )
-    matches = _matches(old, new, key)
-    if not matches:
+def _by_key(old: Side, new: Side, key: str) -> list[Samples]:
+    remedy = "Name the key with --map item=COLUMN, or pair by position with --by row."
+    if key != "id" and _groups(old, new, "id"):
+        remedy = "They share ids: pair by them with --by id."
+    for side in (old, new) if key == "derived" else ():
+        bare = [row for row in side.rows if row.derived and row.inputs[:2] == (None, None)]
+        for first, *others in grouped(bare, [row.derived for row in bare]).values():
+            if others:
+                raise InputError(
+                    f"{side.name}: {first.place} and {others[0].place} have the same reference, "
+                    f"and nothing else says which rows answer one input. {remedy}"
+                )
+    if not (found := _samples(old, new, key)):
         what = "id or input" if key == "derived" else key
         raise InputError(f"{old.name} and {new.name} have no pairs: they share no {what}. {remedy}")
-    return matches
+    return found
 
 
 def pair(old: Side, new: Side, by: PairBy) -> Pairs:
@@ -121,11 +129,17 @@ def pair(old: Side, new: Side, by: PairBy) -> Pairs:
             f"{new.name} has {len(new.rows)}."
         )
     key = "row" if by == "row" else _key_for(old, new, by)
-    matches = list(zip(old.rows, new.rows, strict=True)) if by == "row" else _by_key(old, new, key)
-    if differing := [a for a, b in matches if _answer_different_inputs(a, b)]:
-        notice(
-            f"{old.name} and {new.name}: the inputs differ in {counted(len(differing), 'pair')} "
-            f"(first on {differing[0].place}). Check that pairing by {key} is right."
-        )
-    positions = np.array([(a.position, b.position) for a, b in matches])
-    return Pairs("derived item" if key == "derived" else key, positions[:, 0], positions[:, 1])
+    matches: list[tuple[RowKeys, RowKeys]] = []
+    pools = []
+    for olds, news in [(old.rows, new.rows)] if by == "row" else _by_key(old, new, key):
+        start = len(matches)
+        matches += zip(olds, news, strict=False)
+        if len(olds) != len(news):
+            pools.append((np.arange(start, len(matches)), _positions(olds), _positions(news)))
+    unlike = [a.place for a, b in matches if _answer_different_inputs(a, b)]
+    olds_at, news_at = map(_positions, zip(*matches, strict=True))
+    return Pairs("derived item" if key == "derived" else key, olds_at, news_at, pools, unlike)
+
+
+def _positions(rows: Iterable[RowKeys]) -> Codes:
+    return np.array([row.position for row in rows], np.intp)

@@ -13,6 +13,7 @@ from sayso.io.cells import decode_structure, is_blank
 from sayso.io.numbers import first_percentage, is_missing, is_word, parse_number, uses_decimal_comma
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Codes, Floats, ratio
+from sayso.stats.raters import Singles
 
 _MOST_CLASSES = 10
 
@@ -29,15 +30,14 @@ class Rating:
     name: str
     values: Floats
     """One per row, NaN where unrated."""
-    singles: Floats
-    """A row of single raters' values per row, padded with NaN."""
+    singles: Singles
 
     @property
     def is_binary(self) -> bool:
         return bool(np.isin(self.values[~np.isnan(self.values)], (0, 1)).all())
 
     def take(self, rows: Codes) -> "Rating":
-        return Rating(self.name, self.values[rows], self.singles[rows])
+        return Rating(self.name, self.values[rows], self.singles.take(rows))
 
 
 def _spread(answers: Sequence[Answer]) -> list[Answer]:
@@ -107,14 +107,15 @@ class RatingCells:
             raise InputError(f"{answer.place}, column {self.name!r}: {error}.") from None
 
     def read(self, *, as_labels: bool) -> Rating:
-        singles = np.full((len(self._rows), max(map(len, self._rows), default=0)), np.nan)
-        for row, answers in enumerate(self._rows):
-            singles[row, : len(answers)] = [self._number(answer, as_labels) for answer in answers]
+        numbers = ([self._number(answer, as_labels) for answer in row] for row in self._rows)
+        rated = [[number for number in row if not math.isnan(number)] for row in numbers]
         if as_labels and len(self._classes) > 2:
             notice(
                 f"{self.name}: of the labels {self.classes()}, all but the one named by "
                 "--positive count as negative."
             )
         # An exact sum, so that the same ratings in another order tie.
-        totals = np.array([math.fsum(row[~np.isnan(row)]) for row in singles])
-        return Rating(self.name, ratio(totals, (~np.isnan(singles)).sum(axis=1)), singles)
+        totals, counts = np.array(list(map(math.fsum, rated))), np.array(list(map(len, rated)), int)
+        values = np.array([number for row in rated for number in row], float)
+        singles = Singles(values, np.repeat(np.arange(len(rated)), counts))
+        return Rating(self.name, ratio(totals, counts), singles)

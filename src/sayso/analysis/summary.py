@@ -6,14 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sayso.analysis.measures import Measure, corpus_scores
 from sayso.notices import notice
-from sayso.scoring.clusters import ranked
+from sayso.scoring.keys import ranked
 from sayso.scoring.runner import Layout
 from sayso.scoring.spool import in_blocks
-from sayso.stats.arrays import Floats
-from sayso.stats.bounds import bounded_mean, effective_items
+from sayso.stats.arrays import Floats, effective_items
+from sayso.stats.bounds import Scale, bounded_mean, is_lopsided, scale_of, stretched
 from sayso.stats.resampling import Clusters, Estimate, Resampling
 
 FEW_ITEMS = 10
@@ -27,7 +28,7 @@ def figures(found: Estimate) -> Result:
 
 
 def warn_if_few_items(clusters: Clusters) -> None:
-    _warn_about(np.bincount(clusters.of_row).astype(float))
+    _warn_about(clusters.sizes)
 
 
 def _warn_about(sizes: Floats) -> None:
@@ -37,7 +38,7 @@ def _warn_about(sizes: Floats) -> None:
         notice(f"All the rows answer one item, so there is nothing to resample. {remedy}")
     elif 1 < len(sizes) < FEW_ITEMS:
         notice(
-            f"With fewer than {FEW_ITEMS} independent items, intervals are too narrow to rely on."
+            f"With fewer than {FEW_ITEMS} independent items, intervals are too rough to rely on."
         )
     elif len(sizes) > 1 and effective_items(sizes) < FEW_ITEMS / 2:
         notice(f"A few items hold most of the rows, so intervals are unreliable. {remedy}")
@@ -51,11 +52,12 @@ class _Units:
 
     def __init__(self, layout: Layout, resampling: Resampling) -> None:
         self._of_row, starts = np.empty(len(layout), np.int32), [0]
-        self.effective_items: list[float] = []
+        self.rows: list[NDArray[Any]] = []
+        """Each system's."""
         ends = np.bincount(layout.systems).cumsum()[:-1]
         for rows in np.split(np.argsort(layout.systems, kind="stable").astype(np.int32), ends):
             units = ranked(layout.clusters[rows])
-            self.effective_items.append(effective_items(np.bincount(units)))
+            self.rows.append(rows)
             if (count := int(units.max()) + 1) > _MOST_UNITS:
                 merged = np.resize(np.arange(_MOST_UNITS, dtype=np.int16), count)
                 resampling.generator(1).shuffle(merged)
@@ -94,39 +96,70 @@ def summarise(measures: Sequence[Measure], layout: Layout, resampling: Resamplin
     ]
 
 
+def _count_items(layout: Layout, rows: NDArray[Any]) -> tuple[int, float]:
+    """Count the independent items among some rows, and what they are worth given their sizes."""
+    sizes = np.bincount(ranked(layout.clusters[rows])) if len(rows) else np.zeros(0)
+    return len(sizes), effective_items(sizes)
+
+
 def _by_system(
     measure: Measure, units: _Units, layout: Layout, resampling: Resampling
 ) -> Iterator[Result]:
     sums, corpus = units.sums(_tallies(measure)), measure.corpus_column
     counts = units.sums(corpus.statistics_in_blocks()) if corpus else sums[:, :2]
-    for code, (system, own) in enumerate(zip(layout.system_names, units.by_system, strict=True)):
+    is_scored = ~np.isnan(measure.values)
+    scale = scale_of(measure.values, measure.range) if is_scored.any() else measure.range
+    for system, own, every in zip(layout.system_names, units.by_system, units.rows, strict=True):
         total, scored, unscored, cut, _ = sums[own].sum(axis=0)
+        rows = every[is_scored[every]]
+        items, worth = _count_items(layout, rows)
         if measure.per_system and measure.computed:
             cut = measure.computed.by_system[system].cut
         if not scored:
             reason = "no row was scored: " + "; ".join(measure.reasons)
             found = {**figures(Estimate(np.nan)), "aggregate": None, "reason": reason}
         elif measure.per_system:
-            value = measure.values[((layout.systems == code) & ~np.isnan(measure.values)).argmax()]
-            reason = "a system-level score has no interval"
+            value, reason = measure.values[rows[0]], "a system-level score has no interval"
             found = {**figures(Estimate(value)), "aggregate": "system", "reason": reason}
         else:
             sizes = sums[own, 1]
             _warn_about(sizes[sizes > 0])
             clusters = Clusters(np.flatnonzero(sizes), resampling)
-            statistic = partial(corpus_scores, corpus.metric) if corpus else _mean
-            found = figures(clusters.estimate_from_sums(counts[own][sizes > 0], statistic))
+            bounded = bounded_mean(sums[own, 0], sizes, scale, worth)
+            found = figures(
+                _estimate(measure, rows, counts[own][sizes > 0], clusters, bounded, scale)
+            )
             found |= (
                 {"aggregate": "corpus", "mean": total / scored} if corpus else {"aggregate": "mean"}
             )
-            found |= {"reason": "one item gives no interval"} if clusters.count < 2 else {}
+            found |= {"reason": "one item gives no interval"} if items < 2 else {}
         if measure.flag_threshold is not None:
-            rows = sums[own, 1] + sums[own, 2]
-            share = bounded_mean(sums[own, 4], rows, (0, 1), units.effective_items[code])
+            sizes = sums[own, 1] + sums[own, 2]
+            share = bounded_mean(sums[own, 4], sizes, (0, 1), _count_items(layout, every)[1])
             found |= {"flagged": share.value, "flagged_low": share.low, "flagged_high": share.high}
         coverage = {"n": int(scored), "unscored": int(unscored), "cut": int(cut)}
+        basis = {"items": items, "items_from": layout.items_from}
         names = {"metric": measure.label, "system": system}
-        yield {**names, **found, **coverage, "signature": measure.signature}
+        yield {**names, **found, **coverage, **basis, "signature": measure.signature}
+
+
+def _estimate(
+    measure: Measure,
+    rows: NDArray[Any],
+    counts: Floats,
+    clusters: Clusters,
+    bounded: Estimate,
+    scale: Scale,
+) -> Estimate:
+    """Take the bootstrap's interval, or `bounded` where a rare outcome could be missing."""
+    values = measure.values[rows]
+    if corpus := measure.corpus_column:
+        found = clusters.estimate_from_sums(counts, partial(corpus_scores, corpus.metric))
+        ends = np.clip(np.array(bounded[1:3]) + found.value - bounded.value, *measure.range)
+        return stretched(found, *ends) if is_lopsided(values) else found
+    if clusters.count > 1 and measure.is_lopsided(values, scale):
+        return bounded
+    return clusters.estimate_from_sums(counts, _mean)
 
 
 def _mean(sums: Floats) -> Floats:

@@ -8,20 +8,14 @@ from sayso.analysis.levels.base import Study, rare_class_warning, result, why_un
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.stats import classification
+from sayso.stats.agreement_bounds import with_binomial
 from sayso.stats.arrays import Flags, Floats
-from sayso.stats.classification import THRESHOLD_STATISTICS, AveragePrecision
+from sayso.stats.classification import THRESHOLD_STATISTICS, AveragePrecision, threshold_estimates
 from sayso.stats.resampling import Clusters, Estimate, estimate
 
 _UNDEFINED = Estimate(math.nan)
 _WIDE_GAP = 0.1
 _MOST_STEPS_OF_A_SCALE = 11
-
-
-def _figures(predicted: Flags, positive: Flags, clusters: Clusters) -> dict[str, Estimate]:
-    sums = clusters.sums(classification.outcomes(predicted, positive))
-    values = classification.threshold_statistics(sums.sum(axis=0))
-    draws = classification.threshold_statistics(clusters.bootstrap(lambda drawn: sums.T @ drawn))
-    return {name: estimate(float(values[name]), draws[name], clusters.count) for name in values}
 
 
 def _cross_fitted(
@@ -35,14 +29,14 @@ def _cross_fitted(
     predicted = classification.cross_fitted_predictions(scores, positive, clusters)
     if predicted is None:
         return {}
-    reported = _figures(scores > tuned, positive, clusters)
+    reported = threshold_estimates(scores > tuned, positive, clusters)
     return {
         name: Estimate(
             held_out.value,
             float(np.fmin(held_out.low, reported[name].low)),
             float(np.fmax(held_out.high, reported[name].high)),
         )
-        for name, held_out in _figures(predicted, positive, clusters).items()
+        for name, held_out in threshold_estimates(predicted, positive, clusters).items()
     }
 
 
@@ -67,6 +61,7 @@ def label_results(study: Study, measure: Measure, threshold: float | None) -> li
     if not reason:
         value, replicates = clusters.bootstrap_rows(AveragePrecision(scores, positive))
         found = estimate(float(value), replicates, clusters.count)
+        found = with_binomial(found, clusters.worth(positive))
     results = [result("average_precision", found, math.nan, reason) | counts]
 
     notes: Result
@@ -77,7 +72,9 @@ def label_results(study: Study, measure: Measure, threshold: float | None) -> li
         if figures and (middle := _middle_of_wide_gap(scores, tuned)) is not None:
             notes["threshold_gap_middle"] = sign * middle
     else:
-        figures = _figures(scores > sign * threshold, positive, clusters) if len(rows) else {}
+        figures = (
+            threshold_estimates(scores > sign * threshold, positive, clusters) if len(rows) else {}
+        )
         notes = {"threshold": threshold, "threshold_origin": "given"}
     for statistic in THRESHOLD_STATISTICS:
         found, why = _UNDEFINED, reason or "too few items to tune a threshold; give --thresholds"

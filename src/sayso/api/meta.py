@@ -88,6 +88,8 @@ def meta(
             "mapping": assessment.workload.mapping.to_dict(),
             "rows": assessment.workload.size,
             "unrated": assessment.unrated,
+            "items": int(assessment.workload.layout.clusters.max()) + 1,
+            "items_from": assessment.workload.layout.items_from,
         }
         return Result(
             "meta",

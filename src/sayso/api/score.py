@@ -1,5 +1,6 @@
 """`sayso.score`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -28,19 +29,29 @@ from sayso.scoring.workload import Workload
 if TYPE_CHECKING:
     import pandas
 
+_ROW_NUMBER = re.compile(r"row (\d+)")
+
 
 class ScoreResult(Result):
     """`results` has each system's figures; `rows` has the input's rows with their scores."""
 
     _scored: Table
+    _index: "pandas.Index[Any] | None" = None
 
     @cached_property
     def rows(self) -> Rows:
         return Rows(dict(row.cells) for row in self._scored)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Return the scored rows."""
-        return self.rows.to_pandas()
+        """Return the scored rows. If a data frame was scored, each keeps its index."""
+        frame = self.rows.to_pandas()
+        if self._index is None:
+            return frame
+        numbers = [_ROW_NUMBER.match(row.place) for row in self._scored]
+        index = self._index[[int(number[1]) - 1 for number in numbers if number]]
+        # A named index was read as a column too, and pandas refuses a name that means both.
+        names = [None if name in frame.columns else name for name in index.names]
+        return frame.set_axis(index.set_names(names)) if all(numbers) else frame
 
 
 def score(
@@ -136,6 +147,7 @@ def run_score(
             notices=notices,
         )
     result._scored = scored
+    result._index = data.index if hasattr(data, "iloc") else None
     return result
 
 

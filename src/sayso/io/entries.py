@@ -1,6 +1,5 @@
 """A table's rows as records."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,7 +9,6 @@ from sayso.errors import InputError, excerpt
 from sayso.io.chat import (
     Conversation,
     system_turns,
-    without_replies,
 )
 from sayso.io.columns import FieldMapping
 from sayso.io.compact import TURN_COLUMNS as TURN_COLUMNS
@@ -23,44 +21,17 @@ from sayso.records import Record
 Unit = Literal["last", "turns", "dialogue"]
 
 
-class Traits(NamedTuple):
-    """What can tell apart the inputs that share a derived cluster. A given item has none."""
-
-    main: int = 0
-    """A hash of the user's turns in a log, or of the source in a table."""
-    whole: int = 0
-    """A hash of the whole input."""
-    id: str | None = None
-    is_log: bool = False
-
-
 class Entry(NamedTuple):
     """What one output row is about."""
 
     row: Row
     record: Record
-    item: str | None
-    """The given item, or one derived from the input answered. None if the row stands alone."""
-    cluster: str
-    """Entries with the same cluster are not independent, unless their traits split it."""
-    traits: Traits = Traits()
+    chat: Sequence[Record] = ()
+    """For a row of a chat log, a record for each reply in that log."""
     replies: Sequence[Record] = ()
     """For a whole dialogue, a record for each of the system's turns."""
     unanswered: bool = False
     """Whether the log goes on after this, its last reply."""
-
-
-def _digest(texts: Sequence[str]) -> str:
-    joined = "\x00".join(texts).encode("utf-8", "replace")
-    return hashlib.blake2b(joined, digest_size=12).hexdigest()
-
-
-def _traits(record: Record, *, is_log: bool) -> Traits:
-    if record.item:
-        return Traits()
-    main = without_replies(record.context) if is_log else record.source
-    whole = (record.context, record.source, record.references)
-    return Traits(hash(main), hash(whole), record.id, is_log)
 
 
 @dataclass(frozen=True)
@@ -117,30 +88,20 @@ class RecordReader:
             if conversation is not None:
                 yield from self._chat_entries(row, record, conversation)
             elif self.unit == "dialogue":
-                yield self._entry(row, record)._replace(replies=self._fields.own_turns(record))
+                yield Entry(row, record, replies=self._fields.own_turns(record))
             else:
-                yield self._entry(row, record)
-
-    def _entry(self, row: Row, record: Record) -> Entry:
-        shared = record.context or record.source or record.references
-        item = record.item or (_digest(shared) if shared else None)
-        return Entry(row, record, item, item or row.place, _traits(record, is_log=False))
+                yield Entry(row, record)
 
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         records = self._fields.replies(base, chat)
-        # Systems' conversations part ways after the opening, so that is their shared input.
-        opening, last = self._entry(row, records[0]), self._entry(row, records[-1])
-        whole = last._replace(
-            cluster=opening.item or ("no opening" if last.item else row.place),
-            traits=_traits(last.record, is_log=True),
-            unanswered=self._replies_are_in_log and chat.goes_on_after_last_reply,
-        )
+        unanswered = self._replies_are_in_log and chat.goes_on_after_last_reply
+        whole = Entry(row, records[-1], records, unanswered=unanswered)
         if self.unit == "last" and not self._is_split:
             yield whole
             return
         if self.unit == "dialogue":
             turns = records if self._replies_are_in_log else system_turns(records[-1])
-            yield whole._replace(item=opening.item, replies=turns)
+            yield whole._replace(replies=turns)
             return
         for number, turn_row in self._turn_rows(row, records):
             record = records[number - 1]
@@ -149,10 +110,8 @@ class RecordReader:
                 id=record.id and f"{record.id}#{number}",
                 item=record.item and f"{record.item}#{number}",
             )
-            yield self._entry(turn_row, numbered)._replace(
-                cluster=whole.cluster,
-                traits=whole.traits,
-                unanswered=whole.unanswered and number == len(records),
+            yield Entry(
+                turn_row, numbered, records, unanswered=unanswered and number == len(records)
             )
 
     def _turn_rows(self, row: Row, replies: Sequence[Record]) -> Iterator[tuple[int, Row]]:

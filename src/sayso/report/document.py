@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from sayso.notices import counted
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -132,6 +134,18 @@ def interval(row: Mapping[str, Any]) -> str:
 
 def with_interval(row: Mapping[str, Any], key: str = "value") -> str:
     return f"{number(row[key])} {interval(row)}".strip()
+
+
+def independent_items(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Say what these results rest on, as in "50 independent items, told apart by id"."""
+    fewest, most = min(row["items"] for row in rows), max(row["items"] for row in rows)
+    count = f"{fewest:,} to " * (fewest < most) + counted(most, "independent item")
+    columns = dict.fromkeys(row["items_from"] for row in rows if row["items_from"])
+    return (
+        f"{count}, told apart by {joined(list(columns), 'or')}"
+        if columns
+        else f"{count}, one a row"
+    )
 
 
 def p_value(p: float | None) -> str:

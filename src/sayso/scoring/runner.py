@@ -1,7 +1,7 @@
 """Scoring a stream of entries with several metrics."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,7 @@ from sayso.notices import counted, notice
 from sayso.records import Record, characters_in
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
-from sayso.scoring.clusters import ClusterFinder, numbered
+from sayso.scoring.clusters import ClusterFinder
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.compute import blaming
 from sayso.scoring.explanation import spelled_out
@@ -46,22 +46,29 @@ class Layout:
     system_names: list[str | None]
     systems: NDArray[Any]
     items: NDArray[Any]
+    """The rows that answer one input."""
     clusters: NDArray[Any]
+    """The independent items. One may hold several inputs, as a conversation does."""
+    items_from: str | None = None
+    """The columns that decided the clusters. None if each row stands alone."""
 
     def __len__(self) -> int:
         return len(self.systems)
 
 
-def survey(entries: Iterable[Entry], name: str, *, expect_responses: bool) -> Layout:
-    """Read every row once, so that a bad one stops the run before any costly work."""
+def survey(
+    entries: Iterable[Entry], name: str, columns: Mapping[str, str], *, expect_responses: bool
+) -> Layout:
+    """Read every row once, so that a bad one stops the run before any costly work.
+
+    `columns` names the column behind each field.
+    """
     names: dict[str | None, int] = {}
-    rows, finder, items_are_clusters = Spool("q", 2), ClusterFinder(), True
+    rows, finder = Spool("q", 1), ClusterFinder(name)
     empty, first_empty = 0, ""
     unanswered, first_unanswered = 0, ""
     for entry in entries:
-        item = entry.item or entry.row.place
-        rows.append((names.setdefault(entry.record.system, len(names)), hash(item)))
-        items_are_clusters &= item == entry.cluster
+        rows.append([names.setdefault(entry.record.system, len(names))])
         finder.add(entry)
         if expect_responses and not entry.record.response:
             empty, first_empty = empty + 1, first_empty or entry.row.place
@@ -76,9 +83,9 @@ def survey(entries: Iterable[Entry], name: str, *, expect_responses: bool) -> La
             "reply, end the log with an empty assistant message."
         )
     systems = rows.column(0, np.int32)
-    clusters = finder.clusters(systems, name)
-    items = clusters if items_are_clusters else numbered(rows.column(1), clusters)
-    return Layout(list(names), systems, items, clusters)
+    clusters, items, fields = finder.grouping(systems)
+    deciding = dict.fromkeys(columns[field] for field in fields if field in columns)
+    return Layout(list(names), systems, items, clusters, " and ".join(deciding) or None)
 
 
 def run_metrics(

@@ -129,7 +129,8 @@ class Workload:
 
     @cached_property
     def layout(self) -> Layout:
-        return survey(self, self.table.name, expect_responses="response" in self._needed)
+        columns = self.mapping.to_dict()
+        return survey(self, self.table.name, columns, expect_responses="response" in self._needed)
 
     def run(self) -> list[ScoreColumn]:
         note_alike_systems(self.table.name, self.layout.system_names)

@@ -27,6 +27,11 @@ def is_constant(values: Floats) -> bool:
     return bool(len(values) == 0 or (values == values[0]).all())
 
 
+def effective_items(sizes: NDArray[Any]) -> float:
+    """Count the items of equal size that items with these numbers of rows are worth (Kish)."""
+    return float(sizes.sum()) ** 2 / float(sizes @ sizes or 1)
+
+
 def unit_scale(values: Floats) -> Floats:
     """Rescale each row by a power of two, which is exact, so that its squares stay in range."""
     _, exponent = np.frexp(np.abs(values).max(axis=-1, keepdims=True, initial=0))

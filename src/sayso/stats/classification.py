@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sayso.stats.arrays import Flags, Floats, GroupSums, dense_codes, ratio
-from sayso.stats.resampling import Clusters
+from sayso.stats.bounds import bounded_mean, mean_of_independent, stretched
+from sayso.stats.resampling import Clusters, Estimate, estimate
 
 THRESHOLD_STATISTICS = (
     *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
@@ -45,6 +46,44 @@ def threshold_statistics(counts: Floats) -> dict[str, Floats]:
         figures[prefix + "f1"] = ratio(2 * right, 2 * right + wrongly_in + wrongly_out)
     figures["balanced_accuracy"] = (figures["recall"] + figures["negative_recall"]) / 2
     return figures
+
+
+def threshold_estimates(
+    predicted: Flags, positive: Flags, clusters: Clusters
+) -> dict[str, Estimate]:
+    """Give each figure with an interval that holds where a class, or an error, is rare."""
+    kinds = outcomes(predicted, positive)
+    hit, false_alarm, miss, rejection = kinds.T.astype(bool)
+
+    def share(right: Flags, wrong: Flags) -> Estimate:
+        among = right | wrong
+        sizes = clusters.sums(among.astype(float))
+        return bounded_mean(
+            clusters.sums(right.astype(float)), sizes, (0, 1), clusters.worth(among)
+        )
+
+    found = {"accuracy": share(hit | rejection, false_alarm | miss)}
+    classes = {"": (hit, false_alarm, miss), "negative_": (rejection, miss, false_alarm)}
+    for prefix, (right, wrongly_in, wrongly_out) in classes.items():
+        found[prefix + "precision"] = share(right, wrongly_in)
+        found[prefix + "recall"] = share(right, wrongly_out)
+        found[prefix + "f1"] = f1_from_overlap(share(right, wrongly_in | wrongly_out))
+    sums = clusters.sums(kinds)
+    draws = threshold_statistics(clusters.bootstrap(lambda drawn: sums.T @ drawn))
+    balanced = mean_of_independent([found["recall"], found["negative_recall"]])
+    # The bootstrap sees what the two recalls' own intervals do not: items with both classes.
+    resampled = estimate(balanced.value, draws["balanced_accuracy"], clusters.count)
+    found["balanced_accuracy"] = stretched(resampled, balanced.low, balanced.high)
+    values = threshold_statistics(sums.sum(axis=0))
+    return {
+        name: Estimate(float(values[name]), *(one[1:3] if clusters.count > 1 else ()))
+        for name, one in found.items()
+    }
+
+
+def f1_from_overlap(overlap: Estimate) -> Estimate:
+    """F1 rises with the hits' share of all that is predicted or true, which is a proportion."""
+    return Estimate(*(2 * share / (1 + share) for share in overlap[:3]))
 
 
 class Sweep(NamedTuple):

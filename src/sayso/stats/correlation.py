@@ -107,13 +107,13 @@ def mid_ranks(values: Floats) -> Floats:
 
 def correlate_rows(statistic: str, scores: Floats, ratings: Floats) -> Floats:
     """Compute a statistic within each row of two matrices. A row with a NaN gives NaN."""
-    scores, ratings = np.broadcast_arrays(scores, ratings)
     if statistic in ("pearson", "spearman"):
         varies = (np.ptp(scores, axis=-1) > 0) & (np.ptp(ratings, axis=-1) > 0)
         x, y = map(mid_ranks if statistic == "spearman" else unit_scale, (scores, ratings))
         x, y = (side - side.mean(axis=-1, keepdims=True) for side in (x, y))
         spread = np.linalg.norm(x, axis=-1) * np.linalg.norm(y, axis=-1)
         return ratio((x * y).sum(axis=-1), spread * varies).clip(-1, 1)
+    scores, ratings = np.broadcast_arrays(scores, ratings)
     if scores.shape[1] > min(8 * len(scores) + 256, 1000) and not np.isnan(scores + ratings).any():
         # Comparing every pair would be slower than sorting.
         return np.array([correlate(statistic, *row) for row in zip(scores, ratings, strict=True)])

@@ -57,17 +57,18 @@ def _concordant_less_discordant(x: Codes, y: Codes) -> Floats:
 def influences(statistics: Sequence[str], scores: Floats, ratings: Floats) -> Floats:
     """Return a row for each row and a column for each statistic. Neither side may be constant."""
     (x, _), (y, _) = dense_codes(scores), dense_codes(ratings)
-    surplus = _concordant_less_discordant(x, y)
-    x_pairs, y_pairs = ((len(codes) - np.bincount(codes)[codes]).astype(float) for codes in (x, y))
-    each = (surplus, x_pairs, y_pairs)
-    accuracy = (surplus - surplus.sum() * y_pairs / y_pairs.sum()) / y_pairs.sum()
-    found = {
-        "pearson": _pearson(scores, ratings),
-        "spearman": _spearman(x, y),
-        "kendall": _of_cosine([counts.sum() / 2 for counts in each], each),
-        "pairwise_accuracy": accuracy,
-        "roc_auc": accuracy,
-    }
+    found = {}
+    if "pearson" in statistics:
+        found["pearson"] = _pearson(scores, ratings)
+    if "spearman" in statistics:
+        found["spearman"] = _spearman(x, y)
+    if set(statistics) - found.keys():
+        surplus = _concordant_less_discordant(x, y)
+        x_pairs, y_pairs = (len(codes) - 1.0 * np.bincount(codes)[codes] for codes in (x, y))
+        each = (surplus, x_pairs, y_pairs)
+        found["kendall"] = _of_cosine([counts.sum() / 2 for counts in each], each)
+        accuracy = (surplus - surplus.sum() * y_pairs / y_pairs.sum()) / y_pairs.sum()
+        found["pairwise_accuracy"] = found["roc_auc"] = accuracy
     return np.column_stack([found[name] for name in statistics])
 
 

@@ -1,15 +1,29 @@
-"""How well people agree with each other. Ratings come as a row per text, padded with NaN."""
+"""How well people agree with each other."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from sayso.stats.arrays import Codes, Floats, ratio
 
 
-def alpha_terms(ratings: Floats) -> Floats:
+class Singles(NamedTuple):
+    """Single raters' ratings in one flat list, since texts have any number of them."""
+
+    values: Floats
+    rows: Codes
+    """The text that each is about, in ascending order."""
+
+    def take(self, rows: Codes) -> "Singles":
+        """Keep the ratings of these texts, which ascend, and number the texts anew."""
+        kept = np.isin(self.rows, rows)
+        return Singles(self.values[kept], np.searchsorted(rows, self.rows[kept]))
+
+
+def alpha_terms(singles: Singles) -> Floats:
     """Return each text's terms of Krippendorff's alpha. Each needs two ratings or more."""
-    centred = ratings - np.nanmedian(ratings)
-    count = (~np.isnan(centred)).sum(axis=1)
-    total, squares = np.nansum(centred, axis=1), np.nansum(centred**2, axis=1)
+    centred = singles.values - np.median(singles.values)
+    count, total, squares = (np.bincount(singles.rows, centred**power) for power in range(3))
     return np.column_stack([count, total, squares, (count * squares - total**2) / (count - 1)])
 
 
@@ -19,9 +33,8 @@ def alpha_from_sums(sums: Floats) -> Floats:
     return 1 - ratio(within * (count - 1), count * squares - total**2)
 
 
-def one_against_rest(ratings: Floats) -> tuple[Floats, Floats, Codes]:
+def one_against_rest(singles: Singles) -> tuple[Floats, Floats, Codes]:
     """Pair each single rating with the mean of the text's others, and give the text's row."""
-    rated = ~np.isnan(ratings)
-    rows, single = np.nonzero(rated)[0], ratings[rated]
-    rest = (np.nansum(ratings, axis=1)[rows] - single) / (rated.sum(axis=1)[rows] - 1)
+    single, rows = singles
+    rest = (np.bincount(rows, single)[rows] - single) / (np.bincount(rows)[rows] - 1)
     return single, rest.round(12), rows

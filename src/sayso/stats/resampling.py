@@ -6,15 +6,24 @@ A resample is a column of weights, one per cluster, so that many resamples are o
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, GroupSums, dense_codes, unit_scale
+from sayso.stats.arrays import (
+    ROUNDING_NOISE,
+    Codes,
+    Flags,
+    Floats,
+    GroupSums,
+    dense_codes,
+    effective_items,
+    unit_scale,
+)
 
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
-_POWER = 0.8
 # More clusters than this are merged at random, which changes an interval's width by about 1%.
 _MOST_CLUSTERS = 4096
 _CELLS_PER_CHUNK = 1 << 20
@@ -43,35 +52,70 @@ class Estimate(NamedTuple):
     """The standard error."""
 
 
+_Draw = Callable[[np.random.Generator, int, int], Floats]
+
+
+def _counts(generator: np.random.Generator, units: int, width: int) -> Floats:
+    drawn = generator.integers(units, size=(width, units))
+    cells = (drawn * width + np.arange(width)[:, None]).ravel()
+    return np.bincount(cells, minlength=units * width).reshape(units, width).astype(float)
+
+
+def _swaps(generator: np.random.Generator, units: int, width: int) -> Floats:
+    return generator.integers(2, size=(units, width)).astype(float)
+
+
+@lru_cache(maxsize=6)
+def _shared_draws(draw: _Draw, resampling: Resampling, stream: int, units: int) -> Floats:
+    """Every pair of metrics or systems gets the same draws, which cost more than their use."""
+    draws = draw(resampling.generator(stream), units, resampling.resamples)
+    draws.flags.writeable = False
+    return draws
+
+
 class Clusters:
     """The independent units among some rows."""
 
     def __init__(self, labels: Codes, resampling: Resampling) -> None:
         self.resampling = resampling
         self.of_row, self.count = dense_codes(labels)
+        self._unmerged = self.of_row
+        self.items, self.effective_items = self.count, effective_items(np.bincount(self.of_row))
+        """Their number, and what they are worth given their sizes, before any are merged."""
         if self.count > _MOST_CLUSTERS:
             merged = resampling.generator(1).permutation(self.count) % _MOST_CLUSTERS
             self.of_row, self.count = merged[self.of_row], _MOST_CLUSTERS
 
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.bincount(self.of_row).astype(float)
+
+    def worth(self, rows: Flags) -> float:
+        """Give the effective number of items among some of the rows."""
+        return effective_items(np.bincount(self._unmerged[rows]))
+
     def sums(self, values: Floats) -> Floats:
+        if values.ndim == 1:
+            return np.bincount(self.of_row, values, self.count).astype(float, copy=False)
         return GroupSums(self.of_row, self.count)(values)
 
     def _chunks(self, total: int, height: int) -> Iterator[slice]:
         step = max(4, _CELLS_PER_CHUNK // max(height, self.count))
         return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
+    def _draws(self, draw: _Draw, stream: int, height: int) -> Iterator[Floats]:
+        widths = [one.stop - one.start for one in self._chunks(self.resampling.resamples, height)]
+        if len(widths) == 1:
+            return iter([_shared_draws(draw, self.resampling, stream, self.count)])
+        generator = self.resampling.generator(stream)
+        return (draw(generator, self.count, width) for width in widths)
+
     def bootstrap(self, statistic: OfWeights, *, height: int = 0) -> Floats:
         """Call `statistic` with how often each cluster is drawn: a row each, a resample a column.
 
         `height` is the length of the arrays that it builds per resample, for bounding memory.
         """
-        generator, results = self.resampling.generator(), []
-        for chunk in self._chunks(self.resampling.resamples, height):
-            width = chunk.stop - chunk.start
-            drawn = generator.integers(self.count, size=(width, self.count))
-            cells = (drawn * width + np.arange(width)[:, None]).ravel()
-            counts = np.bincount(cells, minlength=self.count * width).reshape(self.count, width)
-            results.append(statistic(counts.astype(float)))
+        results = [statistic(counts) for counts in self._draws(_counts, 0, height)]
         return np.concatenate(results, axis=-1)
 
     def bootstrap_rows(self, statistic: OfWeights) -> tuple[Floats, Floats]:
@@ -92,6 +136,11 @@ class Clusters:
         columns = np.column_stack([values, np.ones(len(values))])
         return self.estimate_from_sums(columns, lambda sums: sums[0] / sums[1])
 
+    def _all_swaps(self, height: int) -> Iterator[Floats]:
+        for chunk in self._chunks(2**self.count, height):
+            bits = np.arange(chunk.start, chunk.stop) >> np.arange(self.count)[:, None] & 1
+            yield bits.astype(float)
+
     def swap_test(self, difference: OfWeights, *, height: int = 0) -> float:
         """Test, two-sided, whether two sides are exchangeable within each cluster.
 
@@ -102,14 +151,8 @@ class Clusters:
         if math.isnan(observed):
             return math.nan
         exact = self.count <= _MOST_CLUSTERS_ENUMERATED
-        generator, results = self.resampling.generator(2), []
-        for chunk in self._chunks(2**self.count if exact else self.resampling.resamples, height):
-            if exact:
-                swaps = np.arange(chunk.start, chunk.stop) >> np.arange(self.count)[:, None] & 1
-            else:
-                swaps = generator.integers(2, size=(self.count, chunk.stop - chunk.start))
-            results.append(difference(swaps.astype(float)))
-        null = np.abs(np.concatenate(results))
+        patterns = self._all_swaps(height) if exact else self._draws(_swaps, 2, height)
+        null = np.abs(np.concatenate([difference(swaps) for swaps in patterns]))
         null = null[~np.isnan(null)]
         as_large = int((null >= observed * (1 - 1e-9) - ROUNDING_NOISE).sum())
         if exact:
@@ -127,8 +170,19 @@ class Clusters:
         sums = unit_scale(sums[sums != 0])
         if not len(sums):
             return 1.0
+        if np.ptp(np.abs(sums)) < ROUNDING_NOISE:
+            return sign_test_p(int((sums > 0).sum()), int((sums < 0).sum()))
         flipped = Clusters(np.arange(len(sums)), self.resampling)
-        return flipped.swap_test(lambda swaps: sums @ (1 - 2 * swaps))
+        return flipped.swap_test(lambda swaps: sums.sum() - 2 * (sums @ swaps))
+
+
+def sign_test_p(gains: int, losses: int) -> float:
+    """Give the exact swap test's p where all changes are of one size, which is McNemar's."""
+    from scipy.special import bdtr
+
+    if not gains or not losses:
+        return min(1.0, smallest_p(gains + losses))
+    return min(1.0, 2 * float(bdtr(min(gains, losses), gains + losses, 0.5)))
 
 
 def estimate(value: float, replicates: Floats, units: int) -> Estimate:
@@ -154,12 +208,3 @@ def smallest_p(units: int) -> float:
 def can_be_significant(units: int, tests: int = 1) -> bool:
     """Whether a swap test could pass Holm's correction even if every unit leaned the same way."""
     return tests * smallest_p(units) < SIGNIFICANCE
-
-
-def detectable_difference(error: float, units: int) -> float:
-    """Return the true difference that a test at the 5% level would find four times in five."""
-    from scipy.special import stdtrit
-
-    if not can_be_significant(units) or not error > 0:
-        return math.nan
-    return float(error * stdtrit(units - 1, [1 - SIGNIFICANCE / 2, _POWER]).sum())

@@ -82,6 +82,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
+def corrected_away(tests: int) -> str:
+    """Say why a difference is unclear although its interval lies to one side of 0."""
+    return (
+        f"the interval leaves out 0, but among {tests:,} comparisons that can be chance, and the "
+        "verdict allows for them all"
+    )
+
+
 def rank_groups(best_first: Sequence[str], beats: Callable[[str, str], bool]) -> dict[str, int]:
     """Start a new rank at each entry that a member of the current rank significantly beats."""
     ranks: dict[str, int] = {}

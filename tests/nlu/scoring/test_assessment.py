@@ -49,7 +49,7 @@ def test_intent_scores_are_scikit_learns_with_scipys_intervals(evaluate):
         mine = [np.nan if value is None else value for value in values(found, label).values()]
         assert mine == pytest.approx(figures, nan_ok=True)
     hits = round(200 * expected["accuracy"])
-    interval = stats.binomtest(hits, 200).proportion_ci(method="wilson")
+    interval = stats.binomtest(hits, 200).proportion_ci()
     assert (found.results[0]["low"], found.results[0]["high"]) == pytest.approx(tuple(interval))
     matrix, confusions = metrics.confusion_matrix(TRUE, OLD), found.json["confusions"]
     np.fill_diagonal(matrix, 0)

@@ -1,7 +1,7 @@
 """What the levels share. Each gives a measure's figures, and tests the gap between two."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from sayso.analysis.ratings import Rating
 from sayso.analysis.summary import FEW_ITEMS, Result, figures
 from sayso.scoring.runner import Layout
 from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant, ratio, unit_scale
-from sayso.stats.correlation import CORRELATIONS, chance_level, correlate, mid_ranks
+from sayso.stats.correlation import CORRELATIONS, chance_level, correlate_rows, mid_ranks
 from sayso.stats.resampling import Clusters, Estimate, Resampling
 from sayso.stats.significance import williams_p
 
@@ -34,6 +34,11 @@ class Study:
     def clusters(self, rows: Codes) -> Clusters:
         return Clusters(self.layout.clusters[rows], self.resampling)
 
+    def basis(self, *measures: Measure) -> Result:
+        """Say how many independent items the figures of these measures rest on."""
+        items = len(np.unique(self.layout.clusters[self.rows(*measures)]))
+        return {"items": items, "items_from": self.layout.items_from}
+
     @property
     def statistics(self) -> Sequence[str]:
         return ("roc_auc",) if self.rating.is_binary else CORRELATIONS
@@ -48,6 +53,11 @@ class Level(Protocol):
     def results(self, measure: Measure) -> list[Result]: ...
 
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result: ...
+
+
+def key_of(measure: Measure, rows: Codes) -> Hashable:
+    """Name a measure on some rows, so that what many pairs need of it is computed once."""
+    return measure.label, measure.higher_is_better, hash(rows.tobytes())
 
 
 def why_undefined(scores: Floats, ratings: Floats, statistic: str) -> str | None:
@@ -71,7 +81,7 @@ def result(statistic: str, found: Estimate, p: float, reason: str | None) -> Res
 
 def rare_class_warning(labels: Floats) -> Result:
     rarer = int(min(labels.sum(), len(labels) - labels.sum()))
-    warning = f"with under {FEW_ITEMS} rows in one class, intervals are too narrow to rely on"
+    warning = f"with under {FEW_ITEMS} rows in one class, a single label can move the figures a lot"
     return {"warning": warning} if 0 < rarer < FEW_ITEMS else {}
 
 
@@ -90,8 +100,11 @@ def on_one_scale(values: Floats, statistic: str) -> Floats:
 
 
 def williams_test(statistic: str, first: Floats, second: Floats, ratings: Floats) -> float:
+    """Take all three as `on_one_scale` gives them."""
     if statistic not in ("pearson", "spearman"):
         return math.nan
-    pairs = ((first, ratings), (second, ratings), (first, second))
-    one, other, between = (correlate(statistic, *pair) for pair in pairs)
+    pairs = correlate_rows(
+        "pearson", np.array([first, second, first]), np.array([ratings, ratings, second])
+    )
+    one, other, between = pairs.tolist()
     return williams_p(one, other, between, len(ratings))

@@ -1,14 +1,15 @@
 """Agreement among the responses to one item, averaged over items."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from sayso.analysis.levels.base import Study, gap_result, result
+from sayso.analysis.levels.base import Study, gap_result, key_of, result
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import FEW_ITEMS, Result
-from sayso.stats.arrays import Codes, Floats, dense_codes
+from sayso.stats.arrays import Codes, Flags, Floats, dense_codes
+from sayso.stats.bounds import Scale, bounded_mean, is_lopsided
 from sayso.stats.correlation import chance_level, correlate_groups
 from sayso.stats.resampling import Clusters, Estimate
 
@@ -25,7 +26,8 @@ class ItemLevel:
         self._clusters[self._items] = study.layout.clusters
         self.size = int((np.bincount(self._items[study.rows()]) > 0).sum())
         ratings_vary = ~np.isnan(self._by_item(study.rating.values, "pairwise_accuracy"))
-        self._shared = {}
+        self._shared: dict[str, Flags] = {}
+        self._own: dict[tuple[Hashable, str], Floats] = {}
         for statistic in self.statistics:
             defined = [
                 ~np.isnan(self._by_item(measure.oriented, statistic))
@@ -46,13 +48,15 @@ class ItemLevel:
         )
 
     def _on_shared(self, measure: Measure, statistic: str, rows: Codes) -> Floats:
+        if (known := self._own.get((key_of(measure, rows), statistic))) is not None:
+            return known
         scores = np.full(len(self._items), np.nan)
         scores[rows] = measure.oriented[rows]
         values = self._by_item(scores, statistic)[self._shared[statistic]]
         # The baseline must not cost the others items, so where it is level it earns chance.
         return np.nan_to_num(values, nan=chance_level(statistic)) if measure.is_baseline else values
 
-    def _mean(self, values: Floats, statistic: str) -> tuple[Estimate, float, int]:
+    def _mean(self, values: Floats, statistic: str, scale: Scale) -> tuple[Estimate, float, int]:
         """Average over items, and test the mean against zero."""
         defined = ~np.isnan(values)
         if not defined.any():
@@ -62,14 +66,18 @@ class ItemLevel:
         )
         values = values[defined]
         p = clusters.mean_is_zero_p(values.round(12))  # Rounding noise is no evidence.
+        if clusters.count > 1 and is_lopsided(values.round(12)):
+            sums, items = clusters.sums(values), clusters.effective_items
+            return bounded_mean(sums, clusters.sizes, scale, items), p, len(values)
         return clusters.mean(values), p, len(values)
 
     def results(self, measure: Measure) -> list[Result]:
         results = []
         for statistic in self.statistics:
-            chance = chance_level(statistic)
-            values = self._on_shared(measure, statistic, self._study.rows(measure))
-            above, p, n = self._mean(values - chance, statistic)
+            chance, rows = chance_level(statistic), self._study.rows(measure)
+            values = self._on_shared(measure, statistic, rows)
+            self._own[key_of(measure, rows), statistic] = values
+            above, p, n = self._mean(values - chance, statistic, (chance - 1, 1 - chance))
             found = Estimate(*(figure + chance for figure in above[:3]))
             reason = None if n else "in no item do the ratings and every metric's scores vary"
             notes: Result = {"n": n, "dropped": self.size - n}
@@ -81,4 +89,5 @@ class ItemLevel:
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result:
         rows = self._study.rows(first, second)
         one, other = (self._on_shared(side, statistic, rows) for side in (first, second))
-        return gap_result(*self._mean(one - other, statistic))
+        span = 2 * (1 - chance_level(statistic))
+        return gap_result(*self._mean(one - other, statistic, (-span, span)))

@@ -1,7 +1,7 @@
 """Agreement over all rows pooled."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from sayso.analysis.levels.base import (
     Study,
     gap_result,
+    key_of,
     on_one_scale,
     rare_class_warning,
     result,
@@ -19,8 +20,15 @@ from sayso.analysis.levels.base import (
 )
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.stats.agreement_bounds import (
+    allowing_for_unseen,
+    with_fisher,
+    with_newcombe,
+    with_some_width,
+)
 from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant
-from sayso.stats.correlation import WeightedSample, chance_level
+from sayso.stats.bounds import is_lopsided
+from sayso.stats.correlation import WeightedSample, chance_level, correlate
 from sayso.stats.influence import influences, is_spread_out
 from sayso.stats.resampling import Clusters, Estimate, estimate
 from sayso.stats.significance import independent_p, t_test_p
@@ -31,6 +39,9 @@ _FEWEST_SWAPS = 200
 # Beyond this many rows, ranking each resample anew takes minutes and changes next to nothing.
 _MOST_ROWS_RESAMPLED = 20_000
 _SMALLEST_P = 1e-12
+# Pairs grow as the square of the measures, so beyond this many each is tested to first order.
+_MOST_MEASURES_RANKED_ANEW = 8
+_FEWEST_ROWS_LINEARISED = 100
 
 
 class _Resampled(NamedTuple):
@@ -43,22 +54,32 @@ class _Resampled(NamedTuple):
 class RowLevel:
     name = "row"
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, measures: Sequence[Measure]) -> None:
         self._study, self.statistics = study, study.statistics
-        self.size = len(study.rows())
-        self._replicates: dict[tuple[str, str, int], _Resampled] = {}
+        self.size, self._has_many = len(study.rows()), len(measures) > _MOST_MEASURES_RANKED_ANEW
+        self._replicates: dict[tuple[Hashable, str], _Resampled] = {}
+
+    def _is_linearised(self, rows: Codes) -> bool:
+        return self._has_many and len(rows) >= _FEWEST_ROWS_LINEARISED
 
     def _bootstrap(self, measure: Measure, rows: Codes, statistic: str) -> _Resampled:
         """The same rows get the same draws, so two measures' replicates are paired."""
-        label, which = measure.label, hash(rows.tobytes())
-        if (label, statistic, which) not in self._replicates:
-            # A measure's own rows are asked for every statistic, and a pair's for just one.
-            is_own = len(rows) == len(self._study.rows(measure))
-            statistics = self.statistics if is_own else [statistic]
-            found = self._resample(measure.oriented[rows], rows, statistics)
-            for name, resampled in zip(statistics, found, strict=True):
-                self._replicates[label, name, which] = resampled
-        return self._replicates[label, statistic, which]
+        key, scores = key_of(measure, rows), measure.oriented[rows]
+        if (key, statistic) in self._replicates:
+            return self._replicates[key, statistic]
+        # A measure's own rows are asked for every statistic, and a pair's for just one.
+        if len(rows) == len(self._study.rows(measure)):
+            found = self._resample(scores, rows, self.statistics)
+            for name, resampled in zip(self.statistics, found, strict=True):
+                self._replicates[key, name] = resampled
+            return self._replicates[key, statistic]
+        if not self._is_linearised(rows) or is_constant(scores):
+            return self._resample(scores, rows, [statistic])[0]
+        ratings, clusters = self._study.rating.values[rows], self._study.clusters(rows)
+        sums = clusters.sums(influences([statistic], scores, ratings)[:, 0])
+        value = correlate(statistic, scores, ratings)
+        changes = clusters.bootstrap(lambda counts: sums @ counts, height=len(rows))
+        return _Resampled(value, value + changes)
 
     def _resample(self, scores: Floats, rows: Codes, statistics: Sequence[str]) -> list[_Resampled]:
         ratings, clusters = self._study.rating.values[rows], self._study.clusters(rows)
@@ -74,8 +95,8 @@ class RowLevel:
     def results(self, measure: Measure) -> list[Result]:
         rows = self._study.rows(measure)
         scores, ratings = measure.oriented[rows], self._study.rating.values[rows]
-        items = self._study.clusters(rows).count
-        has_shared_items = len(np.unique(self._study.layout.clusters[rows])) < len(rows)
+        clusters = self._study.clusters(rows)
+        items, has_shared_items = clusters.count, clusters.items < len(rows)
         counts: Result = {"n": len(rows), "dropped": self.size - len(rows)}
         counts |= rare_class_warning(ratings) if self._study.rating.is_binary else {}
         results = []
@@ -88,6 +109,7 @@ class RowLevel:
             if has_shared_items:
                 # Replies to one item are alike, and the textbook test would overstate the evidence.
                 p = float(np.fmax(p, t_test_p(found, chance_level(statistic), items)))
+            found = _widened(found, statistic, scores, ratings, clusters)
             results.append(
                 result(statistic, found, p, None) | counts | {"p_independent": independent}
             )
@@ -102,26 +124,29 @@ class RowLevel:
         if any(why_undefined(side, ratings, statistic) for side in sides):
             return gap_result(Estimate(math.nan), math.nan, len(rows))
         one, other = (self._bootstrap(side, rows, statistic) for side in (first, second))
-        items = self._study.clusters(rows).count
-        found = estimate(one.value - other.value, one.replicates - other.replicates, items)
+        clusters = self._study.clusters(rows)
+        gaps = one.replicates - other.replicates
+        found = estimate(one.value - other.value, gaps, clusters.count)
+        scaled = [on_one_scale(side, statistic) for side in sides]
         if (
             one.influences is not None
             and other.influences is not None
             and is_spread_out((one.influences - other.influences)[:, None])
             and found.error > ROUNDING_NOISE
         ):
-            p = max(t_test_p(found, 0, items), _SMALLEST_P)
+            p = max(t_test_p(found, 0, clusters.count), _SMALLEST_P)
+        elif self._is_linearised(rows):
+            p = _linearised_swap_p(found.value, scaled, ratings, clusters, statistic)
         else:
-            p = self._swap_p(sides, rows, statistic)
-        return gap_result(found, p, len(rows), williams_test(statistic, *sides, ratings))
+            p = self._swap_p(scaled, rows, statistic)
+        williams = williams_test(statistic, scaled[0], scaled[1], on_one_scale(ratings, statistic))
+        return gap_result(with_some_width(found, clusters.effective_items), p, len(rows), williams)
 
     def _swap_p(self, sides: Sequence[Floats], rows: Codes, statistic: str) -> float:
         ratings, resampling = self._study.rating.values[rows], self._study.resampling
         swaps = min(resampling.resamples, max(_FEWEST_SWAPS, _SWAP_CELLS // len(rows)))
         clusters = Clusters(self._study.layout.clusters[rows], replace(resampling, resamples=swaps))
-        both = WeightedSample(
-            np.concatenate([on_one_scale(side, statistic) for side in sides]), np.tile(ratings, 2)
-        )
+        both = WeightedSample(np.concatenate(sides), np.tile(ratings, 2))
 
         def difference(swapped: Floats) -> Floats:
             weights = np.concatenate([1 - swapped[clusters.of_row], swapped[clusters.of_row]])
@@ -129,3 +154,32 @@ class RowLevel:
             return np.asarray(one - other)
 
         return clusters.swap_test(difference, height=2 * len(rows))
+
+
+def _linearised_swap_p(
+    gap: float, sides: Sequence[Floats], ratings: Floats, clusters: Clusters, statistic: str
+) -> float:
+    """Run the swap test on each row's share of the gap, which swapping the row turns round."""
+    if abs(gap) < ROUNDING_NOISE:
+        return 1.0
+    one, other = influences([statistic], np.concatenate(sides), np.tile(ratings, 2)).reshape(2, -1)
+    shares = 2 * (one - other)
+    # What the first order misses of the gap is spread over the rows, by their size.
+    if (total := np.abs(shares).sum()) > 0:
+        shares += (gap - shares.sum()) * np.abs(shares) / total
+    return clusters.mean_is_zero_p(shares)
+
+
+def _widened(
+    found: Estimate, statistic: str, scores: Floats, ratings: Floats, clusters: Clusters
+) -> Estimate:
+    """Allow for the errors that a sample with few of them, or with a rare class, could lack."""
+    if statistic == "roc_auc":
+        return with_newcombe(found, clusters.worth(ratings == 1), clusters.worth(ratings == 0))
+    items, chance = clusters.effective_items, chance_level(statistic)
+    found = allowing_for_unseen(found, chance, items)
+    if is_constant(scores):
+        return with_some_width(found, items)
+    if not chance and (is_lopsided(scores) or is_lopsided(ratings)):
+        return with_fisher(found, items)
+    return found

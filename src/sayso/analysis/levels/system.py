@@ -1,13 +1,14 @@
 """Agreement on which systems are better."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from sayso.analysis.levels.base import (
     Study,
     gap_result,
+    key_of,
     on_one_scale,
     result,
     why_undefined,
@@ -15,8 +16,9 @@ from sayso.analysis.levels.base import (
 )
 from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.stats.agreement_bounds import allowing_for_unseen, with_some_width
 from sayso.stats.arrays import Codes, Floats
-from sayso.stats.correlation import CORRELATIONS, correlate, correlate_rows
+from sayso.stats.correlation import CORRELATIONS, chance_level, correlate, correlate_rows
 from sayso.stats.resampling import Clusters, Estimate, estimate
 from sayso.stats.significance import independent_p
 from sayso.stats.system_means import system_means
@@ -35,6 +37,8 @@ class SystemLevel:
         self._study = study
         self._is_named = np.array([name is not None for name in study.layout.system_names])
         self.size = self._count()
+        self._own: dict[tuple[Hashable, str], tuple[Floats, Floats]] = {}
+        """Each measure's means and replicates on its own rows, which most pairs share."""
 
     def _rows(self, *measures: Measure) -> Codes:
         rows = self._study.rows(*measures)
@@ -60,33 +64,46 @@ class SystemLevel:
             ]
         if n < ENOUGH_SYSTEMS:
             notes["warning"] = f"with only {n} systems the interval is unreliable"
-        (scores, ratings), resampled = self._means(measure)
+        means, resampled = self._means(measure)
+        scores, ratings = means
         results = []
         for statistic in self.statistics:
             replicates = correlate_rows(statistic, *resampled)
+            self._own[key_of(measure, self._rows(measure)), statistic] = means, replicates
             found = estimate(correlate(statistic, scores, ratings), replicates, n)
+            found = allowing_for_unseen(found, chance_level(statistic), n)
             p = independent_p(statistic, scores, ratings)
             results.append(
                 result(statistic, found, p, why_undefined(scores, ratings, statistic)) | notes
             )
         return results
 
+    def _on_shared(
+        self, first: Measure, second: Measure, statistic: str
+    ) -> tuple[list[Floats], Floats]:
+        """Return both measures' means and the rating's, and the gap in each resample."""
+        rows = self._rows(first, second)
+        one, other = (self._own.get((key_of(side, rows), statistic)) for side in (first, second))
+        if one and other:
+            return [one[0][0], *other[0]], one[1] - other[1]
+        means, resampled = self._means(first, second)
+        return list(means), _gaps(statistic, *resampled)
+
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result:
         n = self._count(first, second)
         if n < FEWEST_SYSTEMS:
             return gap_result(Estimate(math.nan), math.nan, n)
-        (*sides, ratings), resampled = self._means(first, second)
-        one, other = (on_one_scale(side, statistic) for side in sides)
-
-        def between(first: Floats, second: Floats, ratings: Floats) -> Floats:
-            return correlate_rows(statistic, first, ratings) - correlate_rows(
-                statistic, second, ratings
-            )
-
+        means, gaps = self._on_shared(first, second, statistic)
+        one, other, ratings = (on_one_scale(side, statistic) for side in means)
         p = Clusters(np.arange(n), self._study.resampling).swap_test(
-            lambda swaps: between(
-                np.where(swaps.T, other, one), np.where(swaps.T, one, other), ratings
+            lambda swaps: _gaps(
+                statistic, np.where(swaps.T, other, one), np.where(swaps.T, one, other), ratings
             )
         )
-        found = estimate(between(one[None], other[None], ratings)[0], between(*resampled), n)
-        return gap_result(found, p, n, williams_test(statistic, one, other, ratings))
+        found = estimate(_gaps(statistic, one[None], other[None], ratings)[0], gaps, n)
+        williams = williams_test(statistic, one, other, ratings)
+        return gap_result(with_some_width(found, n), p, n, williams)
+
+
+def _gaps(statistic: str, first: Floats, second: Floats, ratings: Floats) -> Floats:
+    return correlate_rows(statistic, first, ratings) - correlate_rows(statistic, second, ratings)

@@ -9,9 +9,13 @@ import numpy as np
 
 from sayso.nlu.scoring import measures
 from sayso.nlu.scoring.predictions import Predictions
-from sayso.nlu.scoring.tally import Tally, figures, proportion
-from sayso.stats.resampling import SIGNIFICANCE, Estimate, Resampling
-from sayso.stats.significance import holm
+from sayso.nlu.scoring.tally import Tally, figures
+from sayso.stats.arrays import Floats
+from sayso.stats.bounds import agreeing_with, bounded_mean, mean_of_independent, stretched
+from sayso.stats.classification import f1_from_overlap
+from sayso.stats.paired import mean_difference
+from sayso.stats.resampling import SIGNIFICANCE, Clusters, Estimate, Resampling
+from sayso.stats.significance import corrected_away, holm
 
 Row = dict[str, Any]
 
@@ -39,10 +43,29 @@ def _intent_tally(predicted: Sequence[str], true: Sequence[str], labels: Sequenc
     return Tally.of(marks, 3 * size, measures.macro_f1)
 
 
-def _f1(hits: float, predicted: float, true: float) -> Estimate:
-    """F1 rises with the hits' share of all that is predicted or true, which is a proportion."""
-    overlap = proportion(hits, predicted + true - hits)
-    return Estimate(*(2 * share / (1 + share) for share in overlap[:3]))
+def _share(hits: Floats, trials: Floats) -> Estimate:
+    """Take each item's counts."""
+    return bounded_mean(hits, trials, (0, 1))
+
+
+def _detection(hits: Floats, predicted: Floats, true: Floats) -> dict[str, tuple[Estimate, float]]:
+    """Give each figure with the number of cases behind it."""
+    return {
+        "precision": (_share(hits, predicted), predicted.sum()),
+        "recall": (_share(hits, true), true.sum()),
+        "f1": (f1_from_overlap(_share(hits, predicted + true - hits)), true.sum()),
+    }
+
+
+def _summed(counts: Any, columns: Any) -> Floats:
+    return np.asarray(counts[:, columns].sum(axis=1))
+
+
+def _right_share(predicted: Sequence[Any], found: Predictions, true: Sequence[Any]) -> Estimate:
+    wrong, right = (
+        measures.matches(predicted, true).by_item(np.array(found.clusters)).counts.toarray().T
+    )
+    return _share(right, right + wrong)
 
 
 def _row(system: str, label: str | None, statistic: str, found: Estimate, n: float) -> Row:
@@ -53,11 +76,18 @@ def _row(system: str, label: str | None, statistic: str, found: Estimate, n: flo
 
 
 def _label_rows(system: str, tally: Tally, labels: Sequence[str]) -> Iterator[Row]:
-    for label, hits, predicted, true in zip(labels, *np.split(tally.sums, 3), strict=True):
-        if predicted or true:
-            yield _row(system, label, "precision", proportion(hits, predicted), predicted)
-            yield _row(system, label, "recall", proportion(hits, true), true)
-            yield _row(system, label, "f1", _f1(hits, predicted, true), true)
+    counts = tally.counts.tocsc()
+    for at, label in enumerate(labels):
+        hits, predicted, true = (_summed(counts, [part * len(labels) + at]) for part in range(3))
+        if predicted.any() or true.any():
+            for name, figure in _detection(hits, predicted, true).items():
+                yield _row(system, label, name, *figure)
+
+
+def _macro_f1(tally: Tally, label_rows: Sequence[Row], resampling: Resampling) -> Estimate:
+    """An intent with few rows counts as much as any, and a bootstrap misses its unseen errors."""
+    each = [Estimate(r["value"], r["low"], r["high"]) for r in label_rows if r["statistic"] == "f1"]
+    return stretched(tally.estimate(resampling), *mean_of_independent(each)[1:3])
 
 
 def _confusions(
@@ -80,16 +110,6 @@ def _confusions(
     ]
 
 
-def _mcnemar_p(fixed: int, broken: int) -> float:
-    from scipy.special import bdtr
-
-    return (
-        min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
-        if fixed + broken
-        else 1.0
-    )
-
-
 def _comparisons(
     found: Predictions, metric: str, tallies: dict[str, Tally], resampling: Resampling
 ) -> list[Row]:
@@ -102,15 +122,22 @@ def _comparisons(
     rows = []
     for new in others:
         fixed, broken = int(sum(right[new] > right[old])), int(sum(right[new] < right[old]))
-        change = tallies[new].change_from(tallies[old], resampling)
-        by_span = found.shape == "slot"
-        p = tallies[new].swap_p(tallies[old], resampling) if by_span else _mcnemar_p(fixed, broken)
+        if found.shape == "slot":
+            p = tallies[new].swap_p(tallies[old], resampling)
+            change = agreeing_with(p, tallies[new].change_from(tallies[old], resampling))
+        else:
+            sides, units = (
+                (1.0 * right[old], 1.0 * right[new]),
+                Clusters(np.array(found.clusters), resampling),
+            )
+            change, p, _ = mean_difference(*sides, units, (0, 1), lopsided=True)
         row: Row = {"metric": metric, "old": old, "new": new, "difference": change.value}
         row |= {"low": change.low, "high": change.high, "p": p, "n": len(found.true)}
         rows.append(row | {"fixed": fixed, "broken": broken})
     for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
         direction = "better" if row["difference"] > 0 else "worse"
         row |= {"p_adjusted": p, "verdict": direction if p < SIGNIFICANCE else "unclear"}
+        row |= {"warning": corrected_away(len(rows))} if row["p"] < SIGNIFICANCE <= p else {}
     return rows
 
 
@@ -126,26 +153,30 @@ def assess(found: Predictions, resampling: Resampling) -> Assessment:
     else:
         labels = sorted({intent for side in everyone for intent in _intents(side)} - {""})
     whole = "accuracy" if found.shape == "intent" else "exact_match"
-    results, confusions, tested = [], [], {}
+    results, confusions, tested, items = [], [], {}, np.array(found.clusters)
     for system, predicted in found.by_system.items():
-        tested[system] = measures.matches(predicted, found.true)
-        overall = {whole: (proportion(tested[system].sums[1], size), size)}
+        overall: dict[str, tuple[Estimate, float]] = {
+            whole: (_right_share(predicted, found, found.true), size)
+        }
         if found.shape == "slot":
-            tally = tested[system] = measures.span_tally(predicted, found.true, labels)
-            hits, given, true = (part.sum() for part in np.split(tally.sums, 3))
-            overall = {
-                "span_f1": (tally.estimate(resampling), size),
-                "precision": (proportion(hits, given), given),
-                "recall": (proportion(hits, true), true),
-            } | overall
+            tally = measures.span_tally(predicted, found.true, labels).by_item(items)
+            tested[system], by_label = tally, list(_label_rows(system, tally, labels))
+            parts = np.split(np.arange(3 * len(labels)), 3)
+            pooled = _detection(*(_summed(tally.counts, part) for part in parts))
+            overall = {"span_f1": (pooled.pop("f1")[0], size), **pooled, **overall}
         else:
             intents = _intents(predicted), _intents(found.true)
-            tally = _intent_tally(*intents, labels)
+            tally = _intent_tally(*intents, labels).by_item(items)
+            by_label = list(_label_rows(system, tally, labels))
             if found.shape == "top":
-                overall["accuracy"] = proportion(measures.matches(*intents).sums[1], size), size
-            overall["macro_f1"] = tally.estimate(resampling), size
+                overall["accuracy"] = _right_share(intents[0], found, intents[1]), size
+            overall["macro_f1"] = _macro_f1(tally, by_label, resampling), size
             confusions += _confusions(system, *intents, found.texts)
         results += [_row(system, None, name, *figure) for name, figure in overall.items()]
-        results += _label_rows(system, tally, labels)
+        results += by_label
     metric = "span_f1" if found.shape == "slot" else whole
-    return Assessment(found, results, confusions, _comparisons(found, metric, tested, resampling))
+    comparisons = _comparisons(found, metric, tested, resampling)
+    basis = {"items": len(set(found.clusters)), "items_from": found.items_from}
+    for row in (*results, *comparisons):
+        row |= {} if row.get("label") else basis
+    return Assessment(found, results, confusions, comparisons)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,8 @@ from sayso.nlu.state.schema import Schema
 from sayso.nlu.state.wording import NONE, spaced
 from sayso.nlu.tasks import TASKS, Task
 from sayso.notices import counted, notice
-from sayso.stats.resampling import CONFIDENCE, Estimate, Resampling
+from sayso.stats.bounds import mean_of_independent
+from sayso.stats.resampling import Estimate, Resampling
 
 Row = dict[str, Any]
 Outcomes = list[tuple[state.Turn, bool]]
@@ -32,8 +33,6 @@ _STRICT_JOINT_GOAL = "strict_joint_goal_accuracy"
 class _Scorer:
     name: str
     resampling: Resampling
-    errors: list[float] = field(default_factory=list)
-    """The standard errors of the leaderboard's figures."""
 
     @cached_property
     def _gold(self) -> dict[str, list[Any]]:
@@ -45,8 +44,6 @@ class _Scorer:
 
     def _row(self, task: Task, statistic: str, runs: Sequence[Tally], n: int) -> Row:
         found = Tally.mean_of(runs).estimate(self.resampling)
-        if statistic in _OFFICIAL:
-            self.errors.append(found.error)
         each = {"runs": [run.value for run in runs]} if len(runs) > 1 else {}
         return _row(task.name, statistic, found, n) | each
 
@@ -194,16 +191,6 @@ def _unavailable(task: Task, statistic: str, reason: object) -> Row:
     return row | {"reason": str(reason)}
 
 
-def _average(values: Sequence[float], errors: Sequence[float]) -> Row:
-    """The test sets are independent, so their variances add."""
-    from scipy.special import ndtri
-
-    mean = sum(values) / len(values)
-    reach = ndtri((1 + CONFIDENCE) / 2) * math.hypot(*errors) / len(values)
-    found = Estimate(mean, mean - reach, mean + reach)
-    return _row(AVERAGE, "mean", found, len(values))
-
-
 def score_submission(
     name: str, submission: Mapping[str, Any], resampling: Resampling, *, few: bool
 ) -> list[Row]:
@@ -213,8 +200,12 @@ def score_submission(
         for task, runs in runs_by_task(name, submission, few=few).items()
         for row in getattr(scorer, task.kind)(task, runs)
     ]
-    values = [row["value"] for row in rows if row["leaderboard"]]
-    return [*rows, _average(values, scorer.errors)] if len(values) == len(TASKS) else rows
+    official = [
+        Estimate(row["value"], row["low"], row["high"]) for row in rows if row["leaderboard"]
+    ]
+    if len(official) < len(TASKS):
+        return rows
+    return [*rows, _row(AVERAGE, "mean", mean_of_independent(official), len(official))]
 
 
 def as_leaderboard(rows: Sequence[Row]) -> dict[str, Any]:

@@ -8,11 +8,14 @@ from typing import Any, Literal
 
 from sayso.errors import InputError, excerpt, quoted
 from sayso.io.cells import as_text, as_texts, is_blank
-from sayso.io.table import Table, cell_at
+from sayso.io.entries import Entry
+from sayso.io.table import Row, Table, cell_at
 from sayso.nlu.data import own, trees
 from sayso.nlu.data.spans import as_spans
 from sayso.nlu.examples import SlotExample, TopExample
 from sayso.notices import counted, notice
+from sayso.records import Record
+from sayso.scoring.runner import Layout, survey
 
 _LABELS = ("intent", "label", "category", "slots", "labels", "tree")
 _PREDICTED = (
@@ -40,6 +43,9 @@ class Predictions:
     """Empty strings if the table has no text."""
     places: list[str]
     mappings: list[dict[str, Any]]
+    clusters: list[int]
+    """Each row's independent item."""
+    items_from: str | None
 
     def only(self, rows: Sequence[int]) -> "Predictions":
         def kept(values: list[Any]) -> list[Any]:
@@ -51,6 +57,7 @@ class Predictions:
             by_system={name: kept(labels) for name, labels in self.by_system.items()},
             texts=kept(self.texts),
             places=kept(self.places),
+            clusters=kept(self.clusters),
         )
 
 
@@ -134,7 +141,24 @@ def _read(
                 labels[name].append(_label(shape, value, given, row.cells.get(tags)))
     mapping = {"name": table.name, "true": truth, "predicted": models, "text": text}
     places = [row.place for row in rows]
-    return Predictions(shape, labels.pop(truth), labels, texts, places, [mapping])
+    layout = _layout(table, taken=[truth, *models])
+    items = layout.clusters.tolist(), layout.items_from
+    return Predictions(shape, labels.pop(truth), labels, texts, places, [mapping], *items)
+
+
+def _layout(table: Table, taken: Sequence[str]) -> Layout:
+    """Group rows by `item` or `id` alone, since different people do send the same short text."""
+    found = {field: table.find(field) for field in ("item", "id")}
+    columns = {field: name for field, name in found.items() if name and name not in taken}
+
+    def entry(row: Row) -> Entry:
+        keys: dict[str, Any] = {
+            field: None if is_blank(value := cell_at(row.cells, name)) else str(value)
+            for field, name in columns.items()
+        }
+        return Entry(row, Record("", **keys))
+
+    return survey(map(entry, table), table.name, columns, expect_responses=False)
 
 
 def _ids(table: Table) -> list[Hashable] | None:

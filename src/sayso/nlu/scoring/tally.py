@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from sayso.stats.arrays import Floats, ratio
-from sayso.stats.resampling import (
-    CONFIDENCE,
-    Clusters,
-    Estimate,
-    OfWeights,
-    Resampling,
-    estimate,
-)
+from sayso.stats.arrays import Codes, Floats, dense_codes, ratio
+from sayso.stats.bounds import proportion, stretched, unseen_share
+from sayso.stats.resampling import Clusters, Estimate, OfWeights, Resampling, estimate
+
+# With fewer errors or changes than this, a bootstrap alone gives too narrow an interval.
+_FEW = 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,14 @@ class Tally:
 
         return cls(sparse.hstack([run.counts for run in runs], format="csr"), statistic)
 
+    def by_item(self, items: Codes) -> "Tally":
+        """Add up the units that belong to one item."""
+        from scipy import sparse
+
+        codes, _ = dense_codes(items)
+        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+        return replace(self, counts=members @ self.counts)
+
     @property
     def sums(self) -> Floats:
         return np.asarray(self.counts.sum(axis=0))
@@ -57,7 +62,19 @@ class Tally:
     def _clusters(self, resampling: Resampling) -> Clusters:
         return Clusters(np.arange(self.counts.shape[0]), resampling)
 
+    @property
+    def _telling_units(self) -> int:
+        """Count the units with anything to count: an utterance may have no span."""
+        return max(1, int(np.count_nonzero(self.counts.sum(axis=1))))
+
     def estimate(self, resampling: Resampling) -> Estimate:
+        """Estimate a figure that runs from 0 to 1."""
+        found, units = self._bootstrap(resampling), self._telling_units
+        if units * min(found.value, 1 - found.value) < _FEW:
+            return stretched(found, *proportion(found.value, units)[1:3])
+        return found
+
+    def _bootstrap(self, resampling: Resampling) -> Estimate:
         if math.isnan(self.value):
             return Estimate(math.nan)
         clusters = self._clusters(resampling)
@@ -75,7 +92,13 @@ class Tally:
             before, after = np.split(sums, 2)
             return self.statistic(after) - old.statistic(before)
 
-        return Tally(both, difference).estimate(resampling)
+        paired = Tally(both, difference)
+        found = paired._bootstrap(resampling)
+        if np.count_nonzero(abs(self.counts - old.counts).sum(axis=1)) >= _FEW:
+            return found
+        unseen = unseen_share(paired._telling_units)
+        below, above = (math.hypot(end - found.value, unseen) for end in found[1:3])
+        return stretched(found, found.value - below, found.value + above)
 
     def swap_p(self, old: "Tally", resampling: Resampling) -> float:
         """Test, two-sided, by swapping the two sides' predictions on units where they differ."""
@@ -97,18 +120,6 @@ def share(outcomes: Sequence[Iterable[bool]]) -> Tally:
     """Tally the share of true outcomes, of which a unit has any number."""
     marks = [[int(outcome) for outcome in unit] for unit in outcomes]
     return Tally.of(marks, 2, lambda sums: ratio(sums[1], sums[0] + sums[1]))
-
-
-def proportion(hits: float, trials: float) -> Estimate:
-    """Give Wilson's interval, which a bootstrap's is not: wide even when every trial is a hit."""
-    from scipy.special import ndtri
-
-    if not trials:
-        return Estimate(math.nan)
-    z, value = float(ndtri((1 + CONFIDENCE) / 2)), hits / trials
-    reach = z * math.sqrt(hits * (1 - value) + z**2 / 4)
-    low, high = ((hits + z**2 / 2 + side) / (trials + z**2) for side in (-reach, reach))
-    return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
 
 
 def figures(found: Estimate) -> dict[str, float]:

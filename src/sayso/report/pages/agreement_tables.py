@@ -8,6 +8,7 @@ from sayso.notices import counted
 from sayso.report.document import (
     DASH,
     Grid,
+    independent_items,
     is_undefined,
     joined,
     number,
@@ -39,6 +40,7 @@ LEVEL_NAMES = {
     "item": "item level (within each item, then averaged)",
     "system": "system level (system means)",
 }
+_MOST_GAPS = 150
 _RANKED = (*CORRELATIONS, "roc_auc", "average_precision")
 
 
@@ -102,8 +104,10 @@ def _level_grid(agreement: Agreement, level: str, title: str, extra: Sequence[Re
         if any(figure is not None for figure in published):
             shown = ["" if figure is None else number(figure) for figure in published]
             body.append(["", "(published)", *shown, "", ""])
+    counted_rows = [row for row in rows if level == "row" and row.get("items")]
     notes = [
         f"Rank and p are for {statistic_name(headline)}. No paired test separates equal ranks.",
+        *([f"The figures rest on {independent_items(counted_rows)}."] if counted_rows else []),
         *dict.fromkeys(f"Warning: {row['warning']}." for row in rows if "warning" in row),
         *_reasons(rows),
         *(_caveats(agreement, rows) if level == "row" else []),
@@ -185,7 +189,23 @@ def _ceiling_grid(agreement: Agreement, title: str) -> Grid:
     return Grid(caption, ["statistic", "value", "rows"], rows, [note])
 
 
+def _gaps_shown(agreement: Agreement) -> tuple[list[Result], list[str]]:
+    """Choose the paired tests to list, with the notes that they need."""
+    shown, notes = agreement.comparisons, []
+    if len(shown) > _MOST_GAPS:
+        best = {row["level"]: row["metric"] for row in reversed(shown)}
+        notes = [f"Of {len(shown):,} tests, these are the best metric's. The JSON has them all."]
+        shown = [row for row in shown if row["metric"] == best[row["level"]]]
+    disagreeing: dict[str, list[str]] = {}
+    for row in shown:
+        if "warning" in row:
+            pair = f"{row['metric']} against {row['other']} by {row['level']}"
+            disagreeing.setdefault(row["warning"], []).append(pair)
+    return shown, notes + [f"{joined(pairs)}: {why}." for why, pairs in disagreeing.items()]
+
+
 def detail_grids(agreement: Agreement) -> list[Grid]:
+    shown, notes = _gaps_shown(agreement)
     gaps = [
         [
             *(row["level"], row["metric"], row["other"], statistic_name(row["statistic"])),
@@ -193,7 +213,7 @@ def detail_grids(agreement: Agreement) -> list[Grid]:
             *(p_value(row[kind]) for kind in ("p", "p_adjusted", "williams_p")),
             f"{row['n']:,}",
         ]
-        for row in agreement.comparisons
+        for row in shown
     ]
     texts = [
         [
@@ -207,6 +227,6 @@ def detail_grids(agreement: Agreement) -> list[Grid]:
     text_headers = ["metric", "row", "score", "rating", "last turn", "source", "response"]
     grids = [
         Grid("Where metric and ratings disagree most", text_headers, texts, page_only=True),
-        Grid("Paired tests between metrics", gap_headers, gaps, page_only=True),
+        Grid("Paired tests between metrics", gap_headers, gaps, notes, page_only=True),
     ]
     return [grid.without_empty_columns() for grid in grids if grid.rows]

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from sayso.analysis.compare import Comparison
 from sayso.analysis.summary import Result
+from sayso.notices import counted
 from sayso.report import plots
 from sayso.report.document import (
     Grid,
     Report,
     Section,
+    independent_items,
     is_undefined,
     joined,
     number,
@@ -17,8 +19,10 @@ from sayso.report.document import (
     with_interval,
 )
 from sayso.report.pages.legend import combined_legend
+from sayso.report.pages.standings import many_systems_section
 
 _MOST_SENTENCES = 10
+_MOST_PAIRS_SHOWN = 15
 
 
 def _verdict(old: str, new: str, rows: Sequence[Result]) -> str:
@@ -31,6 +35,19 @@ def _verdict(old: str, new: str, rows: Sequence[Result]) -> str:
     if not claims:
         return f"{new} is not clearly better or worse than {old} on {unclear}."
     return f"{new} is {', but '.join(claims)}." + (f" Unclear: {unclear}." if unclear else "")
+
+
+def _lacking(pairing: Result) -> str:
+    """Say what a verdict does not cover, as when a run was cut off."""
+    said = []
+    for side, other in (("old", "new"), ("new", "old")):
+        extra = pairing[f"{side}_extra_samples"]
+        if lacking := pairing[f"{side}_unpaired"]:
+            rows = counted(pairing["pairs"] + lacking + extra, "row")
+            said.append(f"{pairing[other]} lacks {lacking:,} of the {rows} of {pairing[side]}")
+        if extra and side == "old":
+            said.append(f"{pairing['new']} has {counted(extra, 'sample')} fewer")
+    return f" This covers only {counted(pairing['pairs'], 'pair')}: {joined(said)}." if said else ""
 
 
 def _detectable(rows: Sequence[Result]) -> list[str]:
@@ -58,15 +75,19 @@ def _grid(pairing: Result, rows: Sequence[Result]) -> Grid:
     notes = [
         f"Paired by {pairing['by']}. Unpaired rows: {pairing['old_unpaired']:,} old, "
         f"{pairing['new_unpaired']:,} new.",
+        f"The tests rest on {independent_items(rows)}.",
         *_detectable(rows),
         *(f"{row['metric']}: lower is better." for row in rows if row["higher_is_better"] is False),
-        *(f"{row['metric']}: {row['reason']}." for row in rows if "reason" in row),
+        *(
+            f"{row['metric']}: {row[why]}."
+            for row in rows
+            for why in ("reason", "warning")
+            if why in row
+        ),
     ]
     headers = ["metric", "old", "new", "difference", "p", "Holm p", "verdict", "pairs", "unscored"]
     caption = f"{pairing['new']} (new) against {pairing['old']} (old)"
     notes += ["Unscored rows are given as old / new."] if unscored else []
-    if any(row["verdict"] == "unclear" and row["low"] * row["high"] > 0 for row in rows):
-        notes.append("Verdicts follow Holm p, which allows for the other tests. Intervals do not.")
     optional = ["old", "new", "p"]
     return Grid(caption, headers, body, notes, optional=optional).without_empty_columns()
 
@@ -95,7 +116,7 @@ def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
     return [grid.without_empty_columns() for grid in grids if rows]
 
 
-def compare_report(comparison: Comparison) -> Report:
+def _each_pair(comparison: Comparison) -> tuple[list[str], list[Section]]:
     verdicts, sections = [], []
     for pairing in comparison.pairings:
         old, new = names = pairing["old"], pairing["new"]
@@ -103,18 +124,41 @@ def compare_report(comparison: Comparison) -> Report:
             [row for row in found if (row["old"], row["new"]) == names]
             for found in (comparison.results, comparison.worst_rows)
         )
-        verdicts.append(_verdict(old, new, rows))
+        verdicts.append(_verdict(old, new, rows) + _lacking(pairing))
         sections.append(
             Section(f"{new} against {old}", [_grid(pairing, rows), *_worst_grids(worst)])
         )
-    if len(verdicts) > _MOST_SENTENCES:
-        clear = sum(row["verdict"] != "unclear" for row in comparison.results)
-        verdicts = [f"{clear} of {len(comparison.results)} comparisons show a clear difference."]
+    return verdicts, sections
+
+
+def _in_brief(comparison: Comparison) -> str:
+    clear = sum(row["verdict"] != "unclear" for row in comparison.results)
+    partial = sum(bool(_lacking(pairing)) for pairing in comparison.pairings)
+    lacking = f" In {partial:,} of the pairs of systems, one lacks rows of the other." * bool(
+        partial
+    )
+    return f"{clear:,} of {len(comparison.results):,} comparisons show a clear difference.{lacking}"
+
+
+def _gate_verdict(comparison: Comparison) -> str:
+    if comparison.failures:
+        return f"The gate failed: {'; '.join(comparison.failures)}."
+    forgiven = any(row["verdict"] == "worse" for row in comparison.results)
+    passed = "The gate passed" + (": no loss exceeds the margin." if forgiven else ".")
+    missing = max(pairing["old_unpaired"] for pairing in comparison.pairings)
+    most = "up to " * (len(comparison.pairings) > 1)
+    return passed + f" It could not judge {most}{counted(missing, 'missing row')}." * bool(missing)
+
+
+def compare_report(comparison: Comparison) -> Report:
+    if len(comparison.pairings) > _MOST_PAIRS_SHOWN:
+        verdicts, sections = list[str](), [many_systems_section(comparison.results)]
+    else:
+        verdicts, sections = _each_pair(comparison)
+    if len(comparison.pairings) > _MOST_SENTENCES:
+        verdicts = [_in_brief(comparison)]
     if comparison.failures is not None:
-        failed = "; ".join(comparison.failures)
-        forgiven = any(row["verdict"] == "worse" for row in comparison.results)
-        passed = "The gate passed" + (": no loss exceeds the margin." if forgiven else ".")
-        verdicts.insert(0, f"The gate failed: {failed}." if failed else passed)
+        verdicts.insert(0, _gate_verdict(comparison))
     differences = Section("Differences")
     first, *others = dict.fromkeys(pairing["old"] for pairing in comparison.pairings)
     for measure in comparison.measures[0]:

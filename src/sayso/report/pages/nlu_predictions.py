@@ -10,6 +10,7 @@ from sayso.report.document import (
     Highlighted,
     Report,
     Section,
+    independent_items,
     joined,
     number,
     p_value,
@@ -35,6 +36,7 @@ def _overall(found: Assessment) -> Grid:
         f"{one['name']}: true = {one['true']}; predicted = {', '.join(one['predicted'])}."
         for one in found.predictions.mappings
     ]
+    notes.append(f"Intervals rest on {independent_items(rows)}.")
     return Grid("Scores", ["model", "statistic", "value", "n"], body, notes)
 
 
@@ -47,12 +49,14 @@ def _comparison(found: Assessment) -> Grid:
         ]
         for row in found.comparisons
     ]
-    test = "A paired permutation test" if first["metric"] == "span_f1" else "McNemar's exact test"
+    is_mcnemar = first["metric"] != "span_f1" and first["items"] == first["n"]
+    test = "McNemar's exact test" if is_mcnemar else "A paired permutation test"
     by = found.predictions.mappings[0].get("paired_by")
     note = f"{test} on {counted(first['n'], 'row')}{f', paired by {by}' if by else ''}."
     headers = ["model", "difference", "Holm p" if several else "p", "verdict"]
+    warnings = [f"{row['new']}: {row['warning']}." for row in found.comparisons if "warning" in row]
     caption = f"Change in {first['metric']} from {first['old']}"
-    return Grid(caption, [*headers, "rows fixed", "rows broken"], body, [note])
+    return Grid(caption, [*headers, "rows fixed", "rows broken"], body, [note, *warnings])
 
 
 def _verdict(row: Row) -> str:

@@ -6,7 +6,16 @@ from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.notices import counted
 from sayso.report import plots
-from sayso.report.document import DASH, Grid, Report, Section, interval, is_undefined, number
+from sayso.report.document import (
+    DASH,
+    Grid,
+    Report,
+    Section,
+    independent_items,
+    interval,
+    is_undefined,
+    number,
+)
 from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
 
@@ -77,7 +86,10 @@ def score_report(
         ]
         for row in results
     ]
-    notes = flag_notes + (
+    each = "Intervals rest on" if alone else "Each system's intervals rest on"
+    scored = [row for row in results if row["n"]]
+    notes = [f"{each} {independent_items(scored)}."] if scored else []
+    notes += flag_notes + (
         [] if alone else ["Whether a gap between systems is real is for `sayso compare` to say."]
     )
     headers = ["metric", "system", "value", "95% interval", *(["flagged"] if flag_notes else [])]
