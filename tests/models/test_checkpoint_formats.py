@@ -21,6 +21,7 @@ from sayso.metrics.signature import is_built_in
 from sayso.models import fingerprints
 from sayso.models.checkpoint import Checkpoint
 from sayso.models.locate import files_in, locate
+from sayso.models.weights import fingerprint
 
 ROWS = [{"response": "The shop opens at nine.", "source": "It opens at six. Rain fell."}]
 
@@ -40,6 +41,7 @@ def test_pickled_weights_score_as_their_safetensors_do_once_allowed(tiny, monkey
     for copy, original in ((first, tiny.nli), (second, tiny.second_nli)):
         expected = values(f"summac:model={original}", ROWS)
         assert values(f"summac:model={copy}", ROWS) == pytest.approx(expected)
+    assert fingerprint(locate(str(first))) != fingerprint(locate(str(second)))
     assert first / "pytorch_model.bin" in files_in(first)  # What a worker is sent.
 
 

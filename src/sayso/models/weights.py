@@ -12,7 +12,7 @@ from sayso.errors import InputError
 from sayso.io import strict_json
 from sayso.io.atomic import atomic_writer, together, write_text
 from sayso.io.download import sha256_of
-from sayso.models.locate import ModelFiles
+from sayso.models.locate import ModelFiles, content_hash
 
 if TYPE_CHECKING:
     import torch
@@ -106,6 +106,8 @@ def _matrix_samples(path: Path) -> Iterator[bytes]:
 
 def fingerprint(files: ModelFiles) -> str:
     """Recognise a model by its layers, under any name and whichever head it was saved with."""
+    if files.is_pickled:  # Only loading it would show where its layers lie.
+        return content_hash(sorted(files.folder.glob("pytorch_model*.bin")))
     samples: list[bytes] = []
     for path in files.folder.glob("model*.safetensors"):
         try:
