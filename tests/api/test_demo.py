@@ -15,11 +15,27 @@ def no_drawing(monkeypatch):
 
 def test_the_demo_scores_checks_and_reports(cli):
     results = cli("demo", "-m", "rougeL", "-o", "out", "--resamples", 20, "--json").results
-    rows = list(csv.DictReader(Path("out/scored.csv").read_text("utf-8").splitlines()))
+    rows = list(csv.DictReader(Path("out/scored.csv").read_text("utf-8").splitlines(True)))
     auc = roc_auc_score([int(row["grounded"]) for row in rows], [float(r["rougeL"]) for r in rows])
     assert next(row for row in results if "statistic" in row)["value"] == pytest.approx(auc)
-    assert (len(rows), len({row["system"] for row in results if "system" in row})) == (60, 3)
+    assert (len(rows), len({row["system"] for row in results if "system" in row})) == (69, 3)
     assert "model-written and model-labelled" in Path("out/report.html").read_text("utf-8")
+
+
+def test_the_example_has_long_markdown_answers_and_a_tool_call():
+    seen = []
+
+    class Watching(Metric):
+        name, uses = "watching", ("tool_calls",)
+
+        def score(self, records):
+            seen.extend(records)
+            return [len(record.response) for record in records]
+
+    demo(Path("out"), Watching(), resamples=20)
+    assert sum(len(one.response) > 400 and "\n\n" in one.response for one in seen) == 4
+    [call] = {call for one in seen for call in one.tool_calls}
+    assert (call.name, "cancelled" in call.result) == ("cancel_order", True)
 
 
 def test_the_demo_shows_claims_for_a_metric_that_explains():

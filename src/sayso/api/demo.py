@@ -17,7 +17,7 @@ from sayso.scoring.settings import Settings
 
 _RATINGS = ("grounded", "quality")
 _PROVENANCE = (
-    "The example is model-written and model-labelled: three made-up support bots on twenty "
+    "The example is model-written and model-labelled: three made-up support bots on 23 "
     "questions. It shows the workflow, and is no evidence about any metric."
 )
 
