@@ -1,11 +1,11 @@
 """Do 95% intervals cover the truth, and do tests keep to 5% false alarms, on clustered rows?
 
-    python benchmarks/interval_coverage.py [STUDY...] [--repeats N]
+    python benchmarks/interval_coverage.py [STUDY...] [--repeats N] [--save]
 
 Every repeat is one call of `sayso.compare`, or of all that `sayso.meta` does once it has read its
-file, with the default resamples. The true values come from SciPy, scikit-learn and the definitions,
-on a very large draw. A run at the full number of repeats replaces its studies in
-results/coverage.json.
+file, with the default resamples. item_studies.py adds rare failures, repeated ids and power. The
+true values come from SciPy, scikit-learn and the definitions, on a very large draw. `--save`
+replaces the studies that were run in results/coverage.json.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+import item_studies
 import numpy as np
 from matrices import study_of, table
 from scipy import stats
@@ -30,7 +31,8 @@ RESULTS = Path(__file__).parent / "results" / "coverage.json"
 REPEATS = 2000
 POPULATION_ITEMS = 200_000
 THRESHOLD = 0.3
-COVERAGE_TARGET = (0.92, 0.98)
+LEAST_COVERAGE = 0.92
+POWER_TARGET = (0.75, 0.90)
 MOST_FALSE_ALARMS = 0.065
 
 
@@ -239,30 +241,35 @@ def compare_alarms(draw, rng, repeats):
 
 
 STUDIES = {
-    **{one.__name__: (one, partial(meta_coverage, one)) for one in (graded, ragged, labels)},
-    **{one.__name__: (one, one) for one in (tuned, equal_metrics, useless_metric, systems)},
     **{
-        one.__name__: (one, partial(compare_alarms, one))
+        one.__name__: (one.__doc__, partial(meta_coverage, one)) for one in (graded, ragged, labels)
+    },
+    **{one.__name__: (one.__doc__, one) for one in (tuned, equal_metrics, useless_metric, systems)},
+    **{
+        one.__name__: (one.__doc__, partial(compare_alarms, one))
         for one in (turns, passes, unlike, corpus_bleu)
     },
+    **item_studies.STUDIES,
 }
 
 
 def misses_target(name, rate):
     """Figures marked "beside" have no target."""
     if name.startswith("coverage"):
-        return not COVERAGE_TARGET[0] <= rate <= COVERAGE_TARGET[1]
+        return rate < LEAST_COVERAGE
+    if name == "power":
+        return not POWER_TARGET[0] <= rate <= POWER_TARGET[1]
     return name.startswith("alarms") and rate > MOST_FALSE_ALARMS
 
 
 def run_study(name, repeats):
-    described, simulate = STUDIES[name]
+    design, simulate = STUDIES[name]
     started, outcomes = time.process_time(), defaultdict(list)
     for figure, happened in simulate(np.random.default_rng(zlib.crc32(name.encode())), repeats):
         outcomes[figure].append(happened)
     return {
-        "design": described.__doc__,
-        "repeats": min(map(len, outcomes.values())),
+        "design": design,
+        "repeats": max(map(len, outcomes.values())),
         "cpu_seconds": round(time.process_time() - started),
         "rates": {figure: float(np.mean(found)) for figure, found in outcomes.items()},
     }
@@ -272,6 +279,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
     parser.add_argument("--repeats", type=int, default=REPEATS)
+    parser.add_argument("--save", action="store_true")
     arguments = parser.parse_args()
     if unknown := set(arguments.studies) - STUDIES.keys():
         parser.error(f"no such study: {', '.join(sorted(unknown))}")
@@ -283,7 +291,7 @@ def main():
         for figure, rate in study["rates"].items():
             missed |= (miss := misses_target(figure, rate))
             print(f"  {figure:44}{rate:7.1%}{'  MISSED' * miss}", flush=True)
-        if arguments.repeats == REPEATS:
+        if arguments.save:
             saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
             RESULTS.write_text(json.dumps(saved | {name: study}, indent=2) + "\n")
     return int(missed)

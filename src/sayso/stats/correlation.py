@@ -102,6 +102,10 @@ def correlate(statistic: str, scores: Floats, ratings: Floats) -> float:
 def mid_ranks(values: Floats) -> Floats:
     from scipy.stats import rankdata
 
+    if values.ndim == 1 and not np.isnan(values).any():
+        # SciPy's checks cost more than ranking a short list.
+        place = np.sort(values).searchsorted
+        return np.asarray((place(values, "left") + place(values, "right") + 1) / 2)
     return np.asarray(rankdata(values, axis=-1), dtype=float)
 
 

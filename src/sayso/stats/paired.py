@@ -48,7 +48,10 @@ def mean_difference(
     )
     passing = abs(old.mean() - scale[lower_is_better]) / step
     rows = _effective_rows(steps, clusters)
-    share = detectable_failures(clusters.items, rows, np.mean(by_chance**2), passing, tests)
+    gains = float(np.mean(by_chance**2))
+    # The rate is itself estimated, and power falls faster below the target than it rises above.
+    gains += min(gains, 0.5 / rows)
+    share = detectable_failures(clusters.items, rows, gains, passing, tests)
     return Difference(agreeing_with(p, found), p, share * step)
 
 

@@ -137,7 +137,8 @@ class Clusters:
         return self.estimate_from_sums(columns, lambda sums: sums[0] / sums[1])
 
     def _all_swaps(self, height: int) -> Iterator[Floats]:
-        for chunk in self._chunks(2**self.count, height):
+        """Try half the patterns. Each of the others is the mirror of one, with the sign turned."""
+        for chunk in self._chunks(2 ** (self.count - 1), height):
             bits = np.arange(chunk.start, chunk.stop) >> np.arange(self.count)[:, None] & 1
             yield bits.astype(float)
 
@@ -167,11 +168,14 @@ class Clusters:
     def mean_is_zero_p(self, differences: Floats) -> float:
         """Test paired differences by flipping their signs, a cluster at a time."""
         sums = self.sums(differences)
-        sums = unit_scale(sums[sums != 0])
-        if not len(sums):
+        sums = unit_scale(sums)
+        if not len(changed := sums[sums != 0]):
             return 1.0
-        if np.ptp(np.abs(sums)) < ROUNDING_NOISE:
-            return sign_test_p(int((sums > 0).sum()), int((sums < 0).sum()))
+        if np.ptp(np.abs(changed)) < ROUNDING_NOISE:
+            return sign_test_p(int((changed > 0).sum()), int((changed < 0).sum()))
+        # Unchanged clusters make no difference, and with them the draws can be shared.
+        if len(changed) <= _MOST_CLUSTERS_ENUMERATED or 2 * len(changed) < len(sums):
+            sums = changed
         flipped = Clusters(np.arange(len(sums)), self.resampling)
         return flipped.swap_test(lambda swaps: sums.sum() - 2 * (sums @ swaps))
 

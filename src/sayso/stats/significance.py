@@ -56,6 +56,17 @@ def t_test_p(found: Estimate, null: float, units: int) -> float:
     return float(2 * stdtr(units - 1, -abs(found.value - null) / found.error))
 
 
+def percentile_p(replicates: Floats, null: float, units: int) -> float:
+    """Return the level at which the bootstrap's interval would just reach `null`."""
+    from scipy.special import ndtri, stdtr
+
+    defined = replicates[~np.isnan(replicates)]
+    if units < 2 or len(defined) < 2:
+        return math.nan
+    tail = min(np.mean(defined <= null), np.mean(defined >= null), 0.5)
+    return float(2 * stdtr(units - 1, ndtri(tail) / math.sqrt(units / (units - 1))))
+
+
 def williams_p(first: float, second: float, between: float, size: int) -> float:
     """Test, two-sided, whether two correlations with the same ratings differ (Williams, 1959)."""
     from scipy.special import stdtr

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +28,10 @@ from sayso.stats.agreement_bounds import (
 )
 from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant
 from sayso.stats.bounds import is_lopsided
-from sayso.stats.correlation import WeightedSample, chance_level, correlate
+from sayso.stats.correlation import WeightedSample, chance_level, correlate, correlate_rows
 from sayso.stats.influence import influences, is_spread_out
 from sayso.stats.resampling import Clusters, Estimate, estimate
-from sayso.stats.significance import independent_p, t_test_p
+from sayso.stats.significance import independent_p, percentile_p, t_test_p
 
 # On a large table a swap test draws less often, and its normal tail does the rest.
 _SWAP_CELLS = 20_000_000
@@ -57,10 +57,33 @@ class RowLevel:
     def __init__(self, study: Study, measures: Sequence[Measure]) -> None:
         self._study, self.statistics = study, study.statistics
         self.size, self._has_many = len(study.rows()), len(measures) > _MOST_MEASURES_RANKED_ANEW
+        self._rated = study.rows()
         self._replicates: dict[tuple[Hashable, str], _Resampled] = {}
 
     def _is_linearised(self, rows: Codes) -> bool:
         return self._has_many and len(rows) >= _FEWEST_ROWS_LINEARISED
+
+    @cached_property
+    def _all_clusters(self) -> Clusters:
+        return self._study.clusters(self._rated)
+
+    def _among_all(self, rows: Codes, amounts: Floats) -> Floats:
+        """Give the other rated rows 0, so that pairs with different blanks share their draws."""
+        padded = np.zeros(self.size)
+        padded[self._rated.searchsorted(rows)] = amounts
+        return padded
+
+    def _first_order(self, measure: Measure, rows: Codes, statistic: str) -> _Resampled:
+        scores, ratings = measure.oriented[rows], self._study.rating.values[rows]
+        if statistic in ("pearson", "spearman"):
+            value = float(correlate_rows(statistic, scores, ratings))
+        else:
+            value = correlate(statistic, scores, ratings)
+        if is_constant(scores):
+            return _Resampled(value, np.full(self._study.resampling.resamples, value))
+        own = self._among_all(rows, influences([statistic], scores, ratings)[:, 0])
+        sums = self._all_clusters.sums(own)
+        return _Resampled(value, value + self._all_clusters.bootstrap(lambda drawn: sums @ drawn))
 
     def _bootstrap(self, measure: Measure, rows: Codes, statistic: str) -> _Resampled:
         """The same rows get the same draws, so two measures' replicates are paired."""
@@ -73,13 +96,7 @@ class RowLevel:
             for name, resampled in zip(self.statistics, found, strict=True):
                 self._replicates[key, name] = resampled
             return self._replicates[key, statistic]
-        if not self._is_linearised(rows) or is_constant(scores):
-            return self._resample(scores, rows, [statistic])[0]
-        ratings, clusters = self._study.rating.values[rows], self._study.clusters(rows)
-        sums = clusters.sums(influences([statistic], scores, ratings)[:, 0])
-        value = correlate(statistic, scores, ratings)
-        changes = clusters.bootstrap(lambda counts: sums @ counts, height=len(rows))
-        return _Resampled(value, value + changes)
+        return self._resample(scores, rows, [statistic])[0]
 
     def _resample(self, scores: Floats, rows: Codes, statistics: Sequence[str]) -> list[_Resampled]:
         ratings, clusters = self._study.rating.values[rows], self._study.clusters(rows)
@@ -104,11 +121,13 @@ class RowLevel:
             if reason := why_undefined(scores, ratings, statistic):
                 results.append(result(statistic, Estimate(math.nan), math.nan, reason) | counts)
                 continue
-            found = estimate(*self._bootstrap(measure, rows, statistic)[:2], items)
+            value, replicates, _ = self._bootstrap(measure, rows, statistic)
+            found, chance = estimate(value, replicates, items), chance_level(statistic)
             p = independent = independent_p(statistic, scores, ratings)
             if has_shared_items:
                 # Replies to one item are alike, and the textbook test would overstate the evidence.
-                p = float(np.fmax(p, t_test_p(found, chance_level(statistic), items)))
+                clustered = t_test_p(found, chance, items), percentile_p(replicates, chance, items)
+                p = float(np.fmax.reduce([p, *clustered]))
             found = _widened(found, statistic, scores, ratings, clusters)
             results.append(
                 result(statistic, found, p, None) | counts | {"p_independent": independent}
@@ -123,7 +142,13 @@ class RowLevel:
         )
         if any(why_undefined(side, ratings, statistic) for side in sides):
             return gap_result(Estimate(math.nan), math.nan, len(rows))
-        one, other = (self._bootstrap(side, rows, statistic) for side in (first, second))
+        is_known = all(
+            (key_of(side, rows), statistic) in self._replicates for side in (first, second)
+        )
+        resample = (
+            self._first_order if self._is_linearised(rows) and not is_known else self._bootstrap
+        )
+        one, other = (resample(side, rows, statistic) for side in (first, second))
         clusters = self._study.clusters(rows)
         gaps = one.replicates - other.replicates
         found = estimate(one.value - other.value, gaps, clusters.count)
@@ -136,7 +161,8 @@ class RowLevel:
         ):
             p = max(t_test_p(found, 0, clusters.count), _SMALLEST_P)
         elif self._is_linearised(rows):
-            p = _linearised_swap_p(found.value, scaled, ratings, clusters, statistic)
+            shares = _shares_of_gap(found.value, scaled, ratings, statistic)
+            p = self._all_clusters.mean_is_zero_p(self._among_all(rows, shares))
         else:
             p = self._swap_p(scaled, rows, statistic)
         williams = williams_test(statistic, scaled[0], scaled[1], on_one_scale(ratings, statistic))
@@ -156,18 +182,16 @@ class RowLevel:
         return clusters.swap_test(difference, height=2 * len(rows))
 
 
-def _linearised_swap_p(
-    gap: float, sides: Sequence[Floats], ratings: Floats, clusters: Clusters, statistic: str
-) -> float:
-    """Run the swap test on each row's share of the gap, which swapping the row turns round."""
+def _shares_of_gap(gap: float, sides: Sequence[Floats], ratings: Floats, statistic: str) -> Floats:
+    """Give each row's share of the gap, whose sign changes, to first order, if it is swapped."""
     if abs(gap) < ROUNDING_NOISE:
-        return 1.0
+        return np.zeros(len(ratings))
     one, other = influences([statistic], np.concatenate(sides), np.tile(ratings, 2)).reshape(2, -1)
     shares = 2 * (one - other)
     # What the first order misses of the gap is spread over the rows, by their size.
     if (total := np.abs(shares).sum()) > 0:
         shares += (gap - shares.sum()) * np.abs(shares) / total
-    return clusters.mean_is_zero_p(shares)
+    return np.asarray(shares)
 
 
 def _widened(
