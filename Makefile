@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: $(VENV)/.models
 	$(BIN)/sayso demo
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest $(ARGS)
+
+quick: $(VENV)/.dev
+	$(BIN)/python -m pytest @tests/quick.txt $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

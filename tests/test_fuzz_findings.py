@@ -11,10 +11,16 @@ from sayso.io.formats.study_tables import read_human_scores
 from sayso.io.numbers import parse_number
 from sayso.nlu.data.own import read_examples
 
+DAMAGED_FOOTER = Path(__file__).parent / "fixtures/fuzz/damaged_footer.parquet"
+
 
 def test_a_damaged_parquet_footer_does_not_abort_the_process():
-    with pytest.raises(InputError, match="not a readable Parquet file"):
-        cells(Path(__file__).parent / "fixtures/fuzz/damaged_footer.parquet")
+    try:
+        found = [row["response"] for row in cells(DAMAGED_FOOTER)]
+    except InputError as error:
+        found = str(error)
+    # Older versions of pyarrow do not read the damaged part.
+    assert found == ["Yes", "No"] or "not a readable Parquet file" in found
 
 
 def test_a_length_with_more_digits_than_python_converts():

@@ -129,13 +129,16 @@ def curves(
             dash = _DASHES[turn % len(_DASHES)]
             drawn += axes.plot(x, y, color=_COLOURS[colour], linestyle=dash, drawstyle=steps)
         axes.set(xlabel=x_axis, ylabel=y_axis, ylim=(-0.02, 1.02))
-        axes.figure.legend(
+        legend = axes.figure.legend(
             drawn,
-            map(_label, lines),
+            ["line"] * len(drawn),
             loc="outside lower center",
             ncols=2,
             frameon=False,
             fontsize=9,
         )
+        # Set afterwards, since older versions of matplotlib drop a name that starts with "_".
+        for text, name in zip(legend.get_texts(), lines, strict=True):
+            text.set_text(_label(name))
 
     return Plot(caption, draw, height=3.1 + 0.11 * len(lines))

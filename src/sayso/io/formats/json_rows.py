@@ -101,7 +101,8 @@ class _Scanner:
         after = self._buffer[error.pos : error.pos + 30].strip().partition("\n")[0]
         if not after:
             cause = "the file ends in the middle of a value"
-        elif before.endswith(",") and after[0] in "]}":
+        # From Python 3.13, the error points at the comma and says so.
+        elif (before.endswith(",") and after[0] in "]}") or "trailing comma" in error.msg:
             cause = "a comma follows the last item"
         else:
             cause = f"{error.msg.removesuffix(' at').lower()} at {excerpt(after)}"
