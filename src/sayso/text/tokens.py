@@ -15,6 +15,10 @@ _PIECE = regex.compile(rf"{_UNSPACED}|[\S--{_UNSPACED}]{{1,30}}", regex.V1)
 _WORD_OR_MARK = regex.compile(
     r"\p{N}+(?:[.,]\p{N}+)+|(?:(?<=\p{L})')?[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|\.{2,}|[^\s\p{M}\p{C}-]"
 )
+_SPANNED = regex.compile(
+    rf"{_UNSPACED}\p{{M}}*|\d+(?:[.,:]\d+)*|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+(?:['’]t\b)?|[^\s\p{{C}}]",
+    regex.V1,
+)
 _PUNCTUATION = regex.compile(rf"[\p{{P}}{re.escape(string.punctuation)}]")
 _PLAIN_QUOTES = str.maketrans("‘’`“”–—", "'''\"\"--")
 
@@ -36,6 +40,11 @@ def words(text: str) -> list[str]:
 def words_and_marks(text: str) -> list[str]:
     """Return lower-case words and punctuation marks. "Don't" is "don" and "'t"; hyphens vanish."""
     return _WORD_OR_MARK.findall(_spaced(text.lower().translate(_PLAIN_QUOTES)))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Locate words, numbers and marks. "Don't" and "1,500.25" are one each."""
+    return [match.span() for match in _SPANNED.finditer(text)]
 
 
 def words_without_punctuation(text: str) -> list[str]:
