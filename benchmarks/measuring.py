@@ -2,6 +2,8 @@
 
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +20,15 @@ def busy_seconds():
     """Return the CPU time that the whole machine has spent working."""
     times = psutil.cpu_times()
     return times.user + times.system + sum(getattr(times, kind, 0) for kind in ("nice", "steal"))
+
+
+def processor():
+    import torch
+
+    name = platform.processor()
+    if (listing := Path("/proc/cpuinfo")).exists():
+        name = re.search(r"model name\s*: (.*)|$", listing.read_text())[1] or name
+    return f"{name}, {torch.backends.cpu.get_cpu_capability()}"
 
 
 class Usage(NamedTuple):

@@ -11,9 +11,8 @@ import torch
 import transformers
 
 from sayso.errors import InputError
-from sayso.models.cpu_kernels import use_fast_linear_layers
-from sayso.models.deberta import use_banded_attention
 from sayso.models.locate import ModelFiles
+from sayso.models.runtime import Runtime
 
 _DEFAULT_MAX_TOKENS = 512
 _NO_LIMIT = 100_000
@@ -79,8 +78,7 @@ class Checkpoint:
                 "for this task. Choose another model."
             )
         self.model = model.to(device).eval()
-        if device == "cpu":  # These read the current weights, and step aside for gradients.
-            use_fast_linear_layers(self.model)
+        Runtime(device).prepare(self.model)
 
     @property
     def max_tokens(self) -> int:
@@ -114,7 +112,6 @@ def load(files: ModelFiles, auto_class: str, device: str) -> Checkpoint:
     checkpoint = _loaded.get(key)
     if checkpoint is None:
         checkpoint = _loaded[key] = Checkpoint(files, auto_class, device)
-        # This keeps products of the weights, so it would go stale in a model that trains.
-        use_banded_attention(checkpoint.model)
+        Runtime(device).freeze(checkpoint.model)
         _recent.append(checkpoint)
     return checkpoint
