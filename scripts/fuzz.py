@@ -31,7 +31,9 @@ from sayso.io.formats.aligned import AlignedFiles
 from sayso.io.readers import open_table
 from sayso.io.source import Source
 from sayso.io.writers import write_table
-from sayso.metrics.consistency.claims import claims_of
+from sayso.metrics.faithfulness.sentences import sentences_of
+from sayso.metrics.faithfulness.units import Passage, units_of
+from sayso.metrics.faithfulness.words import words_of
 from sayso.metrics.spec import split_list
 from sayso.nlu.data.own import read_examples
 from sayso.nlu.scoring.submissions import read_submission
@@ -138,6 +140,13 @@ def sheet(path):
     table("book.xlsx")
 
 
+def read_as_reply_and_source(text):
+    texts = [one.text.text for one in sentences_of(text)] + [
+        one.text for one in units_of(Passage(text))
+    ]
+    return [words_of(one, True) for one in texts]
+
+
 def text_of(path):
     return path.read_text("utf-8", "replace")
 
@@ -191,7 +200,7 @@ TARGETS = {
     "duc2002.txt": (lambda path: duc.read_judgements(path, 2002), ["d M a 050" + " 1" * 29]),
     "human.csv": (study_tables.read_human_scores, ["system_name,050,100\n7.0,0.5,-\nA,1,2\n"]),
     "rouge.csv": (study_tables.read_rouge_scores, ["ROUGE_type;050_r;050_p\nA\nR1;0,5;0,4\n"]),
-    "reply.md": (lambda path: claims_of(text_of(path), text_of(path)), [REPLY]),
+    "reply.md": (lambda path: read_as_reply_and_source(text_of(path)), [REPLY]),
     "trees.txt": (read_examples, ["a\ta\t[IN:A go [SL:B now ] ]\n", "go:O now:B-SL_B <=> IN_A\n"]),
     "slots.json": (read_examples, [json.dumps(one) for one in SLOTS]),
     "my_dials.json": (read_examples, [json.dumps({"a": {"log": STATE_LOG}})]),

@@ -22,7 +22,7 @@ QUICK = "--resamples 20"
 # A run for each command that has --json.
 RUNS = {
     "score": f"score rows.jsonl -m bleu,distinct {QUICK} -o out.csv",
-    "score --explain": f"score few.jsonl -m faithfulness:model={{nli}}:as=f --explain {QUICK}",
+    "score --explain": f"score few.jsonl -m {{faithfulness}}:as=f --explain {QUICK}",
     "meta": f"meta rows.jsonl --human overall -m ter {QUICK}",
     "meta, labels": f"meta rows.jsonl --human label -m rouge1 {QUICK}",
     "compare": f"compare rows.jsonl rows.jsonl -m rouge1,distinct --by id --fail-if-worse {QUICK}",
@@ -108,12 +108,12 @@ def inputs(monkeypatch):
 def test_json_keys(name, inputs, cli, tiny, request):
     if name in ON_PUBLIC_DATA:
         request.getfixturevalue("shared_data")
-    models = {one: with_tiny_models(METRICS.get(one), tiny) for one in ("q2", "ruber")}
+    models = {
+        one: with_tiny_models(METRICS.get(one), tiny) for one in ("faithfulness", "q2", "ruber")
+    }
     if name == "cache":
         cli("score", "few.jsonl", "-m", "length")
-    arguments = (
-        (RUNS | ON_PUBLIC_DATA)[name].format(nli=tiny.nli, encoder=tiny.encoder, **models).split()
-    )
+    arguments = (RUNS | ON_PUBLIC_DATA)[name].format(encoder=tiny.encoder, **models).split()
     printed = cli(*arguments, "--json").json
     if name == "score":
         printed["OUT.sayso.json"] = json.loads(Path("out.csv.sayso.json").read_bytes())

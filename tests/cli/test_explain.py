@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.scripted_nli import by_words, script_nli
+from support.tiny_faithfulness import script_detector, seeded_faithfulness
 
 import sayso
 
@@ -14,10 +15,11 @@ SOURCE = ["The shop opens at nine.", "Returns are free. Parking costs two euros.
 @pytest.fixture
 def explain(cli, tiny, monkeypatch):
     script_nli(monkeypatch, by_words)
+    script_detector(monkeypatch)
 
     def run(rows, *arguments):
         Path("rows.json").write_text(json.dumps(rows))
-        metric = f"faithfulness:model={tiny.nli}:as=f"
+        metric = f"{seeded_faithfulness(tiny, trusts_nli=True)}:as=f"
         return cli("score", "rows.json", "-m", metric, "--explain", *arguments)
 
     return run
@@ -40,7 +42,8 @@ def test_the_page_marks_claims_and_keeps_text_as_text(explain):
     shown = explain([{"response": RESPONSE, "source": SOURCE}], "--html", "page.html")
     page = Path("page.html").read_text()
     assert '<mark class="good">Parking costs two euros.</mark>' in page
-    assert '<mark class="bad">Dogs get &lt;b&gt;biscuits&lt;/b&gt;.</mark>' in page
+    assert '<mark class="bad">Dogs get &lt;b&gt;biscuits</mark>&lt;/b&gt;.' in page
+    assert "not in the source: Dogs get &lt;b&gt;biscuits" in page
     assert "Dogs get <b>biscuits</b>." in shown.out
 
 

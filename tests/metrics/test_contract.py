@@ -7,7 +7,7 @@ from support.scoring import scored, values
 from support.tiny_training import with_tiny_models
 
 import sayso
-from sayso.metrics.base import worst_score
+from sayso.metrics.base import takes_no_source, worst_score
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.neural import NeuralMetric
@@ -43,10 +43,7 @@ def spec(metric, tiny, trained):
     """The metric as a user would write it, with tiny models in place of the real ones."""
     if isinstance(metric, LearnedMetric):
         return trained(metric.name)
-    # That preset takes every step of the others, and one more.
-    return with_tiny_models(metric, tiny) + (
-        ":preset=best" if metric.name == "faithfulness" else ""
-    )
+    return with_tiny_models(metric, tiny)
 
 
 def figures(metric, spec, rows, **options):
@@ -123,6 +120,9 @@ def test_a_row_without_a_needed_field_is_null_with_the_reason(metric, spec):
         assert sayso.score([bare, *ROWS], spec).results[0]["unscored"] == 1
     else:
         found = scored(spec, [bare, ROWS[0]])[0]
+        if takes_no_source(metric):  # An empty retrieval supports nothing.
+            assert found["m"] == pytest.approx(worst_score(metric), abs=1e-6)
+            return
         assert found["m"] is None
         assert found["m.reason"] in {f"no {field}" for field in metric.needs}
 

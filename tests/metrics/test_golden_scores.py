@@ -17,14 +17,13 @@ from support.tiny_training import with_tiny_models
 import sayso
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.faithfulness.presets import PRESETS
 from sayso.metrics.options import declared_options
 from sayso.metrics.signature import is_built_in
 
 BUILT_IN = [metric for metric in METRICS.all() if is_built_in(metric)]
 GOLDEN = Path(__file__).parents[1] / "fixtures" / "golden_scores"
 REPIN = 'SAYSO_PIN=1 make test ARGS="tests/metrics/test_golden_scores.py -k {}"'
-OPTIONS = {"faithfulness": ":preset=best"}
-"""Options that make a metric take more of its steps."""
 
 CALL = {"name": "find_train", "arguments": {"day": 5}}
 ROWS = [
@@ -83,6 +82,9 @@ def replaced_by_tiny_ones(metric):
     """Name the models and weights that users get, since the scores here cannot show a change."""
     options = declared_options(metric).items()
     named = {name: one.default for name, one in options if name.endswith("model") and one.default}
+    if metric.name == "faithfulness":
+        for name, preset in PRESETS.items():
+            named[name] = [*preset, type(metric)(preset=name).stored.identity]
     is_learned = isinstance(metric, LearnedMetric)
     return named | ({"weights": type(metric)().stored.identity} if is_learned else {})
 
@@ -106,7 +108,7 @@ def test_scores_move_only_with_the_version(metric, models, request, tmp_path, mo
         spec = with_seeded_weights(metric, found["layout"], models, tmp_path / "weights")
     else:
         spec = with_tiny_models(metric, models)
-    found["scores"] = scores_of(spec + OPTIONS.get(metric.name, ""), rows)
+    found["scores"] = scores_of(spec, rows)
     low, high = metric.range
     inside = [one for one in found["scores"].values() if one and low + 0.01 < one < high - 0.01]
     assert inside, "Scores at the ends of the range guard nothing. Add a row that suits the metric."

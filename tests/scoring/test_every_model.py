@@ -37,8 +37,6 @@ def figures(request, tiny, trained):
     is_learned = isinstance(metric, LearnedMetric)
     spec = trained(metric.name) if is_learned else with_tiny_models(metric, tiny)
 
-    spec += ":preset=best" * (metric.name == "faithfulness")
-
     def run():
         sentence_vectors._remembered.clear()
         result = sayso.score(ROWS, f"{spec}:as=m", cache=False, resamples=200)

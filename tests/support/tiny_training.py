@@ -6,6 +6,7 @@ import random
 from sayso.api.train import run_training
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.options import declared_options
+from support.tiny_faithfulness import seeded_faithfulness
 
 _TOPICS = ["cat", "dog", "shop", "train", "rain", "mat"]
 _WORDS = "the a and of to in on at is was it we you sat open shut fell left six nine five days"
@@ -14,11 +15,12 @@ _WORDS = "the a and of to in on at is was it we you sat open shut fell left six 
 def with_tiny_models(metric, tiny, *, only=None):
     """Write a metric with a tiny model for each option that names one by default."""
     spec = metric.name
+    if metric.name == "faithfulness":
+        return seeded_faithfulness(tiny)
     for name, option in declared_options(metric).items():
-        default = option.default or ("nli" if metric.name == "faithfulness" else None)
         is_model = name.endswith("model") and not name.startswith("spacy")
-        if is_model and default and (only is None or name in only):
-            spec += f":{name}={tiny.standing_in(default)}"
+        if is_model and option.default and (only is None or name in only):
+            spec += f":{name}={tiny.standing_in(option.default)}"
     return spec
 
 

@@ -243,7 +243,16 @@ def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
     unscored = np.isnan(measure.values)
     if not measure.computed or measure.per_system or not unscored.any() or unscored.all():
         return measure
-    worst = worst_score(measure.computed.metric)
+    metric = measure.computed.metric
+    if dataset.name in SUITES["llm"] and measure.flag_threshold is not None:
+        # These sets call a refusal faithful, and `score` does not flag it either.
+        best = float(measure.values[np.nanargmax(measure.oriented)])
+        notice(
+            f"{dataset.name}: {measure.label} left {counted(int(unscored.sum()), 'row')} unscored, "
+            f"counted as not flagged, at its best score here ({best:.3g})."
+        )
+        return replace(measure, values=np.where(unscored, best, measure.values), filled=unscored)
+    worst = worst_score(metric)
     if worst is None:
         worst = float(measure.values[np.nanargmin(measure.oriented)])
     notice(

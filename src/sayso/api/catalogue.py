@@ -11,6 +11,7 @@ from sayso.io import strict_json
 from sayso.metrics.base import Metric
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import SHIPPED, LearnedMetric
+from sayso.metrics.faithfulness.metric import Faithfulness
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options
 from sayso.models.weights import CARD, Weights
@@ -44,6 +45,9 @@ def metric_entry(metric: Metric) -> dict[str, Any]:
         card = Weights.open(SHIPPED / metric.name).card
         entry["card"] = {key: card[key] for key in ("command", "corpora", "stages", "results")}
         entry["fitted_on"] = card["constants"].get("fitted_on", ())
+    elif isinstance(metric, Faithfulness):
+        card = Weights.open(metric.packaged_folder).card
+        entry["card"] = {key: card[key] for key in ("command", "corpora", "stages", "results")}
     return dict(strict_json.plain(entry))
 
 

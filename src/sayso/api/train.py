@@ -11,18 +11,24 @@ from sayso.errors import InputError, require
 from sayso.io.atomic import check_output
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.faithfulness.metric import Faithfulness
 from sayso.models.weights import CARD
 from sayso.report.pages.training import training_report
 from sayso.scoring.selection import choose
 from sayso.training.corpus import read_corpora
+from sayso.training.faithfulness.corpus import labelled_rows
+
+_TRAINABLE = (LearnedMetric, Faithfulness)
+_SYNTHETIC = "synthetic"
+"""The corpus of faithfulness's packaged and generated rows. With it, training starts afresh."""
 
 
-def _trainable(spec: str) -> LearnedMetric:
+def _trainable(spec: str) -> LearnedMetric | Faithfulness:
     metric = choose(spec).metric
-    if not isinstance(metric, LearnedMetric):
-        names = sorted(one.name for one in METRICS.all() if isinstance(one, LearnedMetric))
+    if not isinstance(metric, _TRAINABLE):
+        names = sorted(one.name for one in METRICS.all() if isinstance(one, _TRAINABLE))
         raise InputError(f"{metric.name} has nothing to train. These have: {', '.join(names)}.")
-    if metric.weights or not metric.uses_weights():
+    if metric.weights or (isinstance(metric, LearnedMetric) and not metric.uses_weights()):
         raise InputError(f"{spec} names weights to score with. Leave those out to train new ones.")
     for module in ("torch", "transformers", "peft"):
         require(module, purpose="sayso train")
@@ -49,7 +55,6 @@ def run_training(
             if number is not None and number < least:
                 raise InputError(f"{flag} must be at least {least}, not {number}.")
         names = list(dict.fromkeys(corpora))
-        read = read_corpora(names, settings, human)
         flags = [("--corpus", name) for name in names]
         flags += [("--map", f"{field}={column}") for field, column in settings.map.items()]
         given = {"human": human, "sheet": settings.sheet, "encoding": settings.encoding}
@@ -61,7 +66,14 @@ def run_training(
         from sayso.training.run import Plan, train_metric
 
         plan = Plan(folder, settings.hardware, settings.seed, epochs, examples, command)
-        card = train_metric(metric, read, plan).card
+        if isinstance(metric, Faithfulness):
+            from sayso.training.faithfulness.run import train_faithfulness
+
+            files = [name for name in names if name != _SYNTHETIC]
+            labelled = [list(labelled_rows(name, settings, human)) for name in files]
+            card = train_faithfulness(metric, labelled, plan, rebuild=_SYNTHETIC in names).card
+        else:
+            card = train_metric(metric, read_corpora(names, settings, human), plan).card
         content = {
             "results": [{"metric": metric.name, **row} for row in card["results"]],
             "weights": str(folder),

@@ -12,7 +12,7 @@ from sayso.cli.shared import Delimiter, Encoding, HeaderRow, Reading, Sheet
 def train(
     reporting: Reporting,
     metric: Annotated[
-        str, Argument(help="A learned metric, with any options, as ruber or quality.")
+        str, Argument(help="A learned metric, with any options, as quality or faithfulness.")
     ],
     corpus: Annotated[
         list[str],
@@ -25,7 +25,7 @@ def train(
     ],
     human: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="The ratings, for a metric that learns from them."),
+        Option(metavar="COLUMN", help="The ratings or labels, for a metric that learns from them."),
     ] = None,
     epochs: Annotated[
         int | None, Option(metavar="N", help="Passes per stage, in place of the recipe's.")

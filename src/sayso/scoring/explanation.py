@@ -15,7 +15,8 @@ def spelled_out(records: Sequence[Record], scores: Sequence[Score]) -> Explanati
     for turn, (record, score) in enumerate(zip(records, scores, strict=True)):
         for step in score.explanation:
             claim = {"text": record.response[step["start"] : step["end"]], **step}
-            if evidence := step.get("evidence"):
+            # Evidence from outside the source, such as the system prompt, brings its own text.
+            if (evidence := step.get("evidence")) and evidence["passage"] is not None:
                 passage = record.source[evidence["passage"]]
                 text = passage[evidence["start"] : evidence["end"]]
                 claim["evidence"] = {"text": text, **evidence}

@@ -46,7 +46,7 @@ class Question(NamedTuple):
 
 class Q2(QuestionMetric):
     name = "q2"
-    version = 3
+    version = 4
     description = "Whether the source gives the response's answers to questions about the response."
     needs = ("response", "source")
     typical = "The share of questions answered alike. Above 0.5 counts as consistent."

@@ -1,12 +1,13 @@
-"""English that asserts nothing a source could support: pleasantries, tastes, questions, refusals.
+"""English that `q2` writes no cloze question about: pleasantries, tastes, questions, refusals.
 
-The rules are narrow on purpose. Small talk taken for a claim costs a low score that a reader can
-see through; a claim taken for small talk would go unchecked.
+The rules are narrow on purpose, since a claim taken for small talk would go unchecked.
 """
 
 import re
+from collections.abc import Iterator
 
 from sayso.text.english import FUNCTION_WORDS, detokenised
+from sayso.text.sentences import Span
 from sayso.text.tokens import words
 
 _CHATTER_LIST = """
@@ -85,7 +86,7 @@ _DESCRIPTION = re.compile(
 )
 # Function words that can be a whole answer: "Both.", "The US.", "In May."
 _CONTENT = re.compile(r"\b(?:US|IT|WHO)\b|\b[Ii]n May\b|^(?:One|Both|All)\.?$")
-LEAD_IN = re.compile(
+_LEAD_IN = re.compile(
     r"(?:(?:and|but|because(?! of)|so(?! far)|well|oh|wow|yeah|also|actually|however"
     r"|interestingly)\b[\s,]*"
     rf"|(?:i {_ADVERBS}(?:know|think|believe|guess|heard|read)|{_I_AM} (?:pretty )?sure"
@@ -95,23 +96,24 @@ LEAD_IN = re.compile(
     rf"|(?:according to|based on) {_SOURCE}\s*,\s*)",
     re.IGNORECASE,
 )
-GREETING = re.compile(
+_GREETING = re.compile(
     r"(?:hi|hello|hey|dear|thanks|thank you|good (?:morning|afternoon|evening))"
     r"(?:,? (?:(?:mrs?|ms|dr)\.? )?[^\W\d]+)? ?(?:[,!]\s*|\.?$)",
     re.IGNORECASE,
 )
+_CLAUSE_BREAK = re.compile(r"\s*(?:[,;](?!\s?\d{3})|\s[-–—]\s|—)\s*|\s+(?=(?:but|because)\s)")
 
 
 def _plain(text: str) -> str:
     return detokenised(text).lower().replace("’", "'").strip(" .,;!?-–—")
 
 
-def describes_a_taste(clause: str, before: str) -> bool:
+def _describes_a_taste(clause: str, before: str) -> bool:
     """Whether a clause has its subject in the small talk before it: "I love Rome, a big city"."""
     return bool(_TASTE.match(_plain(before)) and _DESCRIPTION.match(_plain(clause)))
 
 
-def is_small_talk(clause: str, *, in_question: bool = False, follows_claim: bool = False) -> bool:
+def _is_small_talk(clause: str, *, in_question: bool = False, follows_claim: bool = False) -> bool:
     text = _plain(clause)
     if _REFUSAL.match(text) or (in_question and _QUESTION_START.match(text)):
         return True
@@ -122,3 +124,38 @@ def is_small_talk(clause: str, *, in_question: bool = False, follows_claim: bool
     if _COURTESY.match(text):
         return not _FACT_IN_COURTESY.search(text)
     return bool(_TASTE.match(text) and not _FACT_IN_TASTE.search(text))
+
+
+def _clauses(text: str, sentence: Span) -> Iterator[Span]:
+    start = sentence.start
+    for gap in _CLAUSE_BREAK.finditer(text, sentence.start, sentence.end):
+        yield Span(start, gap.start())
+        start = gap.end()
+    yield Span(start, sentence.end)
+
+
+def _without_lead_in(text: str, clause: Span) -> Span:
+    start = clause.start
+    while lead_in := _LEAD_IN.match(text, start, clause.end):
+        start = lead_in.end()
+    return Span(start, clause.end)
+
+
+def checkable_part(text: str, sentence: Span) -> Span | None:
+    """Trim small talk from both ends. What stands between two claims stays, to keep the grammar."""
+    in_question = sentence.of(text).endswith("?")
+    if greeting := _GREETING.match(text, *sentence):
+        sentence = Span(greeting.end(), sentence.end)
+    clauses = [_without_lead_in(text, whole) for whole in _clauses(text, sentence)]
+    kept: list[int] = []
+    for at, clause in enumerate(clauses):
+        follows_claim = kept[-1:] == [at - 1]
+        said = detokenised(clause.of(text))
+        if not _is_small_talk(said, in_question=in_question, follows_claim=follows_claim):
+            kept.append(at)
+    if not kept:
+        return None
+    first = kept[0]
+    if first and _describes_a_taste(clauses[first].of(text), clauses[first - 1].of(text)):
+        first -= 1
+    return Span(clauses[first].start, clauses[kept[-1]].end)

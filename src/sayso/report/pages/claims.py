@@ -28,12 +28,19 @@ class _Scale(NamedTuple):
 
     def key(self) -> list[str]:
         bad, good = ("less", "above") if self.sign > 0 else ("more", "below")
-        text = f"scored {self.middle:g} or {bad}. Green: {good}. Unmarked: not checked."
+        text = f"scored {self.middle:g} or {bad}, or the words to blame. Green: {good}."
         return [f"Red and underlined: {text}"] if math.isfinite(self.middle) else []
 
 
 def _name(row: Result) -> str:
     return str(row["id"] or row["row"])
+
+
+def _stretches(claim: Result, scale: _Scale) -> list[tuple[int, int, bool]]:
+    """Where a metric names the unsupported words, only those are marked."""
+    if words := claim.get("unsupported"):
+        return [(one["start"], one["end"], False) for one in words]
+    return [(claim["start"], claim["end"], scale.is_good(claim["score"]))]
 
 
 def _marked_response(row: Result, scale: _Scale) -> str:
@@ -42,12 +49,13 @@ def _marked_response(row: Result, scale: _Scale) -> str:
     # In a whole dialogue, positions are within each turn.
     if any("turn" in claim for claim in claims) or not math.isfinite(scale.middle):
         return str(row["response"])
-    edges = sorted({claim[edge] for claim in claims for edge in ("start", "end")})
+    stretches = [stretch for claim in claims for stretch in _stretches(claim, scale)]
     marks: list[Mark] = []
-    for start, end in pairwise(edges):
-        scores = [one["score"] for one in claims if one["start"] <= start and end <= one["end"]]
-        if scores:
-            marks.append((start, end, "good" if all(map(scale.is_good, scores)) else "bad"))
+    for start, end in pairwise(sorted({edge for one in stretches for edge in one[:2]})):
+        if covering := [
+            is_good for first, last, is_good in stretches if first <= start and end <= last
+        ]:
+            marks.append((start, end, "good" if all(covering) else "bad"))
     return Highlighted(row["response"], marks)
 
 
@@ -55,14 +63,20 @@ def _scored(row: Result) -> list[Result]:
     return [claim for claim in row["claims"] if claim["score"] is not None]
 
 
-def _claim_cells(claim: Result) -> list[str]:
+def _claim_cells(claim: Result, with_words: bool) -> list[str]:
     text = f"{claim['question']} {claim['text']}" if claim.get("question") else claim["text"]
     evidence = shortened(claim["evidence"]["text"]) if claim.get("evidence") else ""
     return [
         number(round(claim["score"], 3)),
         shortened(text),
         Highlighted(evidence, [(0, len(evidence), "evidence")]) if evidence else DASH,
+        *[_problem(claim)] * with_words,
     ]
+
+
+def _problem(claim: Result) -> str:
+    words = " … ".join(one["text"] for one in claim.get("unsupported", ()))
+    return shortened(f"{claim.get('verdict', 'unsupported')}: {words}") if words else DASH
 
 
 def _section(metric: str, scale: _Scale, rows: Sequence[Result]) -> Section:
@@ -71,11 +85,12 @@ def _section(metric: str, scale: _Scale, rows: Sequence[Result]) -> Section:
     )
     claims = [(row, claim) for row in ranked for claim in _scored(row)]
     weakest = sorted(claims, key=lambda pair: scale.sign * pair[1]["score"])[:_CLAIMS_IN_TERMINAL]
-    headers = ["claim's score", "claim", "closest evidence"]
+    with_words = any(claim.get("unsupported") for _, claim in claims)
+    headers = ["claim's score", "claim", "closest evidence", *["problem"] * with_words]
     brief = Grid(
         f"{metric}: the {len(weakest)} weakest of {len(claims):,} claims",
         ["row", "score", *headers[1:]],
-        [[_name(row), *_claim_cells(claim)] for row, claim in weakest],
+        [[_name(row), *_claim_cells(claim, with_words)] for row, claim in weakest],
         ["--html, --json and -o show more."],
         terminal_only=True,
     )
@@ -84,7 +99,7 @@ def _section(metric: str, scale: _Scale, rows: Sequence[Result]) -> Section:
     for row in shown:
         first = [_name(row), number(row["value"]), _marked_response(row, scale)]
         for claim in _scored(row):
-            lines.append([*first, *_claim_cells(claim)])
+            lines.append([*first, *_claim_cells(claim, with_words)])
             first = [""] * len(first)
     whole = Grid(
         f"{len(shown):,} of {len(ranked):,} responses with claims, worst first",

@@ -8,8 +8,9 @@ from sayso.report.document import Grid, Report, Section, number, with_interval
 
 
 def training_report(card: Mapping[str, Any], folder: Path) -> Report:
+    unit = "rows" if "rows" in card else "conversations"
     results = Grid(
-        "On conversations that it was not fitted on",
+        f"On {unit} that it was not fitted on",
         ["task", "statistic", "value", "chance", "n"],
         [
             [
@@ -24,15 +25,17 @@ def training_report(card: Mapping[str, Any], folder: Path) -> Report:
     )
     corpora = Grid(
         "Corpora",
-        ["corpus", "dialogues", "removed as rated", "licence"],
+        ["corpus", unit, "removed as rated", "licence"],
         [
             [one["name"], f"{one['dialogues']:,}", f"{one['removed']:,}", one["licence"]]
             for one in card["corpora"]
         ],
     )
+    preset = card["options"].get("preset", "default")
+    option = f":preset={preset}" * (preset != "default")
     return Report(
         f"sayso train: {card['metric']}",
-        [f"Score with the new weights as -m {card['metric']}:weights={folder}"],
+        [f"Score with the new weights as -m {card['metric']}{option}:weights={folder}"],
         [Section("Training", [results, corpora])],
         {},
     )

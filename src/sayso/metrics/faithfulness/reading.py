@@ -1,0 +1,93 @@
+"""From records to claims, each with its evidence and the tagger's input."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from sayso.metrics.faithfulness import yes_no
+from sayso.metrics.faithfulness.claims import Claim, claims_of, detector_inputs
+from sayso.metrics.faithfulness.evidence import Evidence, Found, Vectors
+from sayso.metrics.faithfulness.matches import features_of, response_features
+from sayso.metrics.faithfulness.sentences import sentences_of
+from sayso.metrics.faithfulness.units import Passage, Unit, passages_of, units_of
+from sayso.metrics.faithfulness.words import words_of
+from sayso.models.heads.tagger import ClaimDetector, TaggerInput
+from sayso.models.word_states import WordEncoder
+from sayso.records import Record, user_turns
+
+_LEAST_GAIN = 0.15
+"""The share of a claim that further units must add, to be worth reading first."""
+_LONGEST_TURN_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Reading:
+    claim: Claim
+    question: str = ""
+    closest: Unit | None = None
+    """None where there is no evidence at all."""
+    premises: tuple[str, ...] = ()
+    """Views of the source for an NLI model, the more promising first."""
+    inputs: TaggerInput | None = None
+
+
+class Reader:
+    def __init__(self, encoder: WordEncoder, detector: ClaimDetector, *, english: bool) -> None:
+        self.encoder, self._detector = encoder, detector
+        self._english = english
+        self._evidence = lru_cache(maxsize=16)(self._indexed)
+
+    def _indexed(self, passages: tuple[Passage, ...]) -> Evidence | None:
+        units = [unit for passage in passages for unit in units_of(passage)]
+        return Evidence(units, self.encoder.alone, self._english) if units else None
+
+    def claims(self, records: Sequence[Record]) -> list[list[Claim]]:
+        split = [sentences_of(record.response) for record in records]
+        states = self.encoder.states([one.text.text for own in split for one in own])
+        found = []
+        for record, sentences in zip(records, split, strict=True):
+            inputs = [detector_inputs(one, states[one.text.text]) for one in sentences]
+            odds = iter(self._detector.log_odds(np.concatenate(inputs)) if inputs else ())
+            by_sentence = [list(islice(odds, len(one))) for one in inputs]
+            found.append(claims_of(sentences, by_sentence, yes_no.question_in(_last_turn(record))))
+        return found
+
+    def _against(
+        self, evidence: Evidence, claims: Sequence[Claim], turn: str, states: Mapping[str, Vectors]
+    ) -> Iterator[Reading]:
+        for claim, place in zip(claims, response_features(claims, evidence), strict=True):
+            said = claim.text.text
+            found = evidence.search(
+                *(words_of(one, self._english) for one in (said, claim.before or turn))
+            )
+            inputs = TaggerInput(states[said], features_of(claim, evidence, found, turn, place))
+            yield Reading(
+                claim, turn, evidence.units[found.ranked[0]], _premises(evidence, found), inputs
+            )
+
+    def read(self, records: Sequence[Record]) -> list[list[Reading]]:
+        claims = self.claims(records)
+        states = self.encoder.states([one.text.text for own in claims for one in own])
+        readings = []
+        for record, own in zip(records, claims, strict=True):
+            evidence = self._evidence(passages_of(record)) if own else None
+            turn = _last_turn(record)[-_LONGEST_TURN_CHARACTERS:]
+            readings.append(
+                list(self._against(evidence, own, turn, states) if evidence else map(Reading, own))
+            )
+        return readings
+
+
+def _premises(evidence: Evidence, found: Found) -> tuple[str, ...]:
+    """Extra sentences cost time and can mislead the model, so they come first only if needed."""
+    narrow = evidence.premise(found.ranked[:1], most_words=45)
+    wide = evidence.premise(found.ranked[:3], most_words=100)
+    views = (wide, narrow) if sum(found.gains[1:3]) >= _LEAST_GAIN else (narrow, wide)
+    return tuple(dict.fromkeys(views))
+
+
+def _last_turn(record: Record) -> str:
+    return "".join(user_turns(record.context)[-1:])

@@ -1,0 +1,89 @@
+"""How each number, date and time of a claim compares with those of its evidence."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.metrics.faithfulness.evidence import Evidence
+from sayso.metrics.faithfulness.words import Words
+from sayso.text.quantities import Quantity, quantities_in
+from sayso.text.timetable import agreements
+
+WIDTH = 17
+_MOST_OPERANDS = 8
+
+
+def _is_derived(own: Quantity, near: Sequence[Quantity], asked: Sequence[Quantity]) -> bool:
+    """Whether it is a sum, a difference or a product of the quantities at hand."""
+    operands = [*asked, *near][:_MOST_OPERANDS]
+    alike = [one.value for one in operands if one.kind == own.kind]
+    results = [sum(alike)] * (len(alike) > 2)
+    for first, second in combinations(operands, 2):
+        if first.kind == second.kind == "time" and own.kind == "duration":
+            results.append(60 * abs(first.value - second.value))
+        elif first.kind == second.kind == own.kind:
+            results += [first.value + second.value, abs(first.value - second.value)]
+        elif own.kind in (first.kind, second.kind):
+            base, factor = (first, second) if first.kind == own.kind else (second, first)
+            share = factor.written / 100
+            scaled = (share, 1 - share, 1 + share) if factor.kind == "share" else (factor.written,)
+            results += [base.value * one for one in scaled]
+    return any(math.isclose(own.value, one, rel_tol=1e-6) for one in results)
+
+
+def _compared(
+    own: Quantity, evidence: Evidence, ranked: Sequence[int], claim: Words, question: Words
+) -> list[float]:
+    best = evidence.words[ranked[0]].quantities
+    near = [one for at in ranked for one in evidence.words[at].quantities]
+    anywhere = [one for _, one in evidence.quantities]
+    equal = [one for one in near if own.equals(one)]
+    rivals = [
+        one
+        for one in best
+        if one.kind == own.kind and not any(said.equals(one) for said in claim.quantities)
+    ]
+    inside = [own.bound * (one.value - own.value) >= 0 for one in best if one.kind == own.kind]
+    is_bound = bool(own.bound and inside)
+    return [
+        1,
+        own.kind in ("date", "time"),
+        own.kind == "number" and own.value <= 3,
+        any(map(own.equals, best)),
+        bool(equal),
+        not any(map(own.equals, anywhere)),
+        any(map(own.rounds, near)),
+        any(map(own.equals, question.quantities)),
+        not equal and _is_derived(own, near, question.quantities),
+        bool(rivals),
+        not equal and any(abs(one.written) == abs(own.written) for one in near),
+        bool(equal) and all(one.bound != own.bound for one in equal),
+        bool(equal) and all(one.bound * own.bound < 0 for one in equal),
+        is_bound and all(inside),
+        is_bound and not all(inside),
+    ]
+
+
+def value_features(
+    text: str, claim: Words, evidence: Evidence, ranked: Sequence[int], question: Words
+) -> NDArray[np.float32]:
+    features = np.zeros((len(claim.lower), WIDTH), np.float32)
+    for own in claim.quantities:
+        features[claim.within(own.span), :-2] = _compared(own, evidence, ranked, claim, question)
+    for span, agrees in agreements(text, evidence.timetable):
+        features[claim.within(span), -1 if agrees else -2] = 1
+    return features
+
+
+def in_the_premises_spelling(claim: str, premise: str) -> str:
+    """Write each value as the premise does, since NLI models miss that 14:30 is 2:30 pm."""
+    for own in reversed(quantities_in(claim)):
+        same = [
+            one for one in quantities_in(premise) if one.kind == own.kind and one.value == own.value
+        ]
+        if same and own.kind != "number" and own.span.of(claim) not in premise:
+            claim = claim[: own.span.start] + same[0].span.of(premise) + claim[own.span.end :]
+    return claim
