@@ -1,13 +1,15 @@
 """Time `faithfulness` against its peers, in CPU seconds on one thread, with the models loaded.
 
-    python benchmarks/faithfulness_speed.py [presets] [nli] [summac] [long]
+    python benchmarks/faithfulness_speed.py [ragtruth] [nli] [long]
 
-`presets` takes 12 rows of each of eight sets. `nli` is the model alone on short rows of Q², against
-a row-at-a-time transformers loop. `summac` uses the same model, on rows of FRANK. `long` checks one
-claim whose evidence ends a source of that many words.
+`ragtruth` takes 20 rows of each task, each with a source of its own. The peer is one float32 pass
+of ModernBERT-base over the question, source and response, which is LettuceDetect-base's work. `nli`
+is the NLI model alone on short rows of Q², against a row-at-a-time transformers loop. `long` checks
+one claim whose evidence ends a source of that many words.
 """
 
 import json
+import random
 import resource
 import sys
 import time
@@ -16,14 +18,15 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from sklearn.metrics import roc_auc_score
+from measuring import processor
 
 import sayso
-from sayso.metrics.consistency.faithfulness import FITTED_SETS, PRESETS
 from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
+from sayso.metrics.faithfulness.words import words_of
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.models.nli import NliModel
+from sayso.text.quantities import quantities_in
 
 RESULTS = Path(__file__).parent / "results" / "faithfulness_speed.json"
 WARM_UP = [{"response": "The shop opens early.", "source": "The shop opens at nine."}]
@@ -42,26 +45,47 @@ def timed(work):
 
 def timed_scoring(metric, rows):
     def score(some):
-        texts = [{"response": row["response"], "source": row["source"]} for row in some]
+        texts = [{key: row.get(key) for key in ("response", "source", "context")} for row in some]
         return sayso.score(texts, f"{metric}:as=m", cache=False, explain=True).rows
 
     score(WARM_UP)
     return timed(lambda: score(rows))
 
 
-def presets():
-    rows = [row for name in (*FITTED_SETS, "q2") for row in sample(f"true-{name}", 12)]
-    # Loaded here, since the warm-up row may raise no doubt.
-    second_models = [
-        NliModel(locate(PRESETS[p].second_model), Hardware()) for p in ("best", "fast")
-    ]
-    for model in second_models:
-        model.judge([("Warm.", "Up.")])
-    cost = {
-        name: timed_scoring(f"faithfulness:preset={name}", rows)[0] / len(rows)
-        for name in ("best", "default", "fast")
+def ragtruth():
+    rows = []
+    for task in ("qa", "summary", "data2txt"):
+        by_source = {
+            row["item"]: row
+            for row in random.Random(0).sample(list(sayso.load_dataset(f"ragtruth-{task}")), 200)
+        }
+        rows += list(by_source.values())[:20]
+    folder = locate("answerdotai/ModernBERT-base").folder
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
+
+    @torch.inference_mode()
+    def one_pass(row):
+        prompt = "\n".join([*(row.get("context") or ()), *row["source"]])
+        return model(**tokenizer(prompt, row["response"], return_tensors="pt"))[0].shape[1]
+
+    one_pass(rows[0])
+    seconds, tokens = dict.fromkeys(("modernbert", "default", "fast"), 0.0), 0
+    # In turns, so that a busy spell slows all alike. Each preset starts without the other's work.
+    for some in (rows[start::2] for start in range(2)):
+        spent, lengths = timed(lambda some=some: list(map(one_pass, some)))
+        seconds["modernbert"], tokens = seconds["modernbert"] + spent, tokens + sum(lengths)
+        for preset in ("default", "fast"):
+            for remembered in (words_of, quantities_in):
+                remembered.cache_clear()
+            seconds[preset] += timed_scoring(f"faithfulness:preset={preset}", some)[0]
+    return {
+        "processor": processor(),
+        "rows": len(rows),
+        "tokens_a_row": tokens / len(rows),
+        "seconds_a_row": {name: spent / len(rows) for name, spent in seconds.items()},
+        "times_faster": {one: seconds["modernbert"] / seconds[one] for one in ("default", "fast")},
     }
-    return {"rows": len(rows), "per_row": cost, "fast_times_faster": cost["default"] / cost["fast"]}
 
 
 def nli():
@@ -89,17 +113,6 @@ def nli():
     }
 
 
-def summac():
-    rows = sample("true-frank", 40)
-    seconds, auc = {}, {}
-    for metric, worst in (("faithfulness", 0), ("summac", -1)):
-        seconds[metric], scored = timed_scoring(metric, rows)
-        values = [worst if row["m"] is None else row["m"] for row in scored]
-        auc[metric] = roc_auc_score([row["label"] for row in rows], values)
-    ratio = seconds["summac"] / seconds["faithfulness"]
-    return {"rows": len(rows), "seconds": seconds, "times_faster": ratio, "roc_auc": auc}
-
-
 def long():
     """News articles, then one last sentence that alone supports the claim."""
     articles = dict.fromkeys(row["source"] for row in sayso.load_dataset("true-frank"))
@@ -121,7 +134,7 @@ def long():
 
 def main():
     torch.set_num_threads(1)
-    parts = {part.__name__: part for part in (long, nli, summac, presets)}
+    parts = {part.__name__: part for part in (long, nli, ragtruth)}
     for name in sys.argv[1:] or parts:
         result = parts[name]()
         print(name, json.dumps(result, indent=2), flush=True)

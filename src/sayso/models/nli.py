@@ -58,6 +58,7 @@ class NliModel:
             [encoded[pair][0] for pair in pairs],
             length=lambda pair: len(pair.ids),
             budget=self._budget,
+            snug=True,
         )
         return [
             Judgement(row[self._entailment], row[self._contradiction], encoded[pair][1])

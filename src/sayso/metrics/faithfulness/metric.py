@@ -41,6 +41,7 @@ class Faithfulness(NliMetric):
     )
     explains = True
     scores_without_source = True
+    least_batch_characters = 40_000
 
     preset: Annotated[
         Literal["fast", "default", "best", "multilingual"],
