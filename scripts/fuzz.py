@@ -22,11 +22,14 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 
+from sayso.compat.duc import files as duc
+from sayso.compat.duc import tables as study_tables
+from sayso.compat.rouge import config as rouge_config
+from sayso.compat.rouge import summary_files
 from sayso.errors import InputError
 from sayso.io import cells, numbers
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
-from sayso.io.formats import duc, rouge_config, study_tables, summary_files
 from sayso.io.formats.aligned import AlignedFiles
 from sayso.io.readers import open_table
 from sayso.io.source import Source

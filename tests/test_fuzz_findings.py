@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from support.reading import cells, save
 
+from sayso.compat.duc.tables import read_human_scores
 from sayso.errors import InputError
 from sayso.io.cells import as_list
-from sayso.io.formats.study_tables import read_human_scores
 from sayso.io.numbers import parse_number
 from sayso.nlu.data.own import read_examples
 

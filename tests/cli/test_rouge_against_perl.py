@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.rouge import installed_perl, invented_word, random_flags, write_evaluations
 
-from sayso.stats.perl_bootstrap import average_of, resampled_sums
+from sayso.compat.rouge.bootstrap import average_of, resampled_sums
 
 
 @pytest.fixture

@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 from support.properties import for_all
 from support.reading import cells, records, save
 
+from sayso.compat.rouge.config import read_configuration
+from sayso.compat.rouge.summary_files import read_summary, see_page
 from sayso.errors import InputError
 from sayso.io.cells import as_list
 from sayso.io.formats import json_rows
 from sayso.io.formats.aligned import AlignedFiles
-from sayso.io.formats.rouge_config import read_configuration
-from sayso.io.formats.summary_files import read_summary, see_page
 from sayso.io.numbers import parse_number
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sayso.analysis import q2_steps
 from sayso.analysis.measures import Measure
-from sayso.analysis.q2_steps import Questioned
 from sayso.analysis.summary import summarise
 from sayso.api.options import Options, running
 from sayso.api.result import Result
+from sayso.compat import q2_steps
+from sayso.compat.q2_steps import Questioned
 from sayso.errors import InputError
 from sayso.io.atomic import check_output, together
 from sayso.io.columns import map_fields

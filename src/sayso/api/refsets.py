@@ -9,17 +9,16 @@ from typing import Any
 
 from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
-from sayso.analysis.refsets.correlations import Figures, correlations, differences
 from sayso.analysis.refsets.curve import reference_curves
 from sayso.api.meta import share_file_options
 from sayso.api.options import Options, names_in, running
 from sayso.api.result import Result
+from sayso.compat.duc.correlations import Figures, correlations, differences
+from sayso.compat.duc.output import correlation_tables, difference_tables, write_files
+from sayso.compat.duc.tables import read_human_scores, read_rouge_scores
 from sayso.errors import InputError
-from sayso.io.atomic import check_output, real_path, write_text
-from sayso.io.formats.study_tables import read_human_scores, read_rouge_scores
-from sayso.notices import counted, inform
+from sayso.io.atomic import real_path
 from sayso.report.pages.refsets import curve_report, study_report
-from sayso.report.study_format import correlation_tables, difference_tables
 from sayso.scoring.selection import choose, listed
 
 
@@ -68,16 +67,6 @@ def curve(
             settings=settings,
             notices=notices,
         )
-
-
-def write_files(folder: Path, texts: Mapping[str, str], inputs: Iterable[Path]) -> None:
-    """Write all of the files, or none if one of them must not be written."""
-    protected = list(inputs)
-    for name in texts:
-        check_output(folder / name, protected)
-    for name, text in texts.items():
-        write_text(folder / name, text)
-    inform(f"Wrote {counted(len(texts), 'file')} in {folder}.")
 
 
 def _flat(tables: Mapping[str, Figures], value_key: str) -> list[dict[str, Any]]:

@@ -65,7 +65,7 @@ def meta(
     lower_is_better: LowerIsBetter = None,
 ) -> None:
     """Measure how well metrics agree with people's ratings."""
-    from sayso.report.true_format import write_true_report
+    from sayso.compat.true_report import write_true_report
 
     if (file is None) == (true.input_path is None):
         raise InputError("Give one FILE to check.")

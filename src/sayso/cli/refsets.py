@@ -108,8 +108,8 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score DUC systems against each choice of references."""
-    from sayso.api.duc import score_systems
     from sayso.api.options import names_in
+    from sayso.compat.duc.jobs import score_systems
 
     rows = score_systems(
         systems,
@@ -131,7 +131,7 @@ def between(
     as_json: AsJson = False,
 ) -> None:
     """Score DUC references against each other."""
-    from sayso.api.duc import score_authors
+    from sayso.compat.duc.jobs import score_authors
 
     tokeniser = wording.tokeniser()
     _finish(score_authors(references, output, authors=authors, tokeniser=tokeniser), as_json)
@@ -144,7 +144,7 @@ def humans(
     as_json: AsJson = False,
 ) -> None:
     """Average DUC's judgements by system and length."""
-    from sayso.api.duc import average_judgements
+    from sayso.compat.duc.jobs import average_judgements
 
     _finish(average_judgements(table, output, year=year), as_json)
 

@@ -90,7 +90,7 @@ class Words:
     exceptions: Exceptions = ExceptionTable.wordnet
 
     def tokeniser(self) -> "Tokeniser":
-        from sayso.io.rouge_home import has_empty_exception_table
+        from sayso.compat.rouge.home import has_empty_exception_table
         from sayso.metrics.overlap.rouge_stop_list import stop_words
         from sayso.text.perl_tokens import Tokeniser
 
@@ -144,10 +144,10 @@ def rouge(
     ] = None,
 ) -> None:
     """Stand in for ROUGE-1.5.5.pl: the same flags, files and output."""
-    from sayso.analysis.perl_rouge import Averaging, averaged, count_files
-    from sayso.io import rouge_home
-    from sayso.io.formats.rouge_config import read_configuration, read_file_list
-    from sayso.report.perl_format import result_lines
+    from sayso.compat.rouge import home as rouge_home
+    from sayso.compat.rouge.config import read_configuration, read_file_list
+    from sayso.compat.rouge.output import result_lines
+    from sayso.compat.rouge.scoring import Averaging, averaged, count_files
 
     chosen = variants.chosen()
     if (config is None) == (make_home is None):

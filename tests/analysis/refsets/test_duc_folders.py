@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from support.rouge import installed_perl
 
-from sayso.io.formats.study_tables import read_human_scores, read_rouge_scores
-from sayso.io.formats.summary_files import see_page
+from sayso.compat.duc.tables import read_human_scores, read_rouge_scores
+from sayso.compat.rouge.summary_files import see_page
 
 TOPICS, LENGTHS = ("D01", "D02", "D03"), (4, 8, 12, 20)
 WORDS = [

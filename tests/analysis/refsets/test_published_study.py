@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from sayso.analysis.refsets.scores import totals
-from sayso.io.formats.study_tables import MEASURES, read_human_scores, read_rouge_scores
-from sayso.report.study_format import author_tables, human_table, rouge_table
+from sayso.compat.duc.output import author_tables, human_table, rouge_table
+from sayso.compat.duc.scores import totals
+from sayso.compat.duc.tables import MEASURES, read_human_scores, read_rouge_scores
 
 MODES = ["stop_words_remaining", "stop_words_removed"]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from sayso.compat.rouge.summary_files import known_format, read_bytes
 from sayso.errors import InputError
 from sayso.io import limits
-from sayso.io.formats.summary_files import known_format, read_bytes
 from sayso.notices import notice
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sayso.compat.rouge.bootstrap import Average, average_of, resampled_sums
+from sayso.compat.rouge.config import Evaluation
+from sayso.compat.rouge.summary_files import read_summary
 from sayso.errors import InputError, quoted
-from sayso.io.formats.rouge_config import Evaluation
-from sayso.io.formats.summary_files import read_summary
 from sayso.metrics.overlap.rouge_counts import Batch, Counts, Variant
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Floats, ratio
-from sayso.stats.perl_bootstrap import Average, average_of, resampled_sums
 from sayso.text.perl_tokens import Text, Tokeniser, loses_letters
 
 _EVALUATIONS_AT_ONCE = 1000

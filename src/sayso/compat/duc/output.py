@@ -1,4 +1,4 @@
-"""The CSV layouts of the reference-subset study. Each function returns texts by file name."""
+"""The CSV layouts of the reference-subset study. The tables are texts by file name."""
 
 import csv
 import io
@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
+from pathlib import Path
 
-from sayso.analysis.refsets.correlations import (
+from sayso.compat.duc.correlations import (
     COEFFICIENTS,
     COMPARED_METRICS,
     Figure,
@@ -15,9 +16,11 @@ from sayso.analysis.refsets.correlations import (
     Key,
     lengths_in,
 )
-from sayso.analysis.refsets.scores import TOTAL, AuthorScores
-from sayso.io.formats.duc import HumanScores
-from sayso.io.formats.study_tables import MEASURES, METRICS, RougeScores
+from sayso.compat.duc.files import HumanScores
+from sayso.compat.duc.scores import TOTAL, AuthorScores
+from sayso.compat.duc.tables import MEASURES, METRICS, RougeScores
+from sayso.io.atomic import check_output, write_text
+from sayso.notices import counted, inform
 from sayso.report.export import never_a_formula
 
 _STORED_METRICS = ("R4", "RW", "R1", "R2", "R3", "RL", "RSU", "RS")
@@ -147,3 +150,13 @@ def difference_tables(gaps: Mapping[str, Figures], *, intervals: bool) -> dict[s
         for prefix, rows in (("deltas", detailed), ("final_deltas", final))
         for name, *table in _names(prefix, intervals)
     }
+
+
+def write_files(folder: Path, texts: Mapping[str, str], inputs: Iterable[Path]) -> None:
+    """Write all of the files, or none if one of them must not be written."""
+    protected = list(inputs)
+    for name in texts:
+        check_output(folder / name, protected)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    inform(f"Wrote {counted(len(texts), 'file')} in {folder}.")

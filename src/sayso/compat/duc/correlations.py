@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
+from sayso.compat.duc.files import HumanScores
+from sayso.compat.duc.tables import MEASURES, METRICS, RougeScores
 from sayso.errors import InputError, quoted
-from sayso.io.formats.duc import HumanScores
-from sayso.io.formats.study_tables import MEASURES, METRICS, RougeScores
 from sayso.notices import notice
 from sayso.stats.arrays import Floats
 from sayso.stats.correlation import WeightedSample

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from sayso.compat.rouge.summary_files import read_bytes
 from sayso.errors import InputError
 from sayso.io.atomic import check_output, write_text
-from sayso.io.formats.summary_files import read_bytes
 
 _HEADER = "#!/bin/sh\n# Written by `sayso rouge --make-home`.\n"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
+from sayso.compat.duc.files import Summary
 from sayso.errors import InputError, did_you_mean
-from sayso.io.formats.duc import Summary
 from sayso.notices import notice
 
 _FIXED = {"smallest": 0, "second-smallest": 1, "second-largest": -2, "largest": -1}

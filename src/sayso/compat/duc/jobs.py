@@ -6,16 +6,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from sayso.analysis.refsets.choices import comparisons
-from sayso.analysis.refsets.scores import TOTAL, Runs, author_scores, system_scores, totals
-from sayso.api.refsets import write_files
+from sayso.compat.duc.choices import comparisons
+from sayso.compat.duc.files import files_in, list_summaries, read_judgements
+from sayso.compat.duc.output import author_tables, human_table, rouge_table, write_files
+from sayso.compat.duc.scores import TOTAL, Runs, author_scores, system_scores, totals
+from sayso.compat.rouge.summary_files import read_summary, see_page
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import atomic_writer, check_output, write_text
-from sayso.io.formats.duc import files_in, list_summaries, read_judgements
-from sayso.io.formats.summary_files import read_summary, see_page
 from sayso.notices import counted, inform, notice
 from sayso.report.progress import showing_progress
-from sayso.report.study_format import author_tables, human_table, rouge_table
 from sayso.text.perl_tokens import Tokeniser
 from sayso.text.sentences import sentence_spans
 

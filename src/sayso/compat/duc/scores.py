@@ -7,11 +7,11 @@ from itertools import chain, product
 from pathlib import Path
 from statistics import fmean
 
-from sayso.analysis.perl_rouge import Averaging, SummaryReader, averaged
-from sayso.analysis.refsets.choices import Comparison, by_topic
+from sayso.compat.duc.choices import Comparison, by_topic
+from sayso.compat.duc.files import Summary
+from sayso.compat.duc.tables import MEASURES, METRICS, RougeScores
+from sayso.compat.rouge.scoring import Averaging, SummaryReader, averaged
 from sayso.errors import InputError
-from sayso.io.formats.duc import Summary
-from sayso.io.formats.study_tables import MEASURES, METRICS, RougeScores
 from sayso.metrics.overlap.rouge_counts import DECIMALS, Batch, Counts, Variant, pooled
 from sayso.notices import counted, notice
 from sayso.scoring.runner import Progress

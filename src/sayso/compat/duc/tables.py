@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from sayso.compat.duc.files import HumanScores
 from sayso.errors import InputError, excerpt, quoted
-from sayso.io.formats.duc import HumanScores
 from sayso.io.numbers import parse_number
 from sayso.io.source import Source
 from sayso.io.table import normal_name

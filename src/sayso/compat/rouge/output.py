@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sayso.analysis.perl_rouge import VariantScores
+from sayso.compat.rouge.scoring import VariantScores
 
 _RULE_WIDTH = 45
 

@@ -1,0 +1,1 @@
+"""Commands and files of other projects, reproduced: Perl ROUGE, the DUC study, Q² and TRUE."""
