@@ -23,12 +23,10 @@ def busy_seconds():
 
 
 def processor():
-    import torch
-
-    name = platform.processor()
-    if (listing := Path("/proc/cpuinfo")).exists():
-        name = re.search(r"model name\s*: (.*)|$", listing.read_text())[1] or name
-    return f"{name}, {torch.backends.cpu.get_cpu_capability()}"
+    listing = Path("/proc/cpuinfo")
+    text = listing.read_text() if listing.exists() else ""
+    name = re.search(r"model name\s*: (.*)|$", text)[1] or platform.machine()
+    return name + (", AVX-512" if "avx512f" in text else ", AVX2" if "avx2" in text else "")
 
 
 class Usage(NamedTuple):
