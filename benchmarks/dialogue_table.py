@@ -109,7 +109,7 @@ def measure(spec, metric, name, sample, *, again):
     }
     cell |= {"rows": result["datasets"][name]["rows"], "of": len(rows_of(name))}
     cell |= {key: described.get(key) for key in ("unscored", "cut", "fidelity", "level")}
-    cell["signature"] = signature_of(metric)
+    cell["signature"] = str(signature_of(metric))
     if described["signature"] != cell["signature"]:  # Weights that were fitted without this set.
         cell["signature_used"] = described["signature"]
     return cell | spent
@@ -142,7 +142,7 @@ def run(label, names, sample, *, again):
             continue
         size = DSTC9_ROWS if name == "dstc9" else len(rows_of(name))
         size, old = min(size, sample or size), cells.get(name, {})
-        is_current = not again and old.get("signature") == signature_of(metric)
+        is_current = not again and old.get("signature") == str(signature_of(metric))
         if not is_current or old["rows"] < size:
             cells[name] = measure(spec, metric, name, size, again=again)
             for key in ("timed_rows", "cpu_seconds") if is_current else ():
@@ -212,7 +212,7 @@ def write_table():
     for label, cells in metrics.items():
         for name, cell in cells.items():
             metric = configured(AS_PUBLISHED.get(label, label), name)
-            if metric and signature_of(metric) != cell["signature"]:
+            if metric and str(signature_of(metric)) != cell["signature"]:
                 print(f"{label} has changed since it was measured on {name}.", file=sys.stderr)
     names = [name for name in SETS if any(name in cells for cells in metrics.values())]
     header = ["Metric", "Fidelity", "Rows/s", "Mean", *map(SETS.get, names)]

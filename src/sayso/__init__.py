@@ -18,14 +18,20 @@ if TYPE_CHECKING:
     from sayso.api.score import score
     from sayso.datasets.base import DataFile, Dataset
     from sayso.metrics.base import Metric, Score
+    from sayso.metrics.options import ModelPath, Secret, Setting
+    from sayso.metrics.remote import RemoteMetric
 
 __all__ = [
     "DataFile",
     "Dataset",
     "Metric",
+    "ModelPath",
     "Record",
+    "RemoteMetric",
     "SaysoError",
     "Score",
+    "Secret",
+    "Setting",
     "__version__",
     "bench",
     "compare",
@@ -43,6 +49,8 @@ _HOMES = {
     **dict.fromkeys(("list_datasets", "list_metrics", "load_dataset", "register"), "api.catalogue"),
     **dict.fromkeys(("DataFile", "Dataset"), "datasets.base"),
     **dict.fromkeys(("Metric", "Score"), "metrics.base"),
+    **dict.fromkeys(("ModelPath", "Secret", "Setting"), "metrics.options"),
+    "RemoteMetric": "metrics.remote",
 }
 
 if not TYPE_CHECKING:  # A type checker would take this as leave to use any name.

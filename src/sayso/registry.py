@@ -26,19 +26,23 @@ class Registry(Generic[T]):
         entry_point_group: str,
         built_in: Callable[[], Iterable[T]],
         convert: Callable[[object], T],
+        reserved: Iterable[str],
     ) -> None:
+        """`reserved` has the first release's names. It never grows, so that a built-in that is
+        added later cannot break a plugin of the same name."""
         self._kind = kind
         self._listing_command = listing_command
         self._group = entry_point_group
         self._built_in = built_in
         self._convert = convert
         self._entries: dict[str, T] = {}
-        self._reserved: frozenset[str] = frozenset()
+        self._reserved = frozenset(reserved)
+        self._built_in_names: set[str] = set()
 
     def _load(self) -> dict[str, T]:
-        if not self._reserved:
+        if not self._entries:
             self._entries = {entry.name.lower(): entry for entry in self._built_in()}
-            self._reserved = frozenset(self._entries)
+            self._built_in_names = set(self._entries)
             self._load_entry_points()
         return self._entries
 
@@ -56,6 +60,8 @@ class Registry(Generic[T]):
         entries, entry = self._load(), self._convert(value)
         if entry.name.lower() in self._reserved:
             raise InputError(f"{entry.name!r} is a built-in {self._kind}. Choose another name.")
+        if entry.name.lower() in self._built_in_names:
+            notice(f"Your {self._kind} {entry.name!r} is used in place of the built-in one.")
         entries[entry.name.lower()] = entry
 
     def __contains__(self, name: str) -> bool:

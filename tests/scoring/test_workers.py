@@ -193,7 +193,7 @@ def test_work_in_flight_is_bounded_and_order_is_kept_when_it_ends_out_of_order(m
 
 def test_a_worker_whose_signature_differs_scores_nothing():
     chrf = METRICS.get("chrf")
-    package = pack(chrf, signature_of(chrf).replace("sacrebleu=", "sacrebleu=0."))
+    package = pack(chrf, str(signature_of(chrf)).replace("sacrebleu=", "sacrebleu=0."))
     records = [record_fields(Record("a", references="a"))]
     request = serving.Request("client", 1, package.key, records, package)
     reply = pickle.loads(serving.serve(pickle.dumps(request)))

@@ -35,7 +35,6 @@ def forget_plugins(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     for registry in (METRICS, DATASETS):
         monkeypatch.setattr(registry, "_entries", {})
-        monkeypatch.setattr(registry, "_reserved", frozenset())
 
 
 def python(*arguments, env=None, **options):

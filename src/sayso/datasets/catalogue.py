@@ -10,6 +10,12 @@ from sayso.datasets.base import Dataset
 from sayso.errors import InputError, excerpt
 from sayso.registry import Registry
 
+_RESERVED = """
+    dstc6 dstc9 engage fed-dialogue fed-turn grade-convai2 grade-dailydialog grade-empathetic
+    holistic holistic-fluency q2-cross q2-responses realsumm summeval true-begin true-dialfact
+    true-fever true-frank true-mnbm true-paws true-q2 true-qags-cnndm true-qags-xsum true-summeval
+    true-vitaminc usr-personachat usr-topicalchat
+"""
 _SUITE_MEMBERS = {
     "dialogue": "usr-topicalchat usr-personachat grade-convai2 grade-dailydialog grade-empathetic "
     "dstc6 dstc9 engage holistic fed-turn fed-dialogue",
@@ -54,6 +60,7 @@ DATASETS: Registry[Dataset] = Registry(
     entry_point_group="sayso.datasets",
     built_in=_built_in,
     convert=_checked,
+    reserved=_RESERVED.split(),
 )
 
 

@@ -25,6 +25,13 @@ class Score:
     explanation: Sequence[Mapping[str, Any]] = ()
     """What `--explain` shows: for each claim checked, its `score`, its `start` and `end` in the
     response, its `evidence` (`passage`, `start`, `end`) or None, and any further plain values."""
+    note: str | None = None
+    """Why the row got this value. It is written beside the score."""
+    usage: Mapping[str, float] | None = None
+    """What the call consumed, such as tokens. The run reports the totals."""
+    cost: float | None = None
+    failed: bool = False
+    """There is no value because of a passing fault, so the next run asks again."""
 
 
 class Metric:
@@ -52,7 +59,8 @@ class Metric:
     typical: str = ""
     parts: tuple[str, ...] = ()
     citation: str = ""
-    fidelity: Literal["exact", "retrained", "adapted", "original"] = "original"
+    fidelity: Literal["exact", "retrained", "adapted", "stand-in", "original"] = "original"
+    """A stand-in lacks the key signal of its paper, and every run that uses one says so."""
     fidelity_note: str = ""
     licence: str = ""
     """The licence of the metric's weights or word lists, if it has any."""
@@ -67,6 +75,8 @@ class Metric:
     retrieval found nothing, and those with `instructions` or `tool_calls`, if it uses them."""
     least_batch_characters: int = 0
     """How much text `score` should get at once, where small batches are slow."""
+    cacheable: bool | None = None
+    """Whether the signature holds all that a score depends on. By default, see `can_be_cached`."""
 
     def __init__(self, **options: Any) -> None:
         vars(self).update(validate_options(self.name, declared_options(self), options))
@@ -105,10 +115,15 @@ def worst_score(metric: Metric) -> float | None:
     return float(worst) if math.isfinite(worst) else None
 
 
+def declaration(metric: Metric, name: str) -> Any:
+    """Read a declaration that is newer than some plugins, which may use its name for their own."""
+    value = getattr(metric, name)
+    is_foreign = is_own_option(type(metric), name) or not isinstance(value, int | float | None)
+    return getattr(Metric, name) if is_foreign else value
+
+
 def takes_no_source(metric: Metric) -> bool:
-    """Read `scores_without_source`, unless the metric has an option or a method of that name."""
-    name = "scores_without_source"
-    return getattr(type(metric), name) is True and not is_own_option(type(metric), name)
+    return declaration(metric, "scores_without_source") is True
 
 
 def has_corpus_score(metric: Metric) -> bool:

@@ -1,20 +1,27 @@
 """Every metric that can be named."""
 
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Iterable, Iterator
 
 import sayso.metrics
 from sayso.errors import InputError, excerpt
 from sayso.metrics.base import Metric
-from sayso.metrics.function import FunctionMetric
+from sayso.metrics.function import metric_from_function
 from sayso.records import ALL_FIELDS
 from sayso.registry import Registry
 
 _ALLOWED = {
     "level": ("turn", "dialogue", "system"),
-    "fidelity": ("exact", "retrained", "adapted", "original"),
+    "fidelity": ("exact", "retrained", "adapted", "stand-in", "original"),
 }
+_RESERVED = """
+    adem bartscore bert-ruber bertscore bleu bleurt chrf coco-bleu coco-rougel deb deep-am-fm
+    dialogrpt distinct dynaeval e2e-nli faithfulness fbd fed flowscore grade holistic length maude
+    meteor overlap pone predictive-engage q2 quality questeval rouge1 rouge155 rouge2 rougel
+    rougelsum ruber summac ter token-f1 true-nli usl-h usr
+"""
 
 
 def _built_in() -> Iterator[Metric]:
@@ -27,7 +34,7 @@ def _built_in() -> Iterator[Metric]:
 
 
 def _are_names(names: Iterable[object]) -> bool:
-    return not (names and isinstance(names, str)) and all(isinstance(one, str) for one in names)
+    return not (names and isinstance(names, str)) and all(isinstance(name, str) for name in names)
 
 
 def as_metric(value: object) -> Metric:
@@ -37,7 +44,7 @@ def as_metric(value: object) -> Metric:
     if not isinstance(value, Metric):
         if not callable(value) or isinstance(value, type):
             raise InputError(f"Expected a metric's name, a Metric or a function: {excerpt(value)}.")
-        value = FunctionMetric(value)
+        value = metric_from_function(value)
     owner = type(value).__name__
     if not value.name or set(value.name) & set(":,"):
         raise InputError(f"The metric {owner} needs a `name`, with no colon or comma in it.")
@@ -45,6 +52,11 @@ def as_metric(value: object) -> Metric:
         raise InputError(
             f"{owner}: `needs` and `uses` must be tuples of {', '.join(ALL_FIELDS)}, or of other "
             "columns' names."
+        )
+    if inspect.iscoroutinefunction(value.score):
+        raise InputError(
+            f"{owner}: `score` cannot be async. Subclass sayso.RemoteMetric, and write "
+            "`async def score_record(self, record)`."
         )
     for declaration, allowed in _ALLOWED.items():
         if getattr(value, declaration) not in allowed:
@@ -58,4 +70,5 @@ METRICS: Registry[Metric] = Registry(
     entry_point_group="sayso.metrics",
     built_in=_built_in,
     convert=as_metric,
+    reserved=_RESERVED.split(),
 )

@@ -6,13 +6,33 @@ import types
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from enum import Enum
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from sayso.errors import InputError, did_you_mean
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_LATER_DECLARATIONS = frozenset({"scores_without_source"})
+# Every declaration added to `Metric` goes here, since a plugin may have an option of its name.
+_LATER_DECLARATIONS = frozenset({"cacheable", "flag_threshold", "scores_without_source"})
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+HIDDEN = "[secret]"
+
+T = TypeVar("T")
+
+
+class OptionRole(Enum):
+    SETTING = "setting"
+    SECRET = "secret"
+    MODEL_PATH = "model path"
+
+
+Setting = Annotated[T, OptionRole.SETTING]
+"""An option that changes no score, such as a timeout. It stays out of the signature."""
+Secret = Annotated[str, OptionRole.SECRET]
+"""A setting that is never shown or stored, such as a key."""
+ModelPath = Annotated[str, OptionRole.MODEL_PATH]
+"""An option that may name a folder with a model or weights, which workers then get a copy of."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +41,14 @@ class Option:
     kind: Any
     choices: tuple[Any, ...]
     help: str
+    role: OptionRole | None = None
+
+    @property
+    def is_signed(self) -> bool:
+        return self.role not in (OptionRole.SETTING, OptionRole.SECRET)
+
+    def shown(self, value: Any) -> Any:
+        return HIDDEN if value and self.role is OptionRole.SECRET else value
 
     @property
     def expected(self) -> str:
@@ -42,21 +70,25 @@ class Option:
 
 
 def _option(annotation: Any, default: Any) -> Option:
-    help_text = ""
-    if typing.get_origin(annotation) is Annotated:
-        annotation, help_text = typing.get_args(annotation)[:2]
-    if typing.get_origin(annotation) in (types.UnionType, typing.Union):
-        annotation = next(kind for kind in typing.get_args(annotation) if kind is not type(None))
-    choices = typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
-    return Option(default, type(choices[0]) if choices else annotation, choices, str(help_text))
+    extras: list[Any] = []
+    while (origin := typing.get_origin(annotation)) in (Annotated, types.UnionType, typing.Union):
+        annotation, *rest = (part for part in typing.get_args(annotation) if part is not type(None))
+        extras += rest if origin is Annotated else []
+    choices = typing.get_args(annotation) if origin is Literal else ()
+    role = next((extra for extra in extras if isinstance(extra, OptionRole)), None)
+    help_text = next((str(extra) for extra in extras if extra is not role), "")
+    return Option(default, type(choices[0]) if choices else annotation, choices, help_text, role)
 
 
 def is_own_option(metric_class: type, name: str) -> bool:
     """Whether a subclass has an option under a name that `Metric` took for a declaration later."""
-    subclasses = (one for one in metric_class.__mro__ if one.__module__ != "sayso.metrics.base")
-    return name in _LATER_DECLARATIONS and any(
-        name in inspect.get_annotations(one) for one in subclasses
-    )
+    return name in _LATER_DECLARATIONS and name in _annotated_names(metric_class)
+
+
+@lru_cache(maxsize=256)
+def _annotated_names(metric_class: type) -> set[str]:
+    bases = (base for base in metric_class.__mro__ if base.__module__ != "sayso.metrics.base")
+    return {name for base in bases for name in inspect.get_annotations(base)}
 
 
 def declared_options(metric: object) -> dict[str, Option]:
@@ -74,6 +106,12 @@ def declared_options(metric: object) -> dict[str, Option]:
     }
 
 
+def options_with_role(metric: object, role: OptionRole) -> dict[str, Any]:
+    """Give the values of those that are set."""
+    names = [name for name, option in declared_options(metric).items() if option.role is role]
+    return {name: getattr(metric, name) for name in names if getattr(metric, name)}
+
+
 def validate_options(
     metric_name: str, declared: Mapping[str, Option], given: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -88,6 +126,7 @@ def validate_options(
             values[name] = declared[name].convert(value)
         except ValueError:
             raise InputError(
-                f"{metric_name}: {name} must be {declared[name].expected}, not {value!r}."
+                f"{metric_name}: {name} must be {declared[name].expected}, "
+                f"not {declared[name].shown(value)!r}."
             ) from None
     return values

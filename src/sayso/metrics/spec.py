@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sayso.errors import InputError
+from sayso.metrics.base import Metric
+from sayso.metrics.options import declared_options
+from sayso.metrics.remote import RemoteMetric
 
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 _NEXT_OPTION = r":[A-Za-z_]\w*="
@@ -24,20 +27,31 @@ class Spec:
 def parse_spec(text: str) -> Spec:
     name = text.partition(":")[0]
     options: dict[str, str] = {}
-    at = len(name)
-    while at < len(text):
-        match = _OPTION.match(text, at)
+    position = len(name)
+    while position < len(text):
+        match = _OPTION.match(text, position)
         if not match:
             raise InputError(
-                f"Cannot read {text[at:]!r} in the metric {text!r}. Write name:option=value, "
+                f"Cannot read {text[position:]!r} in the metric {text!r}. Write name:option=value, "
                 "and close any quotes."
             )
         option, value = match.groups()
         if option in options:
-            raise InputError(f"The metric {text!r} sets {option} twice.")
+            raise InputError(f"The metric {name!r} sets {option} twice.")
         options[option] = value[1:-1] if value.startswith(("'", '"')) else value
-        at = match.end()
+        position = match.end()
     return Spec(name.strip(), options)
+
+
+def default_label(text: str, metric: Metric) -> str:
+    """Name a metric's output: as it was typed, less its settings and secrets.
+
+    A remote metric goes by its name alone, since its options are addresses and the like.
+    """
+    if isinstance(metric, RemoteMetric):
+        return text.partition(":")[0]
+    unsigned = {name for name, option in declared_options(metric).items() if not option.is_signed}
+    return _OPTION.sub(lambda match: "" if match[1] in unsigned else match[0], text)
 
 
 def split_list(texts: Iterable[str]) -> list[str]:

@@ -44,9 +44,9 @@ def record_key(record: Record) -> bytes:
 
 def _encode(score: Score) -> str:
     parts, steps = dict(score.parts), [dict(step) for step in score.explanation]
-    return json.dumps(
-        [score.value, parts, score.reason, score.cut, score.warning, score.statistics, steps]
-    )
+    stored = [score.value, parts, score.reason, score.cut, score.warning, score.statistics, steps]
+    # Usage and cost belong to the run that paid them.
+    return json.dumps([*stored, score.note] if score.note else stored)
 
 
 def _decode(text: str) -> Score:
@@ -151,7 +151,8 @@ class ScoreCache:
         if not self._connection or self._read_only:
             return
         with self._or_go_without():
-            self._held_back[signature].update((key, _encode(one)) for key, one in scores.items())
+            kept = ((key, _encode(score)) for key, score in scores.items() if not score.failed)
+            self._held_back[signature].update(kept)
         if (
             len(scores) < _FEWEST_HELD_BACK
             or sum(map(len, self._held_back.values())) >= _MOST_HELD_BACK

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def _is_in_order(metric: Metric, score: Score) -> bool:
     value, (low, high) = score.value, metric.range
     if type(value) is not float or score.reason is not None or score.statistics is not _NO_COUNTS:
         return False
-    return math.isfinite(value) and low <= value <= high
+    return math.isfinite(value) and low <= value <= high and not score.failed
 
 
 def checked_score(metric: Metric, returned: Score | float | None) -> Score:
@@ -62,10 +63,16 @@ def checked_score(metric: Metric, returned: Score | float | None) -> Score:
     score = returned if isinstance(returned, Score) else Score(returned)
     if _is_in_order(metric, score):
         return score
-    value = _finite(metric, score.value)
+    value = None if score.failed else _finite(metric, score.value)
     if value is None:
-        reason = score.reason or "the metric gave no finite number"
-        return Score(None, reason=reason, cut=score.cut)
+        usual = "the call failed" if score.failed else "the metric gave no finite number"
+        emptied: dict[str, Any] = {
+            "parts": {},
+            "warning": None,
+            "statistics": (),
+            "explanation": (),
+        }
+        return replace(score, value=None, reason=score.reason or usual, **emptied)
     low, high = metric.range
     if not low - _ROUNDING <= value <= high + _ROUNDING:
         raise SaysoError(
@@ -75,7 +82,7 @@ def checked_score(metric: Metric, returned: Score | float | None) -> Score:
         raise SaysoError(f"The metric {metric.name} must declare {undeclared} in its `parts`.")
     parts = {part: _finite(metric, figure) for part, figure in score.parts.items()}
     statistics, bounded = list(map(float, score.statistics)), min(max(value, low), high)
-    return Score(bounded, parts, None, score.cut, score.warning, statistics, score.explanation)
+    return replace(score, value=bounded, parts=parts, reason=None, statistics=statistics)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
@@ -85,7 +92,12 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 def dialogue_score(turns: Sequence[Score]) -> Score:
     """Average over the turns that could be scored."""
-    if len(turns) == 1 or not (scored := [turn for turn in turns if turn.value is not None]):
+    if len(turns) == 1:
+        return turns[0]
+    # A mean of the other turns would change when the failed one is asked again.
+    if failed := next((turn for turn in turns if turn.failed), None):
+        return failed
+    if not (scored := [turn for turn in turns if turn.value is not None]):
         return turns[-1]
     warning = next((turn.warning for turn in scored if turn.warning), None)
     if len(scored) < len(turns):
@@ -98,4 +110,5 @@ def dialogue_score(turns: Sequence[Score]) -> Score:
         cut=any(turn.cut for turn in scored),
         warning=warning,
         statistics=[sum(counts) for counts in zip(*(t.statistics for t in scored), strict=True)],
+        note="\n".join(turn.note for turn in scored if turn.note) or None,
     )

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 
 from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
+from sayso.metrics.remote import RemoteMetric
+from sayso.notices import counted, inform, notice
 from sayso.scoring.explanation import Explanation
-from sayso.scoring.spool import BLOCK_ROWS, Spool
+from sayso.scoring.spool import BLOCK_ROWS, Spool, TextSpool
 
 _REASON, _CUT, _VALUE = range(3)
 
@@ -20,15 +23,36 @@ def possible_columns(label: str, metric: Metric) -> list[str]:
     if metric.level == "system":
         return []
     explained = ["explanation"] if metric.explains else []
-    return [
-        label,
-        *(f"{label}.{suffix}" for suffix in (*metric.parts, "reason", "cut", *explained)),
-    ]
+    noted = [] if "note" in metric.parts else ["note"]
+    suffixes = (*metric.parts, "reason", "cut", *noted, *explained)
+    return [label, *(f"{label}.{suffix}" for suffix in suffixes)]
+
+
+@dataclass
+class Spending:
+    """What a metric's calls consumed in this run. Cached and duplicate rows consume nothing."""
+
+    cost: float | None = None
+    usage: dict[str, float] = field(default_factory=dict)
+
+    def add(self, scores: Iterable[Score]) -> None:
+        for score in scores:
+            if score.cost is not None:
+                self.cost = (self.cost or 0.0) + score.cost
+            if score.usage:
+                for name, amount in score.usage.items():
+                    self.usage[name] = self.usage.get(name, 0) + amount
 
 
 class ScoreColumn:
     def __init__(
-        self, label: str, metric: Metric, signature: str, *, explain: bool = False
+        self,
+        label: str,
+        metric: Metric,
+        signature: str,
+        *,
+        explain: bool = False,
+        spent: Spending | None = None,
     ) -> None:
         self.label, self.metric, self.signature = label, metric, signature
         self._names = [label, *(f"{label}.{part}" for part in metric.parts)]
@@ -40,6 +64,9 @@ class ScoreColumn:
         self._block_start, self._block = 0, list[list[float]]()
         self.reasons: Counter[str] = Counter()
         self.cut = 0
+        self.failures: Counter[str] = Counter()
+        """The reasons of the rows that the next run will ask about again."""
+        self.spent, self._notes = spent or Spending(), TextSpool()
         self.warnings: Counter[str] = Counter()
         self.explanations: list[Explanation] | None = [] if explain and metric.explains else None
         """One for each row, kept only when asked for."""
@@ -59,6 +86,34 @@ class ScoreColumn:
         self.cut += bool(score.cut)
         if score.warning:
             self.warnings[score.warning] += 1
+        if score.failed:
+            self.failures[score.reason or ""] += 1
+        if score.note:
+            self._notes.put(len(self._rows) - 1, str(score.note))
+
+    def describe_calls(self) -> dict[str, Any]:
+        """Give the failed rows, the cost and the usage, for a metric that can have any."""
+        if (
+            not isinstance(self.metric, RemoteMetric)
+            and self.spent == Spending()
+            and not self.failures
+        ):
+            return {}
+        return {"failed": self.failures.total(), "cost": self.spent.cost, "usage": self.spent.usage}
+
+    def announce(self) -> None:
+        for warning, rows in self.warnings.items():
+            notice(f"{self.label}, {counted(rows, 'row')}: {warning}.")
+        if self.failures:
+            [(reason, rows)] = self.failures.most_common(1)
+            notice(
+                f"{self.label} has no score for {counted(self.failures.total(), 'row')}, which the "
+                f"next run will ask about again. The reason for {rows:,}: {reason.rstrip('.')}."
+            )
+        totals = [f"{name} {total:,.10g}" for name, total in self.spent.usage.items()]
+        totals += [] if self.spent.cost is None else [f"cost {self.spent.cost:.4g}"]
+        if totals:
+            inform(f"{self.label} used in this run: {', '.join(totals)}.")
 
     def _count_reason(self, reason: str) -> int:
         if reason not in self._reason_numbers:
@@ -106,8 +161,11 @@ class ScoreColumn:
     def reason(self, position: int) -> str | None:
         return self._reason_texts[int(self._row(position)[_REASON])]
 
+    def note(self, position: int) -> str | None:
+        return self._notes.get(position)
+
     def cells(self, position: int) -> dict[str, Any]:
-        """Return a row's output cells. Reason and cut appear if any row has one."""
+        """Return a row's output cells. Reason, cut and note appear if any row has one."""
         if self.metric.level == "system":
             return {}
         row = self._row(position)
@@ -119,6 +177,8 @@ class ScoreColumn:
             cells[f"{self.label}.reason"] = self.reason(position)
         if self.cut:
             cells[f"{self.label}.cut"] = bool(row[_CUT])
+        if self._notes:
+            cells[f"{self.label}.note"] = self.note(position)
         if self.explanations is not None:
             cells[f"{self.label}.explanation"] = self.explanations[position]
         return cells

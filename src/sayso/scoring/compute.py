@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
+from sayso.metrics.options import HIDDEN, OptionRole, options_with_role
 from sayso.models.batching import if_it_fits
 from sayso.records import Record
 from sayso.scoring.checks import checked_score
@@ -23,20 +24,28 @@ class Computed(NamedTuple):
     seconds: float
 
 
+def without_secrets(metric: Metric, text: str) -> str:
+    for secret in options_with_role(metric, OptionRole.SECRET).values():
+        text = text.replace(secret, HIDDEN)
+    return text
+
+
 @contextmanager
-def blaming(metric: Metric) -> Iterator[None]:
+def attribute_errors_to(metric: Metric) -> Iterator[None]:
     try:
         yield
     except SaysoError:
         raise
     except (Exception, SystemExit) as error:
-        raise SaysoError(
-            f"The metric {metric.name} failed: {type(error).__name__}: {error}"
-        ) from error
+        cause = without_secrets(metric, f"{type(error).__name__}: {error}")
+        raise SaysoError(f"The metric {metric.name} failed: {cause}") from error
+
+
+blaming = attribute_errors_to
 
 
 def _scores(metric: Metric, records: list[Record]) -> list[Score]:
-    with blaming(metric):
+    with attribute_errors_to(metric):
         returned = if_it_fits(metric.score, records)
     if returned is None:
         half = len(records) // 2

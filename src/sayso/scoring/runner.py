@@ -21,12 +21,12 @@ from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
 from sayso.scoring.clusters import ClusterFinder
 from sayso.scoring.column import ScoreColumn
-from sayso.scoring.compute import blaming
+from sayso.scoring.compute import attribute_errors_to
 from sayso.scoring.explanation import spelled_out
 from sayso.scoring.scorer import Round, Scorer, View, in_order
 from sayso.scoring.selection import Choice
 from sayso.scoring.spool import RecordSpool, Spool
-from sayso.scoring.workers.pool import Pool
+from sayso.scoring.workers.inline import Pool
 
 _CHUNK_ROWS = 2048
 _CHUNK_CHARACTERS = 16_000_000
@@ -110,13 +110,15 @@ def run_metrics(
         for choice in choices:
             if isinstance(metric := choice.metric, NeuralMetric):
                 metric.hardware = hardware
-            with blaming(metric):
+            with attribute_errors_to(metric):
                 metric.prepare(entry.record for entry in corpus)
                 # A system-level metric takes all its rows at once, so it runs here.
                 scorer = Scorer(metric, cache, None if metric.level == "system" else pool)
-            column = ScoreColumn(choice.label, metric, scorer.signature, explain=explain)
+            column = ScoreColumn(
+                choice.label, metric, scorer.signature, explain=explain, spent=scorer.spent
+            )
             jobs.append(_Job(scorer, column, progress, size))
-        for (job, groups), scores in in_order(_rounds(jobs, entries, size), pool):
+        for (job, groups), scores in in_order(_rounds(jobs, entries, size)):
             job.add(groups, scores)
     return [job.finish() for job in jobs]
 
@@ -152,7 +154,9 @@ def _rounds(
                 report(1)
                 continue
             if (level, fields) not in views:
-                views[level, fields] = View([one for group in groups for one in group], fields)
+                views[level, fields] = View(
+                    [record for group in groups for record in group], fields
+                )
             yield (job, groups), Round(job.scorer, views[level, fields], report, size / len(chunk))
 
 
@@ -187,10 +191,9 @@ class _Job:
 
     def finish(self) -> ScoreColumn:
         for system, records in self._by_system.items():
-            with blaming(self._metric):
+            with attribute_errors_to(self._metric):
                 score = self._metric.score_system(records) if records else None
             checked = self._column.by_system[system] = checked_score(self._metric, score)
             self._column.cut += checked.cut
-        for warning, rows in self._column.warnings.items():
-            notice(f"{self._column.label}, {counted(rows, 'row')}: {warning}.")
+        self._column.announce()
         return self._column

@@ -3,17 +3,19 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import TypeVar, cast
 
 from sayso.metrics.base import Metric, Score
+from sayso.metrics.remote import RemoteMetric
 from sayso.metrics.signature import can_be_cached, signature_of
 from sayso.records import ALL_FIELDS, Record, is_given, speaker_of
 from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import settled_score
+from sayso.scoring.column import Spending
 from sayso.scoring.compute import Computed
-from sayso.scoring.workers.pool import Pool
+from sayso.scoring.workers.inline import Pool, Submit
 
 _SECONDS_A_KILL_MAY_COST = 5
 _SECONDS_WORTH_SENDING = 0.1
@@ -58,20 +60,28 @@ class Scorer:
     def __init__(self, metric: Metric, cache: ScoreCache, pool: Pool | None = None) -> None:
         self.metric, self.pool = metric, pool or Pool()
         self.fields = tuple(sorted({*metric.needs, *metric.uses}))
-        self.signature = signature_of(metric)
+        self.signature = str(signature := signature_of(metric))
         self.cache = cache if can_be_cached(metric) else ScoreCache(None)
-        self.submit = self.pool.enlist(metric, self.signature)
+        self.spent = Spending()
+        self.submit: Submit
+        if isinstance(metric, RemoteMetric):
+            calls = self.pool.calls_to(metric, signature)
+            self.submit, self.capacity = partial(calls.submit, metric), calls.capacity
+        else:
+            self.submit, self.capacity = self.pool.enlist(metric, signature), self.pool.capacity
         self._slice_size = self._least_size = 0.0
 
     def score(self, records: Sequence[Record], report: Callable[[float], None]) -> list[Score]:
         """Score in order. `report` is told each further share that is done."""
         only = Round(self, View(records, self.fields), report)
-        [(_, scores)] = in_order([(None, only)], self.pool)
+        [(_, scores)] = in_order([(None, only)])
         return scores
 
     def slice_size(self, left: float) -> float:
         """Shrink towards the end, so that workers finish together."""
-        if (capacity := self.pool.capacity()) == 1:
+        if isinstance(self.metric, RemoteMetric):
+            return 0  # One record a call.
+        if (capacity := self.capacity()) == 1:
             return self._slice_size
         return min(self._slice_size, max(left / capacity, self._least_size))
 
@@ -90,44 +100,45 @@ class Round:
     def __init__(
         self, scorer: Scorer, view: View, report: Callable[[float], None], chunks_to_come: float = 0
     ) -> None:
-        self._scorer, self._view, self._report = scorer, view, report
+        self.scorer, self._view, self._report = scorer, view, report
         self._scores = [settled_score(scorer.metric, record) for record in view.distinct]
-        self.waiting = [at for at in view.order if self._scores[at] is None]
+        self.waiting = [index for index in view.order if self._scores[index] is None]
         if scorer.cache.is_open:
-            found = scorer.cache.get(scorer.signature, [view.keys[at] for at in self.waiting])
-            for at in self.waiting if found else ():
-                self._scores[at] = found.get(view.keys[at])
-            self.waiting = [at for at in self.waiting if self._scores[at] is None]
+            found = scorer.cache.get(scorer.signature, [view.keys[index] for index in self.waiting])
+            for index in self.waiting if found else ():
+                self._scores[index] = found.get(view.keys[index])
+            self.waiting = [index for index in self.waiting if self._scores[index] is None]
         self.unfinished = len(self.waiting)
-        self._size_left = (1 + chunks_to_come) * sum(view.sizes[at] for at in self.waiting)
+        self._size_left = (1 + chunks_to_come) * sum(view.sizes[index] for index in self.waiting)
         report(1 - self.unfinished / max(1, len(self._scores)))
 
     def send_slice(self) -> tuple[Future[Computed], list[int]]:
-        sizes, most = self._view.sizes, self._scorer.slice_size(self._size_left)
+        sizes, most = self._view.sizes, self.scorer.slice_size(self._size_left)
         members, size = [], 0
         while self.waiting and (not size or size + sizes[self.waiting[-1]] <= most):
             members.append(self.waiting.pop())
             size += sizes[members[-1]]
         self._size_left -= size
-        return self._scorer.submit([self._view.distinct[at] for at in members]), members
+        return self.scorer.submit([self._view.distinct[index] for index in members]), members
 
     def receive(self, members: Sequence[int], computed: Computed) -> None:
-        scorer, view = self._scorer, self._view
-        for at, score in zip(members, computed.scores, strict=True):
-            self._scores[at] = score
+        scorer, view = self.scorer, self._view
+        for index, score in zip(members, computed.scores, strict=True):
+            self._scores[index] = score
         if scorer.cache.is_open:
-            keys = (view.keys[at] for at in members)
+            keys = (view.keys[index] for index in members)
             scorer.cache.put(scorer.signature, dict(zip(keys, computed.scores, strict=True)))
-        scorer.resize(sum(view.sizes[at] for at in members), computed.seconds)
+        scorer.resize(sum(view.sizes[index] for index in members), computed.seconds)
+        scorer.spent.add(computed.scores)
         self.unfinished -= len(members)
         self._report(len(members) / len(self._scores))
 
     def scores(self) -> list[Score]:
-        return cast(list[Score], [self._scores[at] for at in self._view.places])
+        return cast(list[Score], [self._scores[index] for index in self._view.places])
 
 
-def in_order(rounds: Iterable[tuple[T, Round]], pool: Pool) -> Iterator[tuple[T, list[Score]]]:
-    """Keep the pool busy, reading only a few rounds ahead, and yield each round's scores."""
+def in_order(rounds: Iterable[tuple[T, Round]]) -> Iterator[tuple[T, list[Score]]]:
+    """Keep the executors busy, reading only a few rounds ahead, and yield each round's scores."""
     held: deque[tuple[T, Round]] = deque()
     under_way: dict[Future[Computed], tuple[Round, list[int]]] = {}
 
@@ -146,12 +157,16 @@ def in_order(rounds: Iterable[tuple[T, Round]], pool: Pool) -> Iterator[tuple[T,
                 tag, oldest = held.popleft()
                 yield tag, oldest.scores()
 
-    for tag, current in rounds:
-        held.append((tag, current))
-        while current.waiting:
-            future, members = current.send_slice()
-            under_way[future] = current, members
-            while len(under_way) >= pool.capacity():
-                receive()
-        yield from finished(_ROUNDS_HELD_PER_SLICE * pool.capacity())
-    yield from finished(0)
+    try:
+        for tag, current in rounds:
+            held.append((tag, current))
+            while current.waiting:
+                future, members = current.send_slice()
+                under_way[future] = current, members
+                while len(under_way) >= current.scorer.capacity():
+                    receive()
+            yield from finished(_ROUNDS_HELD_PER_SLICE * current.scorer.capacity())
+        yield from finished(0)
+    finally:
+        for future in under_way:
+            future.cancel()

@@ -83,11 +83,31 @@ class Spool:
     def blocks(self) -> Iterator[NDArray[Any]]:
         return map(self.block, range(0, len(self), BLOCK_ROWS))
 
-    def column(self, at: int, dtype: Any = None) -> NDArray[Any]:
+    def column(self, index: int, dtype: Any = None) -> NDArray[Any]:
         values = np.empty(len(self), dtype or self._newest.typecode)
         for start in range(0, len(self), BLOCK_ROWS):
-            values[start : start + BLOCK_ROWS] = self.block(start)[:, at]
+            values[start : start + BLOCK_ROWS] = self.block(start)[:, index]
         return values
+
+
+class TextSpool:
+    """A text for some of a table's rows, on disk."""
+
+    def __init__(self) -> None:
+        self._texts, self._ends = _Scratch(), array("q", [0])
+
+    def __bool__(self) -> bool:
+        return self._texts.size > 0
+
+    def put(self, position: int, text: str) -> None:
+        """Positions must ascend."""
+        self._ends.extend([self._texts.size] * (position + 1 - len(self._ends)))
+        self._texts.append(text.encode(errors="replace"))
+        self._ends.append(self._texts.size)
+
+    def get(self, position: int) -> str | None:
+        ends = self._ends[position : position + 2]
+        return (self._texts.read(*ends).decode() or None) if len(ends) == 2 else None
 
 
 class RecordSpool(Sequence[Record]):
@@ -108,15 +128,15 @@ class RecordSpool(Sequence[Record]):
             self._ends.append(self._older.size)
             self._newest = []
 
-    def __getitem__(self, at: Any) -> Any:
-        if isinstance(positions := range(len(self))[at], range):
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(positions := range(len(self))[index], range):
             return [self[position] for position in positions]
         number, within = divmod(positions, _RECORDS_HELD)
         if number == len(self._ends) - 1:
             return self._newest[within]
         if number != self._last_read[0]:
             stored = json.loads(self._older.read(*self._ends[number : number + 2]))
-            self._last_read = number, [_from_lists(*one) for one in stored]
+            self._last_read = number, [_from_lists(*lists) for lists in stored]
         return self._last_read[1][within]
 
 

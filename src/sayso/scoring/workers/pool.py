@@ -1,35 +1,8 @@
-"""Where metrics are computed, as the runner sees it."""
+"""Choosing the pool that a command's options ask for."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from sayso.scoring.workers.inline import Pool
 
-from sayso.metrics.base import Metric
-from sayso.records import Record
-from sayso.scoring.compute import Computed, compute
-
-Submit = Callable[[Sequence[Record]], Future[Computed]]
-
-
-class Pool:
-    """Computes in this process, at once. Subclasses hand the work to others."""
-
-    def capacity(self) -> int:
-        """How many slices may be under way at once."""
-        return 1
-
-    def begin_run(self) -> None:
-        """Allow the metrics enlisted so far to be dropped."""
-
-    def enlist(self, metric: Metric, signature: str) -> Submit:
-        def submit(records: Sequence[Record]) -> Future[Computed]:
-            done: Future[Computed] = Future()
-            done.set_result(compute(metric, records))
-            return done
-
-        return submit
-
-    def close(self) -> None:
-        """Stop whatever is under way."""
+__all__ = ["Pool", "open_pool"]
 
 
 def open_pool(workers: int, scheduler: str | None) -> Pool:

@@ -11,8 +11,8 @@ from sayso.metrics.base import Metric, Score
 from sayso.notices import notice
 from sayso.records import Record
 from sayso.scoring.compute import Computed, record_fields
+from sayso.scoring.workers.inline import Pool, Submit
 from sayso.scoring.workers.package import Folder, Package, pack
-from sayso.scoring.workers.pool import Pool, Submit
 from sayso.scoring.workers.serving import Reply, Request, Scored
 
 DEADLY_SLICE = (
@@ -25,6 +25,7 @@ class RemotePool(Pool):
     """Each slice under way has a thread here, which waits for its worker."""
 
     def __init__(self, threads: int) -> None:
+        super().__init__()
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="sayso")
         self._name, self._run = secrets.token_hex(8), 0
 
@@ -38,8 +39,8 @@ class RemotePool(Pool):
     def begin_run(self) -> None:
         self._run += 1
 
-    def enlist(self, metric: Metric, signature: str) -> Submit:
-        package = pack(metric, signature)
+    def enlist(self, metric: Metric, signature: object) -> Submit:
+        package = pack(metric, str(signature))
 
         def submit(records: Sequence[Record]) -> Future[Computed]:
             request = Request(self._name, self._run, package.key, list(map(record_fields, records)))

@@ -97,7 +97,7 @@ def _place_of(folder: Folder, scratch: str | None) -> Path | None:
 def _rebuilt(package: Package, places: dict[Folder, Path]) -> Metric:
     try:
         metric = unpack(package, places)
-        signatures = [package.signature, signature_of(metric)]
+        signatures = [package.signature, str(signature_of(metric))]
     except SaysoError as error:
         raise type(error)(f"On a worker: {error}") from None
     except (Exception, SystemExit) as error:
