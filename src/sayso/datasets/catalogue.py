@@ -46,7 +46,7 @@ def _built_in() -> Iterator[Dataset]:
 def _checked(value: object) -> Dataset:
     if not isinstance(value, Dataset):
         raise InputError(f"Expected a sayso.Dataset, found {excerpt(value)}.")
-    if value.name.lower() in SUITES:
+    if value.name.lower() in ("dialogue", "summaries", "true"):  # Newer suites give way.
         raise InputError(f"{value.name!r} is the name of a suite. Choose another.")
     for file in (file for one in value.editions() for file in (*one.files, *one.peer_files)):
         if PurePath(file.path).is_absolute() or ".." in PurePath(file.path).parts:
@@ -65,11 +65,12 @@ DATASETS: Registry[Dataset] = Registry(
 
 
 def one_set(name: str) -> Dataset:
-    if name.lower() in SUITES:
+    if name.lower() in SUITES and name not in DATASETS:
         raise InputError(f"{name} is a suite. Name one of {', '.join(SUITES[name.lower()])}.")
     return DATASETS.get(name)
 
 
 def members(name: str) -> list[Dataset]:
     """Return a suite's data sets, or the one named."""
-    return [DATASETS.get(member) for member in SUITES.get(name.lower(), [name])]
+    members = [name] if name in DATASETS else SUITES.get(name.lower(), [name])
+    return list(map(DATASETS.get, members))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from sayso.metrics.base import Score
 from sayso.metrics.consistency.prompts import UNREADABLE
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.metrics.reference import ReferenceMetric
 from sayso.records import Record
 
@@ -35,7 +36,9 @@ class BartScore(ReferenceMetric, NeuralMetric):
     licence = "bart-large-cnn: MIT"
     against = "source"
 
-    model: Annotated[str, "A text-to-text model: hub id or folder."] = "facebook/bart-large-cnn"
+    model: Annotated[ModelPath, "A text-to-text model: hub id or folder."] = (
+        "facebook/bart-large-cnn"
+    )
 
     @cached_property
     def _model(self) -> "TextToTextModel":

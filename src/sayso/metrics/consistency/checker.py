@@ -20,6 +20,7 @@ from sayso.metrics.consistency.checker_formats import (
 )
 from sayso.metrics.consistency.prompts import Prompt
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles, locate
 from sayso.records import Record, user_turns
@@ -69,9 +70,9 @@ class Checker(NeuralMetric):
     licence = "Default model: MIT; it was trained on RAGTruth"
     explains = True
 
-    model: Annotated[str, "A two-label classifier of tokens or of texts: hub id or folder."] = (
-        DEFAULT_MODEL
-    )
+    model: Annotated[
+        ModelPath, "A two-label classifier of tokens or of texts: hub id or folder."
+    ] = DEFAULT_MODEL
     template: Annotated[
         str | None,
         "For a classifier of texts: factcg, minicheck, pair, or a text with {source} and "

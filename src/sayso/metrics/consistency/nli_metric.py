@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.text.sentences import splitter_name
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ class NliMetric(NeuralMetric):
     needs = ("response", "source")
     licence = "Default model: MIT; ANLI, in its training data, is CC BY-NC 4.0"
 
-    model: Annotated[str, "A three-way NLI classifier: hub id or folder."] = BASE_NLI_MODEL
+    model: Annotated[ModelPath, "A three-way NLI classifier: hub id or folder."] = BASE_NLI_MODEL
     labels: Annotated[
         str | None,
         "The model's labels in order, if it does not name them: entailment/neutral/contradiction.",

@@ -19,6 +19,7 @@ from sayso.metrics.consistency.questions import (
     answer_f1,
     answer_words,
 )
+from sayso.metrics.options import ModelPath
 from sayso.models.locate import locate
 from sayso.records import Record
 from sayso.text.sentences import Span, splitter_name
@@ -61,7 +62,7 @@ class Q2(QuestionMetric):
     paper_generator = "t5-base-finetuned-question-generation-ap"
     paper_prompt = "answer: {answer}  context: {response} </s>"
 
-    nli_model: Annotated[str, "A three-way NLI classifier."] = BASE_NLI_MODEL
+    nli_model: Annotated[ModelPath, "A three-way NLI classifier."] = BASE_NLI_MODEL
     labels: Annotated[str | None, "nli_model's labels in order, if it does not name them."] = None
     gen_method: Annotated[
         Literal["greedy", "beam", "sampling"], "greedy writes one question a phrase, the rest five."

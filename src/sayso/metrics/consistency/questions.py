@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
 from sayso.metrics.consistency.excerpts import excerpt
 from sayso.metrics.consistency.prompts import Prompt, read_prompt
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.models.locate import locate
 from sayso.text.english import detokenised
 from sayso.text.noun_phrases import LexiconParser, Parser, SpacyParser
@@ -60,10 +61,10 @@ class QuestionMetric(NeuralMetric):
     paper_generator: ClassVar[str]
     paper_prompt: ClassVar[str]
 
-    qg_model: Annotated[str, "A text-to-text model that writes questions: hub id or folder."] = (
-        "google/flan-t5-base"
-    )
-    qa_model: Annotated[str, "A question-answering model that can find no answer."] = (
+    qg_model: Annotated[
+        ModelPath, "A text-to-text model that writes questions: hub id or folder."
+    ] = "google/flan-t5-base"
+    qa_model: Annotated[ModelPath, "A question-answering model that can find no answer."] = (
         "deepset/roberta-base-squad2"
     )
     prompt: Annotated[

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class Deb(CrossEncodedMetric):
     published_note = "The next-sentence head of the checkpoint given, which may not be DEB's own."
 
     published_model: Annotated[
-        str | None, "A BERT with a next-sentence head, in place of our weights: hub id or folder."
+        ModelPath | None,
+        "A BERT with a next-sentence head, in place of our weights: hub id or folder.",
     ] = None
 
     @cached_property

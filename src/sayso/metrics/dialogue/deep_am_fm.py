@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.models.locate import locate
 from sayso.records import Record
 from sayso.text.typed import as_typed
@@ -42,11 +43,11 @@ class DeepAmFm(NeuralMetric):
     )
     licence = "Default models: Apache-2.0"
 
-    model: Annotated[str, "An encoder, for adequacy: hub id or folder."] = (
+    model: Annotated[ModelPath, "An encoder, for adequacy: hub id or folder."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
     language_model: Annotated[
-        str, "A GPT-2 or Llama-type model, for fluency: hub id or folder."
+        ModelPath, "A GPT-2 or Llama-type model, for fluency: hub id or folder."
     ] = "distilbert/distilgpt2"
 
     def signature_details(self) -> Mapping[str, object]:

@@ -12,6 +12,7 @@ from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.follow_ups import DEFAULT, FollowUps, read_follow_ups
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.text.typed import as_typed
 
@@ -36,7 +37,8 @@ class Fed(NeuralMetric):
     licence = "distilgpt2: Apache-2.0"
 
     model: Annotated[
-        str, "A GPT-2 or Llama-type language model, such as microsoft/DialoGPT-large, or a folder."
+        ModelPath,
+        "A GPT-2 or Llama-type language model, such as microsoft/DialoGPT-large, or a folder.",
     ] = "distilbert/distilgpt2"
     follow_ups: Annotated[str | None, "A JSON file of follow-ups, in place of ours."] = None
     layout: Annotated[

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.text.typed import as_typed
 
@@ -55,10 +56,10 @@ class Holistic(LearnedMetric):
     )
     licence = "Models: Apache-2.0. The packaged adapter saw DailyDialog: CC BY-NC-SA 4.0"
 
-    model: Annotated[str, "A GPT-2 or Llama-type language model: hub id or folder."] = (
+    model: Annotated[ModelPath, "A GPT-2 or Llama-type language model: hub id or folder."] = (
         "distilbert/distilgpt2"
     )
-    nli_model: Annotated[str, "A three-way NLI classifier, for logic: hub id or folder."] = (
+    nli_model: Annotated[ModelPath, "A three-way NLI classifier, for logic: hub id or folder."] = (
         "cross-encoder/nli-deberta-v3-xsmall"
     )
     labels: Annotated[

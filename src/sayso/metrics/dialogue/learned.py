@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 from sayso.errors import InputError
 from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.options import declared_options, validate_options
+from sayso.metrics.options import ModelPath, declared_options, validate_options
 from sayso.models.locate import ModelFiles, locate
 from sayso.models.weights import Weights, fingerprint
 
@@ -18,7 +18,7 @@ class LearnedMetric(NeuralMetric):
     """Weights fit the options that they were trained under, so their card supplies those."""
 
     weights: Annotated[
-        str | None, "A folder written by `sayso train`. By default, the packaged weights."
+        ModelPath | None, "A folder written by `sayso train`. By default, the packaged weights."
     ] = None
     trained_options: ClassVar[tuple[str, ...]] = ("model",)
     """The options that the weights depend on: models, and how they are read."""

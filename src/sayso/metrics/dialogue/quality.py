@@ -9,6 +9,7 @@ import numpy as np
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of
+from sayso.metrics.options import ModelPath
 from sayso.models.locate import locate
 from sayso.models.weights import Weights
 from sayso.records import Record, alternating
@@ -59,8 +60,10 @@ class Quality(LearnedMetric):
         "with no stated licence. Its two models are Apache-2.0."
     )
 
-    model: Annotated[str, "The sentence encoder."] = "sentence-transformers/all-mpnet-base-v2"
-    language_model: Annotated[str, "The language model."] = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model: Annotated[ModelPath, "The sentence encoder."] = "sentence-transformers/all-mpnet-base-v2"
+    language_model: Annotated[ModelPath, "The language model."] = (
+        "HuggingFaceTB/SmolLM2-135M-Instruct"
+    )
     trained_options = ("model", "language_model")
     sets_aside_rated_sets = True
     _fit = ALL_RATINGS

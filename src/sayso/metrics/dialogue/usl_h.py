@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
@@ -45,9 +46,9 @@ class UslH(CrossEncodedMetric):
     licence = f"Both models: Apache-2.0. The adapters and heads saw {CORPORA}."
     trained_options = ("model", "mlm_model")
 
-    mlm_model: Annotated[str, "A masked language model, for `specific`: hub id or folder."] = (
-        "distilbert/distilroberta-base"
-    )
+    mlm_model: Annotated[
+        ModelPath, "A masked language model, for `specific`: hub id or folder."
+    ] = "distilbert/distilroberta-base"
     hierarchical: Annotated[bool, "Count `sensible` only as far as `understandable` goes."] = False
 
     @cached_property

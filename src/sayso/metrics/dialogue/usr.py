@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
@@ -80,12 +81,14 @@ class Usr(CrossEncodedMetric):
         "the paper's. Words are split by a pattern, not by spaCy."
     )
 
-    mlm_model: Annotated[str, "A masked language model: hub id or folder."] = (
+    mlm_model: Annotated[ModelPath, "A masked language model: hub id or folder."] = (
         "distilbert/distilroberta-base"
     )
-    published_mlm_model: Annotated[str | None, "USR's own masked LM, in place of ours."] = None
-    drc_model: Annotated[str | None, "USR's own classifier of a context and a reply."] = None
-    drf_model: Annotated[str | None, "USR's own classifier of a fact and a reply."] = None
+    published_mlm_model: Annotated[ModelPath | None, "USR's own masked LM, in place of ours."] = (
+        None
+    )
+    drc_model: Annotated[ModelPath | None, "USR's own classifier of a context and a reply."] = None
+    drf_model: Annotated[ModelPath | None, "USR's own classifier of a fact and a reply."] = None
 
     @cached_property
     def _masked(self) -> "MaskedModel":
