@@ -11,6 +11,8 @@ from sayso.notices import counted
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from sayso.report.explorer import RowExplorer
+
 DASH = "–"
 CLOSER_LOOK = ": a closer look"
 _FIGURE = re.compile(r"(?P<value>[<>]? ?[-\d.,e+/ –]*?)(?P<rest> ?(?:\[[-\d.,e+ ]+\]|of [\d,]+))?")
@@ -61,6 +63,47 @@ class Plot:
     draw: Callable[["Axes"], None]
     height: float = 3.0
     """In inches."""
+    file_only: bool = False
+    """Saved by `--plots`, but not worth a place on the page."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A figure that the page shows large, with a bar. Those with one `text` share a card."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    text: str
+    """The card's title, such as "Responses with an unsupported claim"."""
+    detail: str = ""
+    """Such as "7 of 50 rows"."""
+    name: str = ""
+    """The system or slice."""
+    note: str = ""
+    """For the foot of the card."""
+    scale: tuple[float, float] | None = None
+    """The ends of a score's bar. Without them the figure is a share, and shown in percent."""
+    rows: Mapping[str, str] | None = None
+    """The value of each filter that lists its rows. The filter "" chooses by flag."""
+
+    @property
+    def figure(self) -> str:
+        return number(self.value) if self.scale else percent(self.value)
+
+    @property
+    def span(self) -> str:
+        if is_undefined(self.low) or is_undefined(self.high):
+            return ""
+        written = number if self.scale else percent
+        return f"{written(self.low)} to {written(self.high)}"
+
+    def place(self, value: float | None) -> float:
+        """Say how far along the bar a value lies, from 0 to 100."""
+        start, end = self.scale or (0, 1)
+        if value is None or math.isnan(value) or start == end:
+            return 0
+        return round(100 * min(max((value - start) / (end - start), 0), 1), 1)
 
 
 @dataclass
@@ -72,6 +115,17 @@ class Section:
     """A sentence for the page to start the section with."""
     folded: bool = False
     """Whether the page shows only the title until it is clicked."""
+    appendix: bool = False
+    """Whether the page folds it away at the very end. The terminal keeps it in its place."""
+    rates: list[Rate] = field(default_factory=list)
+    explorer: Callable[[], "RowExplorer"] | None = None
+    """Called only for a page, since it reads the input again."""
+
+    @property
+    def is_on_page(self) -> bool:
+        grids = any(not grid.terminal_only for grid in self.grids)
+        plots = any(not plot.file_only for plot in self.plots)
+        return grids or plots or bool(self.rates or self.explorer or self.opening)
 
     def leave_to_page(self, *, keep: int) -> None:
         """Keep only the first few tables for the terminal."""
@@ -86,6 +140,7 @@ class Report:
     legend: Mapping[str, Sequence[str]]
     """For each metric, lines on its scale, fidelity, coverage and signature."""
     notices: Sequence[str] = ()
+    rates: Sequence[Rate] = ()
 
     def main_grids(self, *, terminal: bool = False) -> Iterator[Grid]:
         grids = (grid for section in self.sections for grid in section.grids if not grid.page_only)
@@ -126,6 +181,16 @@ def number(value: float | None) -> str:
             return "0.000"
         return f"{value:.4f}" if abs(value) >= 0.0001 else f"{value:.1e}"
     return f"{value + 0.0:.1f}" if abs(value) >= 100 else f"{value + 0.0:.3f}"
+
+
+def percent(share: float | None) -> str:
+    """Give whole percents, and a decimal near either end. Only none is 0%, and only all is 100%."""
+    if share is None or math.isnan(share):
+        return DASH
+    margin = min(abs(share), abs(1 - share))
+    if 1e-12 < margin < 0.001:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 1e-12 < margin < 0.02 else f"{share + 0.0:.0%}"
 
 
 def interval(row: Mapping[str, Any]) -> str:

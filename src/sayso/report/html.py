@@ -1,19 +1,35 @@
 """A report as one HTML file that asks for nothing else."""
 
 import base64
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import jinja2
 
-from sayso.io.writers import cell_text
+from sayso.io.writers import FORMULA_START, cell_text
 from sayso.notices import counted, printable
-from sayso.report.document import CLOSER_LOOK, Grid, Plot, Report, Section, pieces, shortened
+from sayso.report import glossary
+from sayso.report.document import (
+    CLOSER_LOOK,
+    Grid,
+    Plot,
+    Rate,
+    Report,
+    Section,
+    number,
+    pieces,
+    shortened,
+)
+from sayso.report.explorer import RowExplorer, columns_of
 from sayso.report.plots import render
 from sayso.version import __version__
 
 _MOST_ROWS_SHOWN = 50
+_MOST_BYTES_OF_ROWS = 8_000_000
 
 
 def _data_address(plot: Plot) -> str:
@@ -26,6 +42,27 @@ def _below(caption: str, title: str) -> str:
     return rest if rest == caption else rest[:1].upper() + rest[1:]
 
 
+def _cards(rates: Iterable[Rate]) -> dict[str, list[Rate]]:
+    cards: dict[str, list[Rate]] = {}
+    for rate in rates:
+        cards.setdefault(rate.text, []).append(rate)
+    return cards
+
+
+def _fitted(explorer: RowExplorer) -> tuple[RowExplorer, list[str], list[str]]:
+    """Keep the rows that fit the page. Return them with their columns, and the markup of each."""
+    row_markup = vars(_templates().get_template("explorer.html").module)["row"]
+    columns, room, markup = columns_of(explorer.rows), _MOST_BYTES_OF_ROWS, []
+    positions = {name: at for at, name in enumerate(columns)}
+    for row in explorer.rows:
+        one = row_markup(row, positions, explorer.alerts)
+        room -= len(printable(one).encode())
+        if room < 0:
+            break
+        markup.append(one)
+    return replace(explorer, rows=explorer.rows[: len(markup)]), columns, markup
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -36,14 +73,24 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(data_address=_data_address, below=_below, pieces=pieces)
+    environment.filters.update(cards=_cards, fitted=_fitted, number=number)
+    environment.globals.update(glossary=glossary, formula_start=FORMULA_START.pattern)
     return environment
 
 
 def report_page(report: Report) -> str:
+    has_rows = any(section.explorer for section in report.sections)
+    script = files("sayso.report").joinpath("templates/explorer.js").read_text("utf-8")
     page = (
         _templates()
         .get_template("page.html")
-        .render(report=report, version=__version__, closer_look=CLOSER_LOOK)
+        .render(
+            report=report,
+            version=__version__,
+            script=script * has_rows,
+            # The page's policy lets only this very script run.
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )
     return printable(page)
 

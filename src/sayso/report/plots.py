@@ -83,7 +83,8 @@ def intervals(
 
     if len(shown) < len(defined):
         caption += f" (the first {_MOST_BARS})"
-    return [Plot(caption, draw, height=0.7 + 0.3 * len(shown))] if shown else []
+    is_one_dot = len(shown) == 1 and "published" not in shown[0][1]
+    return [Plot(caption, draw, 0.7 + 0.3 * len(shown), file_only=is_one_dot)] if shown else []
 
 
 def scatter(caption: str, x: Floats, y: Floats, *, x_axis: str, y_axis: str, jitter: bool) -> Plot:
