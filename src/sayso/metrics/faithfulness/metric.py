@@ -10,6 +10,7 @@ from sayso.metrics.base import Score
 from sayso.metrics.consistency.checker import Checker, checker_for, is_published_checker
 from sayso.metrics.consistency.nli_metric import NliMetric
 from sayso.metrics.faithfulness.presets import PRESETS
+from sayso.metrics.options import ModelPath
 from sayso.models.locate import ModelFiles, locate
 from sayso.models.runtime import Runtime
 from sayso.models.weights import Weights, fingerprint
@@ -49,12 +50,16 @@ class Faithfulness(NliMetric):
         "for text that is not English.",
     ] = "default"
     model: Annotated[
-        str, "A three-way NLI classifier in place of the preset's, or a published checker."
+        ModelPath, "A three-way NLI classifier in place of the preset's, or a published checker."
     ] = ""
-    second_model: Annotated[str | None, "For fast and best: the model that rechecks doubts."] = None
-    encoder_model: Annotated[str, "The encoder under the tagger. Another needs new weights."] = ""
+    second_model: Annotated[
+        ModelPath | None, "For fast and best: the model that rechecks doubts."
+    ] = None
+    encoder_model: Annotated[
+        ModelPath, "The encoder under the tagger. Another needs new weights."
+    ] = ""
     weights: Annotated[
-        str | None, "A folder written by `sayso train`. By default, the packaged weights."
+        ModelPath | None, "A folder written by `sayso train`. By default, the packaged weights."
     ] = None
 
     def configure(self, fields: object) -> None:
@@ -77,9 +82,9 @@ class Faithfulness(NliMetric):
     @cached_property
     def stored(self) -> Weights:
         stored = Weights.open(Path(self.weights or self.packaged_folder).expanduser())
-        if stored.card["metric"] != self.name:
+        if stored.card["metric"] != Faithfulness.name:
             raise InputError(
-                f"{stored.folder} holds weights for {stored.card['metric']}, not {self.name}."
+                f"{stored.folder} holds weights for {stored.card['metric']}, not faithfulness."
             )
         if self.preset not in (fitted := stored.constants.get("calibration", {})):
             raise InputError(

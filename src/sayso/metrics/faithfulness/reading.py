@@ -68,8 +68,10 @@ class Reader:
                 claim, turn, evidence.units[found.ranked[0]], _premises(evidence, found), inputs
             )
 
-    def read(self, records: Sequence[Record]) -> list[list[Reading]]:
-        claims = self.claims(records)
+    def read(
+        self, records: Sequence[Record], claims: Sequence[Sequence[Claim]] | None = None
+    ) -> list[list[Reading]]:
+        claims = self.claims(records) if claims is None else claims
         states = self.encoder.states([one.text.text for own in claims for one in own])
         readings = []
         for record, own in zip(records, claims, strict=True):
