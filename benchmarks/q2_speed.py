@@ -15,6 +15,7 @@ from statistics import fmean
 
 import torch
 import transformers
+from loky import cpu_count
 from measuring import save
 
 import sayso
@@ -24,14 +25,13 @@ from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
 from sayso.metrics.consistency.questions import answer_f1, answer_words
 from sayso.models.locate import locate
 from sayso.scoring.settings import Settings
-from sayso.scoring.workers.local import usable_cores
 from sayso.text.english import detokenised
 from sayso.text.sentences import Span
 
 ROWS = 20
 BEAMS = {"num_beams": 5, "num_return_sequences": 5, "no_repeat_ngram_size": 3}
 METHODS = {"greedy": {}, "beam": BEAMS | {"early_stopping": True}}
-THREADS = {"every_core": usable_cores(), "one_thread": 1}
+THREADS = {"every_core": cpu_count(), "one_thread": 1}
 
 
 def loaded(name, auto_class):
