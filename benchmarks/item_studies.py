@@ -13,20 +13,20 @@ from sayso.analysis.agreement import agreement_in
 from sayso.analysis.difference import Paired, paired_difference
 from sayso.analysis.levels.base import Study
 from sayso.analysis.levels.row import RowLevel
-from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
 from sayso.analysis.summary import summarise
 from sayso.io.columns import map_fields
-from sayso.scoring.settings import Settings
-from sayso.scoring.workload import Workload
+from sayso.io.entries import RecordReader
+from sayso.scoring.measure import Measure
+from sayso.scoring.rows import InputRows, open_input
+from sayso.scoring.scored import Scored
 from sayso.stats.raters import Singles
 from sayso.stats.resampling import Resampling
 
 
 def layout_of(**columns):
-    settings = Settings()
-    table = settings.open({name: values.tolist() for name, values in columns.items()})
-    return Workload(table, map_fields(table, {}), [], settings).layout
+    table = open_input({name: values.tolist() for name, values in columns.items()}, {})
+    return InputRows(RecordReader(table, map_fields(table, {}), {"system", "item"})).layout
 
 
 def covers(row, truth):
@@ -43,7 +43,8 @@ def scores_and_losses(layout, draw, mean, rng, repeats):
 
     for seed in range(repeats):
         sides, resampling = draw(rng, 0), Resampling(seed)
-        [row] = summarise([Measure("m", 1.0 * sides[0].ravel(), True)], layout, resampling)
+        measure = Measure("m", 1.0 * sides[0].ravel(), True)
+        [row] = summarise(Scored(None, layout, [measure]), resampling)
         yield "coverage score", covers(row, mean)
         same = compare(sides, resampling)
         yield "alarms verdict", same["p"] < 0.05

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sayso.analysis.levels.base import Study
-from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
-from sayso.scoring.runner import Layout
+from sayso.scoring.layout import Layout
+from sayso.scoring.measure import Measure
 from sayso.stats.raters import Singles
 from sayso.stats.resampling import Resampling
 

@@ -24,7 +24,7 @@ from sayso.metrics.consistency.cloze import cloze_questions
 from sayso.metrics.consistency.q2 import IGNORED_WORDS, Q2
 from sayso.metrics.consistency.questions import answer_f1, answer_words
 from sayso.models.locate import locate
-from sayso.scoring.settings import Settings
+from sayso.scoring.rows import sample_of
 from sayso.text.english import detokenised
 from sayso.text.sentences import Span
 
@@ -138,7 +138,7 @@ def main(count):
     whole = sayso.load_dataset("true-q2")
     rows = [
         {field: as_text(whole[at][field]) for field in ("response", "source")}
-        for at in Settings(sample=count).sampled(len(whole))
+        for at in sample_of(len(whole), count)
     ]
     result = {"design": f"{count} rows of true-q2"}
     for method in METHODS:

@@ -13,7 +13,6 @@ from measuring import save
 from scipy.stats import binomtest
 
 import sayso
-from sayso.scoring.settings import Settings
 from sayso.training.corpus import read_corpus
 from sayso.training.rated_sets import RatedSets
 
@@ -23,7 +22,7 @@ SEEN_IN_DESIGN, CONTEXTS = 400, 200
 def triples(path):
     """Give each context one good reply and one wrong reply, within two words of each other."""
     drawer, rated = random.Random(0), RatedSets()
-    for one in read_corpus(path, Settings()).dialogues[SEEN_IN_DESIGN:]:
+    for one in read_corpus(path, {}).dialogues[SEEN_IN_DESIGN:]:
         pairs = [
             (good, wrong)
             for good in (one.turns[-1], *one.alternatives)

@@ -42,7 +42,6 @@ from sayso.nlu.data.own import read_examples
 from sayso.nlu.scoring.submissions import read_submission
 from sayso.records import FIELDS
 from sayso.scoring.selection import choose
-from sayso.scoring.settings import Settings
 from sayso.training.corpus import read_corpus
 
 SLOW_SECONDS = 2
@@ -208,7 +207,7 @@ TARGETS = {
     "slots.json": (read_examples, [json.dumps(one) for one in SLOTS]),
     "my_dials.json": (read_examples, [json.dumps({"a": {"log": STATE_LOG}})]),
     "submission.json": (lambda path: read_submission(Source(path)), ['{"hwu": ["a"], "top": []}']),
-    "corpus.txt": (lambda path: read_corpus(str(path), Settings()), CORPORA),
+    "corpus.txt": (lambda path: read_corpus(str(path), {}), CORPORA),
 }
 
 

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 
 logger = logging.getLogger("sayso")
 _collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+_is_silenced = ContextVar("silenced", default=False)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -26,6 +27,8 @@ def counted(count: int, noun: str) -> str:
 
 def notice(message: str) -> None:
     """Report a message, once per result."""
+    if _is_silenced.get():
+        return
     collected = _collected.get()
     if collected is not None:
         if message in collected:
@@ -49,6 +52,15 @@ class ProgressLog:
         if time.monotonic() - self._shown > seconds_apart:
             self._shown = time.monotonic()
             inform(message)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    token = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(token)
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, make_dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, Self
 
 TEXT_FIELDS = ("response", "context", "source", "references")
@@ -136,6 +137,9 @@ class Record:
         if type(self.columns) is not FurtherColumns:
             object.__setattr__(self, "columns", FurtherColumns(self.columns))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return record_from_fields, record_fields(self)
+
     def only(self, fields: Iterable[str]) -> "Record":
         """Return a copy with the other fields empty, and without the other columns."""
         kept: dict[str, Any] = {}
@@ -145,6 +149,22 @@ class Record:
             elif name in self.columns:
                 kept.setdefault("columns", {})[name] = self.columns[name]
         return Record(**kept)
+
+
+record_fields = attrgetter(*(one.name for one in fields(Record)))
+_MutableRecord = make_dataclass(
+    "_MutableRecord", [(one.name, Any, one.default) for one in fields(Record)], slots=True
+)
+
+
+def record_from_fields(*values: Any, **named: Any) -> Record:
+    """Make a record of values that have their stored form already, several times as fast.
+
+    A frozen class sets each field through a call. Its twin does not, and has the same slots.
+    """
+    record = _MutableRecord(*values, **named)
+    record.__class__ = Record
+    return record  # type: ignore[no-any-return]
 
 
 def value_of(record: Record, name: str) -> Any:

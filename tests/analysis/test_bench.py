@@ -218,7 +218,7 @@ def test_a_sets_threshold_is_used_as_in_q2(monkeypatch, span):
 
 
 def test_q2_responses_runs_its_papers_baselines(cli, shared_data, monkeypatch):
-    monkeypatch.setattr(analysis, "has_extra", lambda extra: False)
+    monkeypatch.setattr("sayso.api.bench_scoring.has_extra", lambda extra: False)
     finished = cli("bench", "q2-responses", *QUICK, "--json")
     assert "for want of models: q2, bertscore, e2e-nli" in finished.err
     assert {row["metric"] for row in finished.results} == {"overlap", "bleu", "length"}

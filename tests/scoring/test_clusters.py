@@ -7,8 +7,8 @@ from support.reading import chat, save_rows
 
 import sayso
 from sayso.io.columns import map_fields
-from sayso.scoring.settings import Settings
-from sayso.scoring.workload import Workload
+from sayso.io.entries import RecordReader
+from sayso.scoring.rows import InputRows, open_input
 
 UNITS = ["last", "turns", "dialogue"]
 IDS = np.arange(12)
@@ -16,9 +16,9 @@ LONG = np.array([f"A reference that is too long for a label, number {n}." for n 
 
 
 def clusters(rows, unit="last"):
-    settings = Settings(unit=unit)
-    table = settings.open(rows)
-    return Workload(table, map_fields(table, {}), [], settings).layout.clusters.tolist()
+    table = open_input(rows, {})
+    reader = RecordReader(table, map_fields(table, {}), {"system", "item"}, unit)
+    return InputRows(reader).layout.clusters.tolist()
 
 
 def each_turn(labels, unit):

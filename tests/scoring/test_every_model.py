@@ -76,7 +76,7 @@ def test_the_same_scores_on_a_worker_whose_batches_run_out_of_memory(figures, ti
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     vocabulary = json.loads(Path(tiny.encoder, "config.json").read_text())["vocab_size"]
-    monkeypatch.setattr("sayso.api.options.open_pool", lambda *_: Elsewhere(1))
+    monkeypatch.setattr("sayso.api.session.open_pool", lambda *_: Elsewhere(1))
     monkeypatch.setattr(serving, "files_in", lambda at: [] if at.is_absolute() else files_in(at))
     with torch.nn.modules.module.register_module_forward_pre_hook(allocate):
         assert figures() == pytest.approx(expected, abs=1e-4)

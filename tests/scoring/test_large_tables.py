@@ -20,7 +20,7 @@ from sayso.scoring.spool import RecordSpool
 def turn_down(monkeypatch, rows):
     for name in ("spool.BLOCK_ROWS", "column.BLOCK_ROWS", "spool._NUMBERS_HELD"):
         monkeypatch.setattr(f"sayso.scoring.{name}", rows)
-    for name in ("runner._CHUNK_ROWS", "workload._MOST_ROWS_HELD", "spool._RECORDS_HELD"):
+    for name in ("runner._CHUNK_ROWS", "rows._BYTES_HELD", "spool._RECORDS_HELD"):
         monkeypatch.setattr(f"sayso.scoring.{name}", rows)
 
 
@@ -47,7 +47,6 @@ def test_scores_on_disk_give_the_same_rows_and_summary(monkeypatch):
 
 
 def test_long_rows_are_not_held(monkeypatch):
-    monkeypatch.setattr("sayso.scoring.workload._MOST_CHARACTERS_HELD", 50)
     monkeypatch.setattr("sayso.scoring.runner._CHUNK_CHARACTERS", 50)
     sizes = []
 

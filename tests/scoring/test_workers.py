@@ -56,7 +56,7 @@ def two(shared_pool, monkeypatch):
     def open_pool(workers, scheduler):
         return Lent() if workers == 2 else Pool()
 
-    monkeypatch.setattr("sayso.api.options.open_pool", open_pool)
+    monkeypatch.setattr("sayso.api.session.open_pool", open_pool)
     monkeypatch.setattr("sayso.scoring.runner._CHUNK_ROWS", 16)
     return {"workers": 2, "cache": False}
 
@@ -182,7 +182,7 @@ def test_work_in_flight_is_bounded_and_order_is_kept_when_it_ends_out_of_order(m
         future.set_result(computed)
         return type("Done", (), {"done": [future]})
 
-    monkeypatch.setattr("sayso.api.options.open_pool", lambda *_: Unfair())
+    monkeypatch.setattr("sayso.api.session.open_pool", lambda *_: Unfair())
     monkeypatch.setattr("sayso.scoring.scorer.wait", finish_newest)
     monkeypatch.setattr("sayso.scoring.runner._CHUNK_ROWS", 5)
     result = sayso.score(saying(*map(str, range(500))), lambda response: int(response))

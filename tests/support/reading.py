@@ -5,8 +5,9 @@ from pathlib import Path
 
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
+from sayso.options import with_defaults
 from sayso.records import FIELDS
-from sayso.scoring.settings import Settings
+from sayso.scoring.rows import open_input
 
 
 def save(name, content, encoding="utf-8"):
@@ -25,18 +26,18 @@ def load_rows(name):
 
 
 def cells(data, **options):
-    table = Settings(**options).open(data)
+    table = open_input(data, with_defaults(options))
     rows = [dict(row.cells) for row in table]
     assert table.size == len(rows)
     return rows
 
 
 def entries(data, *, needed=FIELDS, **options):
-    settings = Settings(**options)
-    table = settings.open(data)
-    mapping = map_fields(table, settings.map)
+    options = with_defaults(options)
+    table = open_input(data, options)
+    mapping = map_fields(table, options["map"])
     mapping.check_unambiguous(needed)
-    return list(RecordReader(table, mapping, needed, settings.unit, settings.keep_reasoning))
+    return list(RecordReader(table, mapping, needed, options["unit"], options["keep_reasoning"]))
 
 
 def records(data, **options):

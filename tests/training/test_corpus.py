@@ -8,7 +8,6 @@ from support.tiny_training import write_corpus
 import sayso
 from sayso.errors import InputError
 from sayso.notices import collecting
-from sayso.scoring.settings import Settings
 from sayso.text.typed import as_typed
 from sayso.training.corpus import RATING, read_corpora, read_corpus
 from sayso.training.dialogues import Dialogue, exchanges
@@ -18,7 +17,7 @@ from sayso.training.splits import split
 
 def read(name, text, human=None, **settings):
     Path(name).write_text(text)
-    return read_corpus(name, Settings(**settings), human)
+    return read_corpus(name, settings, human)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def test_an_unrated_file_in_a_folder_leaves_the_others_their_ratings():
     Path("logs/a.csv").write_text("context,response,stars\nHi,Hello,4\n")
     Path("logs/b.csv").write_text("context,response\nBye,See you\n")
     with collecting() as notices:
-        assert ratings(read_corpus("logs", Settings(), "stars")) == [4, None]
+        assert ratings(read_corpus("logs", {}, "stars")) == [4, None]
     assert notices == [
         "Part of logs has no column 'stars', so it is read as unrated conversations."
     ]
@@ -111,7 +110,7 @@ def test_an_unrated_file_in_a_folder_leaves_the_others_their_ratings():
 def test_unrated_standard_input_is_read_once_beside_a_rated_file(monkeypatch):
     Path("a.csv").write_text("context,response,stars\nHi,Hello,4\n")
     monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b"context,response\nBye,See you\n")))
-    assert list(map(ratings, read_corpora(["a.csv", "-"], Settings(), "stars"))) == [[4], [None]]
+    assert list(map(ratings, read_corpora(["a.csv", "-"], {}, "stars"))) == [[4], [None]]
 
 
 def test_facts_go_with_the_last_speakers_turns():
@@ -138,7 +137,7 @@ def squeezed(text):
 
 def test_no_rated_reference_survives_in_the_empathetic_corpus(shared_data):
     """Its sources note says that it holds every reference of GRADE's set."""
-    corpus = read_corpus(str(shared_data / "corpora/empathetic_dialogues"), Settings()).dialogues
+    corpus = read_corpus(str(shared_data / "corpora/empathetic_dialogues"), {}).dialogues
     rows = sayso.load_dataset("grade-empathetic")
     references = {text for row in rows if len(text := squeezed(row["references"][0])) > 25}
     rated = RatedSets()
@@ -169,7 +168,7 @@ def long_turn(*numbers):
 def test_a_stock_greeting_neither_joins_chats_nor_marks_them_as_rated(shared_data):
     greeting = "What would you like to talk about?"
     rows = [{"context": [greeting, long_turn(n)], "response": "Fine."} for n in range(40)]
-    dialogues = read_corpus(str(write_corpus(Path("chats.jsonl"), rows)), Settings()).dialogues
+    dialogues = read_corpus(str(write_corpus(Path("chats.jsonl"), rows)), {}).dialogues
     assert list(map(len, split(dialogues, seed=0))) == [30, 5, 5]
     rated = RatedSets()
     assert rated.holding(Dialogue((greeting, "Fine.")))
@@ -182,6 +181,6 @@ def test_sliding_windows_of_one_conversation_stay_together():
         for chat in range(20)
         for at in (4, 0, 2, 6)
     ]
-    dialogues = read_corpus(str(write_corpus(Path("rows.jsonl"), rows)), Settings()).dialogues
+    dialogues = read_corpus(str(write_corpus(Path("rows.jsonl"), rows)), {}).dialogues
     chats = [{one.turns[-1] for one in part} for part in split(dialogues, seed=0)]
     assert list(map(len, chats)) == [16, 2, 2]

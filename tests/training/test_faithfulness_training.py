@@ -6,7 +6,6 @@ import pytest
 from support.tiny_training import write_corpus
 
 import sayso
-from sayso.scoring.settings import Settings
 from sayso.training.faithfulness.corpus import labelled_rows
 from sayso.training.faithfulness.perturbations import perturbed
 from sayso.training.faithfulness.written import filled, written_rows
@@ -28,7 +27,7 @@ def team_rows(count=120):
 
 
 def read(rows, human="label"):
-    return list(labelled_rows(str(write_corpus(Path("rows.jsonl"), rows)), Settings(), human))
+    return list(labelled_rows(str(write_corpus(Path("rows.jsonl"), rows)), {}, human))
 
 
 @pytest.mark.parametrize(

@@ -12,16 +12,17 @@ from sayso.analysis.levels.base import Level, Study
 from sayso.analysis.levels.item import ItemLevel
 from sayso.analysis.levels.row import RowLevel
 from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS, SystemLevel
-from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
 from sayso.analysis.summary import Result, warn_if_few_items
 from sayso.analysis.thresholds import label_results
 from sayso.io.entries import Entry
 from sayso.notices import notice
-from sayso.scoring.workload import Workload
+from sayso.scoring.measure import Measure
+from sayso.scoring.rows import InputRows
+from sayso.scoring.scored import Scored
 from sayso.stats.arrays import ROUNDING_NOISE, Floats
 from sayso.stats.correlation import chance_level
-from sayso.stats.resampling import SIGNIFICANCE
+from sayso.stats.resampling import SIGNIFICANCE, Resampling
 from sayso.stats.significance import corrected_away, holm, rank_groups
 
 _DISAGREEMENTS_SHOWN = 5
@@ -66,23 +67,27 @@ def _levels(study: Study, measures: Sequence[Measure]) -> list[Level]:
 
 
 def assess(
-    workload: Workload,
+    scored: Scored,
     rating: Rating,
-    measures: Sequence[Measure],
+    resampling: Resampling,
     *,
     statistic: str = "spearman",
     thresholds: Mapping[str, float] | None = None,
 ) -> Agreement:
-    study = Study(rating, workload.layout, workload.settings.resampling)
+    study, measures = Study(rating, scored.layout, resampling), list(scored.measures)
     found = agreement_in(study, measures, statistic, thresholds or {})
-    found.disagreements = _disagreements(workload, study, measures)
+    found.disagreements = _disagreements(scored.rows, study, measures)
     return found
 
 
 def agreement_in(
-    study: Study, measures: Sequence[Measure], statistic: str, thresholds: Mapping[str, float]
+    study: Study,
+    measures: Sequence[Measure],
+    statistic: str,
+    thresholds: Mapping[str, float],
+    slices: int = 1,
 ) -> Agreement:
-    """Compute every figure and test. This part needs no texts."""
+    """Compute every figure and test, corrected for being repeated in several `slices`."""
     rating = study.rating
     warn_if_few_items(study.clusters(study.rows()))
     found = Agreement(study, measures, ceiling=rater_agreement(study, measures, statistic))
@@ -98,7 +103,7 @@ def agreement_in(
                 rows += label_results(study, measure, thresholds.get(measure.label))
             basis = study.basis(measure)
             found.results += [_labelled(row, measure, rating, level) | basis for row in rows]
-        _rank(found, level, directed)
+        _rank(found, level, directed, slices)
         if level.name == "row":
             by_label = {measure.label: measure for measure in directed}
             found.measures = [by_label.get(measure.label, measure) for measure in measures]
@@ -126,7 +131,7 @@ def _labelled(row: Result, measure: Measure, rating: Rating, level: Level) -> Re
     return {**names, "level": level.name, **row, **{flag: True for flag in flags if flags[flag]}}
 
 
-def _rank(found: Agreement, level: Level, measures: Sequence[Measure]) -> None:
+def _rank(found: Agreement, level: Level, measures: Sequence[Measure], slices: int) -> None:
     """Test every pair on the headline statistic, and group the measures that no test separates."""
     statistic, ranking = found.headline[level.name], found.ranking(level.name)
     by_label = {measure.label: measure for measure in measures}
@@ -135,12 +140,14 @@ def _rank(found: Agreement, level: Level, measures: Sequence[Measure]) -> None:
         (first, second): level.gap(by_label[first], by_label[second], statistic)
         for first, second in combinations(best_first, 2)
     }
-    adjusted = holm([gap["p"] for gap in gaps.values()])
+    adjusted = np.minimum(
+        np.multiply(holm([one["p"] for one in gaps.values()]), slices), 1
+    ).tolist()
     for ((first, second), gap), p in zip(gaps.items(), adjusted, strict=True):
         gap |= {"dropped": level.size - gap["n"], "p_adjusted": p, "significant": p < SIGNIFICANCE}
         if not math.isnan(gap["low"]) and gap["significant"] == (gap["low"] <= 0 <= gap["high"]):
             is_corrected = gap["p"] < SIGNIFICANCE <= p
-            gap["warning"] = corrected_away(len(gaps)) if is_corrected else _TWO_METHODS
+            gap["warning"] = corrected_away(len(gaps) * slices) if is_corrected else _TWO_METHODS
         names = {"metric": first, "other": second, "human": found.study.rating.name}
         found.comparisons.append({**names, "level": level.name, "statistic": statistic, **gap})
     ranks = rank_groups(
@@ -173,7 +180,7 @@ def _misplacement(scores: Floats, ratings: Floats) -> Floats:
     return np.asarray(np.maximum(first - middle, middle - last))
 
 
-def _disagreements(workload: Workload, study: Study, measures: Sequence[Measure]) -> list[Result]:
+def _disagreements(data: InputRows, study: Study, measures: Sequence[Measure]) -> list[Result]:
     """Find the rows that a measure and the raters rank furthest apart."""
     picked = []
     for measure in measures:
@@ -182,7 +189,7 @@ def _disagreements(workload: Workload, study: Study, measures: Sequence[Measure]
             apart = _misplacement(measure.oriented[rows], study.rating.values[rows])
             furthest = np.argsort(-apart, kind="stable")[:_DISAGREEMENTS_SHOWN]
             picked += [(measure, int(rows[at])) for at in furthest if apart[at] > 0]
-    entries = workload.entries_at([row for _, row in picked])
+    entries = data.entries_at([row for _, row in picked])
     return [
         {"metric": measure.label, "human": study.rating.name}
         | {"score": measure.values[row], "rating": study.rating.values[row]}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sayso.analysis.levels.base import Study, result, why_undefined
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.scoring.measure import Measure
 from sayso.stats.agreement_bounds import allowing_for_unseen, with_some_width
 from sayso.stats.arrays import Codes
 from sayso.stats.correlation import WeightedSample

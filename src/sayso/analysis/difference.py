@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.analysis.measures import Measure, corpus_scores
 from sayso.analysis.summary import Result, warn_if_few_items
+from sayso.scoring.measure import Measure, corpus_scores
 from sayso.stats.arrays import Codes, Flags, Floats, is_constant, real_change
 from sayso.stats.bounds import agreeing_with, is_lopsided, scale_of, stretched
 from sayso.stats.paired import Difference, mean_difference

@@ -1,15 +1,12 @@
 """The rows whose scores come with explanations."""
 
-from collections.abc import Sequence
-
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
-from sayso.scoring.workload import Workload
+from sayso.scoring.scored import Scored
 
 
-def explained_rows(workload: Workload, measures: Sequence[Measure]) -> list[Result]:
+def explained_rows(scored: Scored) -> list[Result]:
     """List each row's claims, for each metric that has them. `row` counts output rows from 1."""
-    columns = [measure.computed for measure in measures if measure.computed]
+    columns = [measure.computed for measure in scored.measures if measure.computed]
     return [
         {
             "metric": column.label,
@@ -21,7 +18,7 @@ def explained_rows(workload: Workload, measures: Sequence[Measure]) -> list[Resu
             "reason": column.reason(position),
             "claims": column.explanations[position],
         }
-        for position, entry in enumerate(workload)
+        for position, entry in enumerate(scored.rows)
         for column in columns
         if column.explanations is not None
     ]

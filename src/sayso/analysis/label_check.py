@@ -10,16 +10,14 @@ from sayso.io.columns import map_fields
 from sayso.io.entries import TURN_COLUMNS, Entry
 from sayso.io.table import Row, Table, cell_at
 from sayso.notices import counted, notice
-from sayso.scoring.workload import Workload
+from sayso.scoring.rows import InputRows
 
 
-def counterpart(
-    workload: Workload, labels: Table, field: str, ratings: Collection[str]
-) -> str | None:
+def counterpart(data: InputRows, labels: Table, field: str, ratings: Collection[str]) -> str | None:
     """Find the labels' column for a field: under the data's name for it, or else a usual one."""
-    ours = workload.mapping.columns(field)
+    ours = data.mapping.columns(field)
     taken = [labels.find(name) or name for name in ratings]
-    usual = map_fields(labels, {}, taken=[*taken, *workload.table.columns]).columns(field)
+    usual = map_fields(labels, {}, taken=[*taken, *data.table.columns]).columns(field)
     found = [*map(labels.find, ours), *usual] if ours else []
     return next((column for column in found if column and column not in taken), None)
 
@@ -43,17 +41,17 @@ def _is_among(ours: str, theirs: Sequence[str]) -> bool:
 
 
 def check_same_responses(
-    workload: Workload, labels: Table, joined: Sequence[Sequence[Row]], ratings: Collection[str]
+    data: InputRows, labels: Table, joined: Sequence[Sequence[Row]], ratings: Collection[str]
 ) -> None:
     """Go by the responses where both files have them: raters often see systems under code names."""
-    system, response = (counterpart(workload, labels, f, ratings) for f in ("system", "response"))
-    if not response and workload.settings.unit == "turns":
+    system, response = (counterpart(data, labels, f, ratings) for f in ("system", "response"))
+    if not response and data.reader.unit == "turns":
         response = labels.find(TURN_COLUMNS[1])
     if not system and not response:
         return
     compared = 0
     differing: dict[str, list[tuple[Entry, Row, str, str]]] = {"response": [], "system": []}
-    for entry, rows in zip(workload, joined, strict=True):
+    for entry, rows in zip(data, joined, strict=True):
         for row in rows:
             if texts := _texts(row, response):
                 compared += 1
@@ -69,7 +67,7 @@ def check_same_responses(
             continue
         entry, row, theirs, own = found[0]
         said = (
-            f"{labels.name} has another {field} than {workload.table.name} in "
+            f"{labels.name} has another {field} than {data.table.name} in "
             f"{counted(len(found), 'joined row')}: its {row.place} has {excerpt(theirs, 40)}, "
             f"where {entry.row.place} has {excerpt(own, 40)}."
         )

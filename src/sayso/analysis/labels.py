@@ -1,30 +1,19 @@
 """Collecting ratings, from the scored file or from a second one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from sayso.analysis.label_check import check_same_responses, counterpart
 from sayso.analysis.ratings import Answer, Rating, RatingCells
 from sayso.errors import InputError, excerpt, quoted
-from sayso.io.cells import is_blank
+from sayso.io.cells import join_key
 from sayso.io.table import Row, Table, cell_at
 from sayso.notices import counted, notice
-from sayso.scoring.workload import Workload
-
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+from sayso.scoring.rows import InputRows
 
 Key = tuple[str, ...]
-
-
-def join_key(value: Any) -> str:
-    """Spreadsheets turn the id 7 into 7.0."""
-    text = "" if is_blank(value) else str(value).strip()
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
 
 
 def _key(row: Row, columns: Sequence[str]) -> Key:
@@ -32,11 +21,11 @@ def _key(row: Row, columns: Sequence[str]) -> Key:
 
 
 def _joined_rows(
-    workload: Workload, labels: Table, on: Sequence[str], ratings: Sequence[str]
+    data: InputRows, labels: Table, on: Sequence[str], ratings: Sequence[str]
 ) -> list[list[Row]]:
-    """For each row of the workload, find its rows in `labels`. Several are several raters."""
-    table, purpose = workload.table, "--on, which joins the two files"
-    ours = [] if on else list(workload.mapping.columns("id"))
+    """For each row of the data, find its rows in `labels`. Several are several raters."""
+    table, purpose = data.table, "--on, which joins the two files"
+    ours = [] if on else list(data.mapping.columns("id"))
     if not on and not ((ours or table.find("id")) and labels.find("id")):
         shared = [name for name in labels.columns if table.find(name)]
         raise InputError(
@@ -46,7 +35,7 @@ def _joined_rows(
         )
     # With --unit turns, the reader adds the turn's number as a column.
     ours = ours or [
-        name if name in workload.reader.columns else table.require(name, purpose)
+        name if name in data.reader.columns else table.require(name, purpose)
         for name in on or ["id"]
     ]
     theirs = [labels.require(name, purpose) for name in on or ["id"]]
@@ -55,9 +44,9 @@ def _joined_rows(
         by_key.setdefault(_key(row, theirs), []).append(row)
     joined: list[list[Row]] = []
     seen: dict[Key, str] = {}
-    system = counterpart(workload, labels, "system", ratings)
-    further = "turn" if workload.settings.unit == "turns" else system or "system"
-    for entry in workload:
+    system = counterpart(data, labels, "system", ratings)
+    further = "turn" if data.reader.unit == "turns" else system or "system"
+    for entry in data:
         key = _key(entry.row, ours)
         joined.append(by_key.get(key, []) if any(key) else [])
         if joined[-1] and seen.setdefault(key, entry.row.place) != entry.row.place:
@@ -77,7 +66,7 @@ def _joined_rows(
             f"{labels.name}: none of its keys, such as {example}, is in {table.name} under "
             f"{', '.join(ours)}. Name the shared column with --on."
         )
-    check_same_responses(workload, labels, joined, ratings)
+    check_same_responses(data, labels, joined, ratings)
     if unmatched := [rows for key, rows in by_key.items() if key not in seen]:
         lost = counted(sum(map(len, unmatched)), "row")
         notice(
@@ -94,18 +83,18 @@ def _joined_rows(
 class RatingReader:
     def __init__(
         self,
-        workload: Workload,
+        data: InputRows,
         labels: Table | None,
         on: Sequence[str],
         ratings: Sequence[str] = (),
     ) -> None:
-        self._workload, self._labels = workload, labels
+        self._data, self._labels = data, labels
         if on and labels is None:
             raise InputError("--on names the column that joins --labels. Give --labels too.")
-        self._joined = _joined_rows(workload, labels, on, ratings) if labels else []
+        self._joined = _joined_rows(data, labels, on, ratings) if labels else []
 
     def _table_with(self, name: str) -> Table:
-        table = self._workload.table
+        table = self._data.table
         if self._labels and (self._labels.find(name) is not None or table.find(name) is None):
             if table.find(name) is not None:
                 notice(
@@ -117,7 +106,7 @@ class RatingReader:
     def _cells(self, name: str, columns: Sequence[str], flag: str, positive: object) -> RatingCells:
         table = self._table_with(columns[0])
         found = [table.require(column, flag) for column in columns]
-        groups = self._joined if table is self._labels else ([one.row] for one in self._workload)
+        groups = self._joined if table is self._labels else ([row] for row in self._data.rows())
         rows = [
             [
                 Answer(f"{table.name}, {row.place}", cell_at(row.cells, column))

@@ -1,33 +1,32 @@
 """Checking metrics against the ratings in a user's table."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 
 import numpy as np
 
-from sayso.analysis.agreement import Agreement, assess
+from sayso.analysis.agreement import Agreement, agreement_in, assess
 from sayso.analysis.labels import RatingReader
-from sayso.analysis.measures import (
-    Measure,
-    Request,
-    choices_of,
-    columns_of,
-    gather,
-    requests_for,
-    warn_if_direction_assumed,
-)
+from sayso.analysis.levels.base import Study
 from sayso.analysis.ratings import Rating
+from sayso.analysis.slices import Slice, each_slice
+from sayso.analysis.summary import Result
 from sayso.errors import InputError, quoted
-from sayso.io.columns import FieldMapping, map_fields
-from sayso.io.sidecar import read_sidecar
+from sayso.io.columns import FieldMapping
 from sayso.io.table import Table
 from sayso.notices import counted, notice
-from sayso.scoring.selection import MetricLike, choose, default_metrics
-from sayso.scoring.settings import Settings
-from sayso.scoring.workload import Workload
+from sayso.scoring.measure import Measure, warn_if_direction_assumed
+from sayso.scoring.requests import Request
+from sayso.scoring.rows import InputRows
+from sayso.scoring.scored import Scored
+from sayso.scoring.selection import choose
+from sayso.stats.arrays import Codes
 from sayso.stats.correlation import CORRELATIONS
+from sayso.stats.resampling import Resampling
+from sayso.stats.significance import holm
 
 BASELINE = "length"
 
@@ -43,9 +42,7 @@ class Question:
     labels: Table | None = None
     on: Sequence[str] = ()
     positive: object = None
-    thresholds: Thresholds = None
     statistic: str = "spearman"
-    lower_is_better: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if not self.humans and not self.raters:
@@ -55,33 +52,24 @@ class Question:
                 f"--statistic must be one of {', '.join(CORRELATIONS)}, not {self.statistic!r}."
             )
 
+    def ratings_in(self, rows: InputRows) -> list[Rating]:
+        reader = RatingReader(rows, self.labels, self.on, [*self.humans, *self.raters])
+        return reader.read(self.humans, self.raters, self.positive)
+
 
 @dataclass(frozen=True)
 class Assessment:
-    workload: Workload
-    measures: list[Measure]
+    scored: Scored
     agreements: list[Agreement]
-    unrated: int
-
-
-def requests_or_defaults(
-    table: Table, names: MetricLike | Iterable[MetricLike] | None, settings: Settings
-) -> list[Request]:
-    """With no names, take the columns that `score` wrote, else metrics that suit the fields."""
-    return (
-        requests_for(table, names)
-        or [Request(column, column=column) for column in read_sidecar(table)]
-        or requests_for(
-            table, default_metrics(map_fields(table, settings.map).fields, table.columns)
-        )
-    )
+    by_slice: dict[str, list[Result]]
+    """The slices' `results`, `comparisons` and `ceiling`."""
 
 
 def baseline_for(mapping: FieldMapping, requests: Sequence[Request]) -> list[Request]:
     if any(request.label.lower() == BASELINE for request in requests):
         return []
     if mapping.columns("response"):
-        return [Request(BASELINE, choice=choose(BASELINE))]
+        return [Request.of(choose(BASELINE))]
     notice(f"The {BASELINE} baseline is left out. To add it, give --map response=COLUMN.")
     return []
 
@@ -90,7 +78,7 @@ def marking_baseline(measures: Iterable[Measure]) -> list[Measure]:
     return [replace(one, is_baseline=one.label.lower() == BASELINE) for one in measures]
 
 
-def _thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, float]:
+def thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, float]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
@@ -110,7 +98,7 @@ def _thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, 
     return dict(given)
 
 
-def _explain_if_nearly_binary(rating: Rating) -> None:
+def explain_if_nearly_binary(rating: Rating) -> None:
     if rating.is_binary:
         return
     values, singles = rating.values[~np.isnan(rating.values)], rating.singles
@@ -124,12 +112,10 @@ def _explain_if_nearly_binary(rating: Rating) -> None:
         notice(f"{rating.name} has just two values. If they are labels, give --positive.")
 
 
-def _warn_if_items_merge(workload: Workload) -> None:
+def _warn_if_items_merge(scored: Scored) -> None:
     """A system that answers a derived item twice suggests that it is really two items."""
-    layout = workload.layout
-    is_given = workload.mapping.columns("item") or layout.items_from in workload.mapping.columns(
-        "id"
-    )
+    layout, mapping = scored.layout, scored.rows.mapping
+    is_given = mapping.columns("item") or layout.items_from in mapping.columns("id")
     if is_given or len(layout.system_names) < 2:
         return
     answers = layout.items.astype(np.int64) * len(layout.system_names) + layout.systems
@@ -140,37 +126,46 @@ def _warn_if_items_merge(workload: Workload) -> None:
         )
 
 
-def check_metrics(
-    table: Table, requests: Sequence[Request], question: Question, settings: Settings
+def assess_ratings(
+    scored: Scored,
+    ratings: Sequence[Rating],
+    resampling: Resampling,
+    *,
+    statistic: str,
+    thresholds: Mapping[str, float],
+    slices: Sequence[Slice] = (),
 ) -> Assessment:
-    thresholds = _thresholds_by_label(question.thresholds, [one.label for one in requests])
-    rating_columns = [table.find(name) or name for name in (*question.humans, *question.raters)]
-    mapping = map_fields(table, settings.map, taken=[*rating_columns, *columns_of(requests)])
-    requests = [*requests, *baseline_for(mapping, requests)]
-    workload = Workload(table, mapping, choices_of(requests), settings)
-    workload.announce()
-    reader = RatingReader(
-        workload, question.labels, question.on, [*question.humans, *question.raters]
-    )
-    ratings = reader.read(question.humans, question.raters, question.positive)
-    for rating in ratings:
-        _explain_if_nearly_binary(rating)
-    if thresholds and not any(rating.is_binary for rating in ratings):
-        raise InputError("--thresholds are for two-valued labels, and these ratings are graded.")
-
-    sampled = settings.sampled(workload.size)
-    rated = sampled[~np.isnan([rating.values[sampled] for rating in ratings]).all(axis=0)]
-    if not len(rated):
-        raise InputError(f"{table.name}: none of the sampled rows is rated. Raise --sample.")
-    workload = workload.select(rated)
-    _warn_if_items_merge(workload)
-    measures = marking_baseline(gather(workload, requests, question.lower_is_better))
-    for measure in measures:
+    scored = replace(scored, measures=marking_baseline(scored.measures))
+    _warn_if_items_merge(scored)
+    for measure in scored.measures:
         warn_if_direction_assumed(measure)
     agreements = [
-        assess(
-            workload, one.take(rated), measures, statistic=question.statistic, thresholds=thresholds
-        )
+        assess(scored, one, resampling, statistic=statistic, thresholds=thresholds)
         for one in ratings
     ]
-    return Assessment(workload, measures, agreements, len(sampled) - len(rated))
+
+    def within(rating: Rating, rows: Codes) -> Agreement:
+        part = scored.take(rows)
+        own = replace(rating.take(rows), is_graded=not rating.is_binary)
+        study = Study(own, part.layout, resampling)
+        return agreement_in(study, part.measures, statistic, thresholds, len(slices))
+
+    found: dict[str, list[Result]] = {"results": [], "comparisons": [], "ceiling": []}
+    for rating in ratings:
+        rated = [one for one in slices if not np.isnan(rating.values[one.rows]).all()]
+        for one, agreement in each_slice(rated, partial(within, rating)):
+            for key, rows in found.items():
+                rows += one.labelled(getattr(agreement, key))
+    _correct_across_slices(found["results"])
+    return Assessment(scored, agreements, found)
+
+
+def _correct_across_slices(results: Sequence[Result]) -> None:
+    families: dict[tuple[str, ...], list[Result]] = {}
+    for row in results:
+        if row["p"] is not None and not math.isnan(row["p"]):
+            key = row["metric"], row["human"], row["level"], row["statistic"]
+            families.setdefault(key, []).append(row)
+    for rows in families.values():
+        for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
+            row["p_adjusted"] = p

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from sayso.analysis.labels import join_key
 from sayso.analysis.samples import RowKeys, Samples, by_input, grouped
 from sayso.errors import InputError
+from sayso.io.cells import join_key
 from sayso.io.chat import without_replies
 from sayso.io.entries import Entry
 from sayso.scoring.clusters import question_of
@@ -37,6 +37,18 @@ class Pairs(NamedTuple):
         """Return all the rows that are used, of the old side or of the new."""
         pooled = (pool[1:][side] for pool in self.pools)
         return np.unique(np.concatenate([(self.old, self.new)[side], *pooled]))
+
+    def take(self, kept: Codes) -> "Pairs":
+        """Keep the pairs at ascending positions."""
+        place = np.full(len(self.old), -1)
+        place[kept] = np.arange(len(kept))
+        pools = [(place[at][place[at] >= 0], old, new) for at, old, new in self.pools]
+        return Pairs(self.by, self.old[kept], self.new[kept], [one for one in pools if len(one[0])])
+
+    def among(self, old: Codes, new: Codes) -> "Pairs":
+        """Give each row its position among some of its input's, such as those that are scored."""
+        pools = [(at, old.searchsorted(a), new.searchsorted(b)) for at, a, b in self.pools]
+        return Pairs(self.by, old.searchsorted(self.old), new.searchsorted(self.new), pools)
 
 
 def _inputs(entry: Entry) -> tuple[int | None, ...]:

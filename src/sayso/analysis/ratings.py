@@ -31,10 +31,13 @@ class Rating:
     values: Floats
     """One per row, NaN where unrated."""
     singles: Singles
+    is_graded: bool = False
+    """Set for a part of graded ratings, which may happen to hold only 0 and 1."""
 
     @property
     def is_binary(self) -> bool:
-        return bool(np.isin(self.values[~np.isnan(self.values)], (0, 1)).all())
+        rated = self.values[~np.isnan(self.values)]
+        return not self.is_graded and bool(np.isin(rated, (0, 1)).all())
 
     def take(self, rows: Codes) -> "Rating":
         return Rating(self.name, self.values[rows], self.singles.take(rows))

@@ -1,30 +1,22 @@
 """Whether a metric puts simulated systems in the order of their consistency."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sayso.analysis.labels import RatingReader
-from sayso.analysis.measures import (
-    Measure,
-    Request,
-    choices_of,
-    columns_of,
-    gather,
-    warn_if_direction_assumed,
-)
-from sayso.analysis.meta import Question
+from sayso.analysis.ratings import Rating
 from sayso.analysis.summary import Result
 from sayso.errors import InputError
-from sayso.io.columns import map_fields
 from sayso.io.formats.q2_pairs import holds_pairs, unfolded
 from sayso.io.table import Row, Table
 from sayso.notices import counted, inform, notice
-from sayso.scoring.settings import Settings
-from sayso.scoring.workload import Workload
+from sayso.scoring.measure import Measure, warn_if_direction_assumed
+from sayso.scoring.rows import InputRows, sample_of
+from sayso.scoring.scored import Scored
 from sayso.stats.arrays import Codes, Floats, dense_codes
 from sayso.stats.correlation import correlate_rows
+from sayso.stats.resampling import Resampling
 from sayso.stats.simulation import RATES, simulated_means
 
 _FEW_ITEMS = 30
@@ -32,8 +24,8 @@ _FEW_ITEMS = 30
 
 @dataclass(frozen=True)
 class Simulation:
-    workload: Workload
-    measures: list[Measure]
+    scored: Scored
+    draws: int
     results: list[Result]
     systems: list[Result]
 
@@ -54,44 +46,26 @@ def with_a_row_per_reply(table: Table) -> Table:
     return replace(Table.scan(table.name, read), paths=table.paths)
 
 
-def _usable_rows(workload: Workload, labels: Floats) -> Codes:
+def usable_rows(rows: InputRows, labels: Floats, sample: int | None) -> Codes:
     """Find the labelled rows of the items that have replies of both kinds."""
-    items = workload.layout.items
+    items = rows.layout.items
     usable = np.intersect1d(items[labels == 1], items[labels == 0])
     if not len(usable):
         raise InputError(
-            f"{workload.table.name}: no item has both a consistent and an inconsistent reply. "
+            f"{rows.table.name}: no item has both a consistent and an inconsistent reply. "
             "Name the column that says which rows answer the same input: --map item=COLUMN."
         )
     inform(f"{len(usable):,} of {counted(items.max() + 1, 'item')} have replies of both kinds.")
-    usable = usable[workload.settings.sampled(len(usable))]
+    usable = usable[sample_of(len(usable), sample)]
     if len(usable) < _FEW_ITEMS:
         notice(f"The simulation draws on only {counted(len(usable), 'item')}, so it says little.")
     return np.flatnonzero(np.isin(items, usable) & ~np.isnan(labels))
 
 
-def simulate(
-    table: Table, requests: Sequence[Request], question: Question, settings: Settings
-) -> Simulation:
-    for choice in choices_of(requests):
-        if choice.metric.level == "system":
-            raise InputError(f"{choice.label} gives no score to a row, which simulate needs.")
-    taken = [*(table.find(name) or name for name in question.humans), *columns_of(requests)]
-    mapping = map_fields(table, settings.map, taken=taken)
-    workload = Workload(table, mapping, choices_of(requests), settings)
-    workload.announce()
-    [rating] = RatingReader(workload, None, ()).read(question.humans, (), question.positive)
-    if not rating.is_binary:
-        raise InputError(
-            f"{table.name}: {rating.name!r} must hold two labels, with 1 for consistent. For other "
-            "labels, name the good one with --positive."
-        )
-    rows = _usable_rows(workload, rating.values)
-    items, item_count = dense_codes(workload.layout.items[rows])
-    workload = workload.select(rows)
-    measures = gather(workload, requests, question.lower_is_better)
+def simulate(scored: Scored, rating: Rating, items: Codes, resampling: Resampling) -> Simulation:
+    (items, item_count), measures = dense_codes(items), list(scored.measures)
     scores = np.array([measure.values for measure in measures])
-    means = simulated_means(scores, items, rating.values[rows] == 1, settings.resampling)
+    means = simulated_means(scores, items, rating.values == 1, resampling)
     results, systems = [], []
     for measure, own in zip(measures, means, strict=True):
         warn_if_direction_assumed(measure)
@@ -111,7 +85,7 @@ def simulate(
             {"metric": measure.label, "inconsistent": rate, "value": value}
             for rate, value in zip(RATES, own.mean(axis=0), strict=True)
         ]
-    return Simulation(workload, measures, results, systems)
+    return Simulation(scored, resampling.resamples, results, systems)
 
 
 def _ranking(measure: Measure, means: Floats) -> Result:

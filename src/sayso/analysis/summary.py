@@ -1,6 +1,6 @@
 """Each system's score, with its interval and its coverage."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sayso.analysis.measures import Measure, corpus_scores
 from sayso.notices import notice
 from sayso.scoring.keys import ranked
-from sayso.scoring.runner import Layout
+from sayso.scoring.layout import Layout
+from sayso.scoring.measure import Measure, corpus_scores
+from sayso.scoring.scored import Scored
 from sayso.scoring.spool import in_blocks
 from sayso.stats.arrays import Floats, effective_items
 from sayso.stats.bounds import Scale, bounded_mean, is_lopsided, scale_of, stretched
@@ -79,15 +80,14 @@ class _Units:
 
 def _tallies(measure: Measure) -> Iterator[Floats]:
     """Yield for each row its value or 0, and whether it is scored, unscored, cut and flagged."""
-    cut = measure.computed.cut_rows() if measure.computed else np.zeros(len(measure.values), bool)
-    for values, *flags in zip(
-        *map(in_blocks, (measure.values, cut, measure.flagged())), strict=True
-    ):
+    columns = measure.values, measure.cut_rows(), measure.flagged()
+    for values, *flags in zip(*map(in_blocks, columns), strict=True):
         missing = np.isnan(values)
         yield np.column_stack([np.where(missing, 0, values), ~missing, missing, *flags])
 
 
-def summarise(measures: Sequence[Measure], layout: Layout, resampling: Resampling) -> list[Result]:
+def summarise(scored: Scored, resampling: Resampling) -> list[Result]:
+    layout, measures = scored.layout, scored.measures
     units = _Units(layout, resampling)
     return [
         row
@@ -106,7 +106,7 @@ def _by_system(
     measure: Measure, units: _Units, layout: Layout, resampling: Resampling
 ) -> Iterator[Result]:
     sums, corpus = units.sums(_tallies(measure)), measure.corpus_column
-    counts = units.sums(corpus.statistics_in_blocks()) if corpus else sums[:, :2]
+    counts = units.sums(measure.statistics_in_blocks()) if corpus else sums[:, :2]
     is_scored = ~np.isnan(measure.values)
     scale = scale_of(measure.values, measure.range) if is_scored.any() else measure.range
     for system, own, every in zip(layout.system_names, units.by_system, units.rows, strict=True):

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from sayso.analysis.levels.base import Study, rare_class_warning, result, why_undefined
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.scoring.measure import Measure
 from sayso.stats import classification
 from sayso.stats.agreement_bounds import with_binomial
 from sayso.stats.arrays import Flags, Floats

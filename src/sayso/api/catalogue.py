@@ -2,7 +2,6 @@
 
 from typing import Any, TypeVar
 
-from sayso.analysis.measures import describe_metric
 from sayso.api.result import Rows
 from sayso.datasets import store
 from sayso.datasets.base import Dataset
@@ -15,6 +14,7 @@ from sayso.metrics.faithfulness.metric import Faithfulness
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options
 from sayso.models.weights import CARD, Weights
+from sayso.scoring.measure import describe_metric
 
 T = TypeVar("T")
 
@@ -27,7 +27,11 @@ def register(value: T) -> T:
 
 def metric_entry(metric: Metric) -> dict[str, Any]:
     options = {
-        name: {"default": getattr(metric, name), "accepts": option.expected, "help": option.help}
+        name: {
+            "default": option.shown(getattr(metric, name)),
+            "accepts": option.expected,
+            "help": option.help,
+        }
         for name, option in declared_options(metric).items()
     }
     entry = describe_metric(metric) | {

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Unpack
 
 from sayso.api.meta import meta
-from sayso.api.options import Metrics, RunOptions
-from sayso.api.result import Result
+from sayso.api.options import Metrics
+from sayso.api.result import Result, envelope
 from sayso.api.score import score
 from sayso.io.columns import map_fields
 from sayso.io.readers import open_table
+from sayso.options import RunOptions
 from sayso.report.document import Report
 from sayso.scoring.selection import choose, default_metrics, listed
-from sayso.scoring.settings import Settings
 
 _RATINGS = ("grounded", "quality")
 _PROVENANCE = (
@@ -46,11 +46,7 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> Resul
         )
 
     both = scored.to_dict(), checked.to_dict()
-    return Result(
-        "demo",
-        {"results": scored.results + checked.results, "score": both[0], "meta": both[1]},
-        report=report,
-        inputs=table.paths,
-        settings=Settings(**options),
-        notices=list(dict.fromkeys([*both[0]["notices"], *both[1]["notices"]])),
-    )
+    content = {"results": scored.results + checked.results, "score": both[0], "meta": both[1]}
+    content |= {name: both[0][name] for name in ("seed", "resamples", "sample")}
+    notices = list(dict.fromkeys([*both[0]["notices"], *both[1]["notices"]]))
+    return Result(envelope("demo", content, notices), report, table.paths)

@@ -1,18 +1,30 @@
 """`sayso.meta`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
-from os import PathLike
 from typing import Any, Unpack
 
+import numpy as np
+
 from sayso.analysis.agreement import Agreement
-from sayso.analysis.meta import Question, Thresholds, check_metrics, requests_or_defaults
-from sayso.api.options import Metrics, Names, Options, names_in, running
+from sayso.analysis.meta import (
+    Question,
+    Thresholds,
+    assess_ratings,
+    baseline_for,
+    explain_if_nearly_binary,
+    thresholds_by_label,
+)
+from sayso.analysis.slices import slices_of
+from sayso.api.options import Metrics, Names, names_in
 from sayso.api.result import Result
+from sayso.api.session import running
+from sayso.errors import InputError
+from sayso.options import Options
 from sayso.report.pages.agreement import meta_report
+from sayso.scoring.requests import requests_or_defaults
+from sayso.scoring.rows import sample_of
 from sayso.scoring.selection import as_sequence, listed
-from sayso.scoring.settings import Settings
 
 
 def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[dict[str, Any]]]:
@@ -22,24 +34,6 @@ def findings(agreements: Iterable[Agreement], **labels: str) -> dict[str, list[d
         for key in ("results", "comparisons", "ceiling", "disagreements"):
             found.setdefault(key, []).extend(labels | row for row in getattr(agreement, key))
     return found
-
-
-def _has_suffix(data: Any, *suffixes: str) -> bool:
-    name = str(data).lower().removesuffix(".gz") if isinstance(data, str | PathLike) else ""
-    return name.endswith(suffixes)
-
-
-def share_file_options(settings: Settings, data: Any, labels: Any) -> tuple[Settings, Settings]:
-    """`sheet`, `header_row` and `delimiter` are about the data, unless only the labels fit them."""
-    workbooks, texts = (".xlsx", ".xlsm"), (".csv", ".tsv", ".tab", ".txt")
-    fitting = {"sheet": workbooks, "header_row": workbooks + texts, "delimiter": texts}
-    for_data: dict[str, Any] = {}
-    for_labels: dict[str, Any] = {}
-    for option, suffixes in fitting.items():
-        labels_only = _has_suffix(labels, *suffixes) and not _has_suffix(data, *suffixes)
-        is_piped = isinstance(data, str) and data == "-" and option != "sheet"
-        (for_data if labels_only and not is_piped else for_labels)[option] = None
-    return replace(settings, **for_data), replace(settings, **for_labels)
 
 
 def meta(
@@ -54,6 +48,7 @@ def meta(
     thresholds: Thresholds = None,
     statistic: str = "spearman",
     lower_is_better: Names = None,
+    slice: Names = None,
     **options: Unpack[Options],
 ) -> Result:
     """Measure how well metrics agree with the ratings or labels in the `human` columns.
@@ -62,40 +57,56 @@ def meta(
     a second table of ratings, joined `on` a column. `raters` are columns of single raters' scores.
     For two-valued labels, `positive` names the good one, and `thresholds` (one, one per metric, or
     a dict) replace tuned ones. `statistic` is the one that metrics are ranked and tested on.
+    `slice` names columns for whose values the figures are given too.
     """
-    with running(options) as (settings, notices):
+    with running(options) as run:
         metrics = as_sequence(metrics)
-        rating_names = [*names_in(human), *names_in(raters), *names_in(on)]
-        for_data, for_labels = share_file_options(settings, data, labels)
-        table = for_data.open(data, [*rating_names, *listed(metrics)])
-        second = None if labels is None else for_labels.open(labels, rating_names)
-        columns = [*table.columns, *(second.columns if second else ())]
+        expected = [*names_in(human), *names_in(raters), *names_in(on)]
+        table, second = run.open_with_labels(
+            data, labels, expected, [*listed(metrics), *names_in(slice)]
+        )
+        named = partial(names_in, whole=[*table.columns, *(second.columns if second else ())])
         question = Question(
-            humans=names_in(human, whole=columns),
-            raters=names_in(raters, whole=columns),
+            humans=named(human),
+            raters=named(raters),
             labels=second,
-            on=names_in(on, whole=columns),
+            on=named(on),
             positive=positive,
-            thresholds=thresholds,
             statistic=statistic,
-            lower_is_better=names_in(lower_is_better, whole=columns),
         )
-        requests = requests_or_defaults(table, metrics, settings)
-        assessment = check_metrics(table, requests, question, settings)
+        requests = requests_or_defaults(table, metrics, run.options["map"])
+        cutoffs = thresholds_by_label(thresholds, [one.label for one in requests])
+        mapping = run.mapping(table, requests, [*question.humans, *question.raters])
+        workload = run.workload(table, requests + baseline_for(mapping, requests), mapping=mapping)
+        ratings = question.ratings_in(workload.rows)
+        for rating in ratings:
+            explain_if_nearly_binary(rating)
+        if cutoffs and not any(rating.is_binary for rating in ratings):
+            raise InputError(
+                "--thresholds are for two-valued labels, and these ratings are graded."
+            )
+
+        sampled = sample_of(len(workload.rows), workload.sample)
+        rated = sampled[~np.isnan([rating.values[sampled] for rating in ratings]).all(axis=0)]
+        if not len(rated):
+            raise InputError(f"{table.name}: none of the sampled rows is rated. Raise --sample.")
+        workload, unrated = workload.select(rated), len(sampled) - len(rated)
+        slices = slices_of(workload.rows, named(slice))
+        scored = workload.score(named(lower_is_better))
+        assessment = assess_ratings(
+            scored,
+            [rating.take(rated) for rating in ratings],
+            run.resampling,
+            statistic=statistic,
+            thresholds=cutoffs,
+            slices=slices,
+        )
+        found = findings(assessment.agreements)
         content = {
-            **findings(assessment.agreements),
-            "metrics": {measure.label: measure.describe() for measure in assessment.measures},
-            "mapping": assessment.workload.mapping.to_dict(),
-            "rows": assessment.workload.size,
-            "unrated": assessment.unrated,
-            "items": int(assessment.workload.layout.clusters.max()) + 1,
-            "items_from": assessment.workload.layout.items_from,
+            **{key: rows + assessment.by_slice.get(key, []) for key, rows in found.items()},
+            **scored.describe(),
+            "unrated": unrated,
+            "items": int(scored.layout.clusters.max()) + 1,
+            "items_from": scored.layout.items_from,
         }
-        return Result(
-            "meta",
-            content,
-            report=partial(meta_report, assessment),
-            inputs=[*table.paths, *(second.paths if second else ())],
-            settings=settings,
-            notices=notices,
-        )
+        return run.result("meta", content, partial(meta_report, assessment, unrated))

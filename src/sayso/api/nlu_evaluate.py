@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sayso.api.options import running
 from sayso.api.result import Result
+from sayso.api.session import running
 from sayso.errors import InputError, quoted
 from sayso.io.source import Source
 from sayso.nlu.scoring.assessment import assess
@@ -27,8 +27,8 @@ def evaluate(
     **options: Any,
 ) -> Result:
     """Score one DialoGLUE submission, or tables of predicted and true labels."""
-    with running(options) as (settings, notices):
-        sources = [Source(file, encoding=settings.encoding) for file in files]
+    with running(options) as run:
+        sources = [Source(file, encoding=run.options["encoding"]) for file in files]
         name = sources[0].name
         submission = next(filter(None, map(read_submission, sources)), None)
         if submission:
@@ -36,7 +36,7 @@ def evaluate(
                 raise InputError(
                     "A DialoGLUE submission is scored alone, without --true, --predicted or --text."
                 )
-            rows = score_submission(name, submission, settings.resampling, few=few)
+            rows = score_submission(name, submission, run.resampling, few=few)
             content = {"results": rows, **as_leaderboard(rows), "phase": "few" if few else "full"}
             report = partial(submission_report, name, rows)
         elif few:
@@ -46,8 +46,8 @@ def evaluate(
             )
         else:
             expected = [*KNOWN_COLUMNS, *predicted, *filter(None, [true, text])]
-            tables = [settings.open(source, expected) for source in sources]
-            found = assess(read_predictions(tables, true, predicted, text), settings.resampling)
+            tables = [run.open(source, expected) for source in sources]
+            found = assess(read_predictions(tables, true, predicted, text), run.resampling)
             content = {
                 "results": found.results,
                 "comparisons": found.comparisons,
@@ -55,12 +55,5 @@ def evaluate(
                 "inputs": found.predictions.mappings,
             }
             report = partial(predictions_report, found)
-        inputs = [source.path for source in sources]
-        return Result(
-            "nlu evaluate",
-            content,
-            report=report,
-            inputs=inputs,
-            settings=settings,
-            notices=notices,
-        )
+        run.inputs.extend(source.path for source in sources)
+        return run.result("nlu evaluate", content, report)

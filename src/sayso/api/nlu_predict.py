@@ -10,7 +10,6 @@ from typing import Any, Unpack
 from sayso.api.nlu_states import predict_states
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, write_text
-from sayso.io.readers import FileOptions
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.models.hardware import Hardware
@@ -21,6 +20,7 @@ from sayso.nlu.models.intents import IntentClassifier
 from sayso.nlu.models.tagging import OUTSIDE
 from sayso.nlu.tasks import FEW_SHOT_RUNS, TASKS
 from sayso.notices import counted, inform, notice
+from sayso.options import FileOptions
 
 _ROWS_AT_ONCE = 5000
 

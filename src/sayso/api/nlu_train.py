@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sayso.api.result import FORMAT_VERSION
 from sayso.errors import InputError, require
 from sayso.io import strict_json
 from sayso.io.atomic import check_output, write_text
@@ -13,7 +12,6 @@ from sayso.models.hardware import Hardware
 from sayso.nlu.models.corpus import Corpus, Sources, gather
 from sayso.nlu.tasks import TASKS
 from sayso.notices import collecting, inform, notice
-from sayso.version import __version__
 
 if TYPE_CHECKING:
     from sayso.nlu.models.base import Model
@@ -102,5 +100,4 @@ def train(
                 write_text(folder / OUTPUTS, strict_json.dumps(model.submission(corpus.test)))
     if not rows:
         inform("To score it, give --val_data_path or --test_data_path.")
-    versions = {"format_version": FORMAT_VERSION, "sayso_version": __version__}
-    return {"command": "nlu train", "results": rows, "notices": notices, **versions}
+    return {"results": rows, "notices": notices}

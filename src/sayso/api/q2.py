@@ -5,49 +5,50 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import summarise
-from sayso.api.options import Options, running
 from sayso.api.result import Result
+from sayso.api.session import Session, running
 from sayso.compat import q2_steps
 from sayso.compat.q2_steps import Questioned
 from sayso.errors import InputError
 from sayso.io.atomic import check_output, together
-from sayso.io.columns import map_fields
 from sayso.io.sidecar import sidecar_path, write_sidecar
 from sayso.io.table import Table
 from sayso.io.writers import write_table, writer_for
 from sayso.metrics.consistency.q2 import Q2
 from sayso.notices import inform
+from sayso.options import Options
 from sayso.report.pages.q2 import q2_report
 from sayso.scoring.column import ScoreColumn
-from sayso.scoring.runner import Layout
+from sayso.scoring.measure import Measure
+from sayso.scoring.requests import Request
+from sayso.scoring.rows import InputRows, sample_of
+from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, check_choices, choose
-from sayso.scoring.settings import Settings
 from sayso.scoring.workload import Workload
 
-_Outcome = tuple[list[Questioned], ScoreColumn, Layout]
+_Outcome = tuple[list[Questioned], ScoreColumn, InputRows]
 
 
 def run_q2(
     data: str, metric: str, steps: Path | None, output: Path | None, options: Options
 ) -> Result:
-    with running(options) as (settings, notices):
+    with running(options) as run:
         choice = choose(metric)
         if not isinstance(choice.metric, Q2):
             raise InputError(f"-m {metric}: this command runs q2 alone. Others are for `score`.")
-        if settings.unit == "dialogue":
+        if run.options["unit"] == "dialogue":
             raise InputError("A steps file is about single replies. Use --unit last or turns.")
-        table = settings.open(data)
+        table = run.open(data)
         written = [path for path in (steps, output) if path]
         for path in written:
             writer_for(path)
         for path in [*written, *([sidecar_path(output)] if output else [])]:
             check_output(path, table.paths)
         if q2_steps.is_steps_file(table):
-            rows, column, layout = _rescored(table, choice, choice.metric, settings)
+            rows, column, inputs = _rescored(table, choice, choice.metric, run)
         else:
-            rows, column, layout = _scored(table, choice, settings)
+            rows, column, inputs = _scored(table, choice, run)
         whole = Measure(choice.label, column.values(), True, column.signature, column)
         whole = replace(whole, reasons=column.reasons)
         part = replace(
@@ -62,7 +63,8 @@ def run_q2(
                 write_sidecar(output, rows=len(rows), metrics=described)
         if written:
             inform(f"Wrote {' and '.join(map(str, written))}.")
-        results, coverage = summarise([whole, part], layout, settings.resampling), _coverage(rows)
+        scored = Scored(inputs, inputs.layout, [whole, part])
+        results, coverage = summarise(scored, run.resampling), _coverage(rows)
         content = {
             "results": results,
             "coverage": coverage,
@@ -70,33 +72,32 @@ def run_q2(
             "rows": len(rows),
         }
         report = partial(q2_report, table.name, [whole, part], results, coverage)
-        return Result(
-            "q2", content, report=report, inputs=table.paths, settings=settings, notices=notices
-        )
+        return run.result("q2", content, report)
 
 
-def _scored(table: Table, choice: Choice, settings: Settings) -> _Outcome:
-    whole = Workload(
-        table, map_fields(table, settings.map), [choice], replace(settings, explain=True)
-    )
-    workload = whole.sampled()
-    workload.announce()
-    [column] = workload.run()
-    ids = settings.sampled(whole.size).tolist()
-    return q2_steps.from_explanations(workload, column, ids), column, workload.layout
+def _scored(table: Table, choice: Choice, run: Session) -> _Outcome:
+    whole = run.workload(table, [Request.of(choice)])
+    scored = whole.sampled().score(explain=True)
+    [column] = [measure.computed for measure in scored.measures if measure.computed]
+    ids = scored.rows.positions.tolist()
+    return q2_steps.from_explanations(scored.rows, column, ids), column, scored.rows
 
 
-def _rescored(table: Table, choice: Choice, metric: Q2, settings: Settings) -> _Outcome:
+def _rescored(table: Table, choice: Choice, metric: Q2, run: Session) -> _Outcome:
     check_choices([choice])
-    if settings.map:
+    if run.options["map"]:
         raise InputError(f"{table.name} is a steps file, whose columns are fixed. Leave out --map.")
     rows = q2_steps.read_steps(table)
-    rows = [rows[at] for at in settings.sampled(len(rows))]
+    rows = [rows[at] for at in sample_of(len(rows), run.options["sample"])]
     inform(f"{table.name} is a steps file, so only the NLI stage is run.")
-    metric.hardware = settings.hardware
-    column = q2_steps.rescore(metric, choice.label, rows, settings.progress)
+    metric.hardware = run.execution.hardware
+    column = q2_steps.rescore(metric, choice.label, rows, run.execution.progress)
     responses = q2_steps.scores_table(rows, column)
-    return rows, column, Workload(responses, map_fields(responses, {}), [], settings).layout
+    return (
+        rows,
+        column,
+        Workload.plan(responses, run.mapping(responses), [], run.options, run.execution).rows,
+    )
 
 
 def _coverage(rows: Sequence[Questioned]) -> dict[str, int]:

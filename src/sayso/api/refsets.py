@@ -10,15 +10,17 @@ from typing import Any
 from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.refsets.curve import reference_curves
-from sayso.api.meta import share_file_options
-from sayso.api.options import Options, names_in, running
+from sayso.api.options import names_in
 from sayso.api.result import Result
+from sayso.api.session import running
 from sayso.compat.duc.correlations import Figures, correlations, differences
 from sayso.compat.duc.output import correlation_tables, difference_tables, write_files
 from sayso.compat.duc.tables import read_human_scores, read_rouge_scores
 from sayso.errors import InputError
 from sayso.io.atomic import real_path
+from sayso.options import Options, ResamplingOptions
 from sayso.report.pages.refsets import curve_report, study_report
+from sayso.scoring.requests import Request
 from sayso.scoring.selection import choose, listed
 
 
@@ -36,37 +38,26 @@ def curve(
     rescore: bool,
     options: Options,
 ) -> Result:
-    with running(options) as (settings, notices):
-        choices = [choose(metric, allow_part=True) for metric in listed(metrics)]
-        expected = [*names_in(human), *names_in(on)]
-        for_data, for_labels = share_file_options(settings, data, labels)
-        table = for_data.open(data, expected)
-        second = None if labels is None else for_labels.open(labels, expected)
+    with running(options) as run:
+        requests = [Request.of(choose(metric, allow_part=True)) for metric in listed(metrics)]
+        table, second = run.open_with_labels(data, labels, [*names_in(human), *names_in(on)])
         columns = [*table.columns, *(second.columns if second else ())]
         humans, keys = names_in(human, whole=columns), names_in(on, whole=columns)
         question = Question(
             humans=humans, labels=second, on=keys, positive=positive, statistic=statistic
         )
+        workload = run.workload(table, requests, humans)
         found = reference_curves(
-            table, choices, question, settings, most=up_to, draws=subsets, rescore=rescore
+            workload, question, run.resampling, most=up_to, draws=subsets, rescore=rescore
         )
         content = {
             "results": found.results,
             "metrics": {one.pairs.label: one.pairs.describe() for one in found.scores},
-            "mapping": found.workload.mapping.to_dict(),
-            "rows": found.workload.size,
+            "mapping": workload.rows.mapping.to_dict(),
+            "rows": len(found.workload.rows),
             "subsets": subsets,
         }
-        inputs = [*table.paths, *(second.paths if second else ())]
-        report = partial(curve_report, found)
-        return Result(
-            "refsets curve",
-            content,
-            report=report,
-            inputs=inputs,
-            settings=settings,
-            notices=notices,
-        )
+        return run.result("refsets curve", content, partial(curve_report, found))
 
 
 def _flat(tables: Mapping[str, Figures], value_key: str) -> list[dict[str, Any]]:
@@ -102,15 +93,15 @@ def correlate(
     output: Path | None,
     pairwise: bool,
     intervals: bool,
-    options: Options,
+    options: ResamplingOptions,
 ) -> Result:
-    with running(options) as (settings, notices):
+    with running(options) as run:
         paths = _by_name([*([standard] if standard else []), *scores])
         found = correlations(
             read_human_scores(human),
             {name: read_rouge_scores(path) for name, path in paths.items()},
             pairwise=pairwise,
-            resampling=settings.resampling if intervals else None,
+            resampling=run.resampling if intervals else None,
         )
         gaps = {
             name: differences(figures, found[standard.stem])
@@ -135,11 +126,7 @@ def correlate(
             }
             write_files(output, texts, inputs)
         results, changes = _flat(found, "value"), _flat(gaps, "difference")
-        return Result(
-            "refsets correlate",
-            {"results": results, "differences": changes, "pairwise": pairwise},
-            report=partial(study_report, results, changes, pairwise=pairwise),
-            inputs=inputs,
-            settings=settings,
-            notices=notices,
-        )
+        run.inputs.extend(inputs)
+        content = {"results": results, "differences": changes, "pairwise": pairwise}
+        report = partial(study_report, results, changes, pairwise=pairwise)
+        return run.result("refsets correlate", content, report)

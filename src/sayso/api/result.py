@@ -14,7 +14,6 @@ from sayso.io.atomic import check_output, write_text
 from sayso.report import export
 from sayso.report.document import Report
 from sayso.report.terminal import report_text
-from sayso.scoring.settings import Settings
 from sayso.version import __version__
 
 if TYPE_CHECKING:
@@ -30,25 +29,19 @@ def data_frame(rows: Iterable[Mapping[str, Any]]) -> "pandas.DataFrame":
     return pandas.DataFrame(list(rows))
 
 
+def envelope(command: str, content: Mapping[str, Any], notices: Sequence[str]) -> dict[str, Any]:
+    """Give the object that every command's `--json` prints."""
+    versions = {"format_version": FORMAT_VERSION, "sayso_version": __version__}
+    return dict(strict_json.plain({"command": command, **content, "notices": notices, **versions}))
+
+
 class Result:
     """Findings as flat rows under `results`, and a report of them."""
 
     def __init__(
-        self,
-        command: str,
-        content: Mapping[str, Any],
-        *,
-        report: Callable[[], Report],
-        inputs: Iterable[Path],
-        settings: Settings,
-        notices: Sequence[str],
+        self, content: dict[str, Any], report: Callable[[], Report], inputs: Iterable[Path]
     ) -> None:
-        run = {name: getattr(settings, name) for name in ("seed", "resamples", "sample")}
-        versions = {"format_version": FORMAT_VERSION, "sayso_version": __version__}
-        self._content: dict[str, Any] = strict_json.plain(
-            {"command": command, **content, **run, "notices": notices, **versions}
-        )
-        self._build_report, self._inputs = report, tuple(inputs)
+        self._content, self._build_report, self._inputs = content, report, tuple(inputs)
 
     @property
     def results(self) -> list[dict[str, Any]]:

@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sayso.analysis.explained import explained_rows
-from sayso.analysis.measures import ComputedMeasures
+from sayso.analysis.slices import slices_of
+from sayso.analysis.standing_out import summarise_slices
 from sayso.analysis.summary import summarise
-from sayso.api.options import FilePath, Metrics, Options, running
+from sayso.api.options import FilePath, Metrics, Names, names_in
 from sayso.api.result import Result, Rows
+from sayso.api.session import running
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, together
-from sayso.io.columns import map_fields
 from sayso.io.compact import LOG_NUMBER, TURN_COLUMNS, compacted, noting_repeats
 from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.metrics.catalogue import METRICS
 from sayso.notices import inform
+from sayso.options import Options
 from sayso.report.pages.scores import score_report
-from sayso.scoring.column import ScoreColumn, possible_columns
+from sayso.report.pages.slices import with_score_slices
+from sayso.scoring.column import possible_columns
+from sayso.scoring.requests import Request
+from sayso.scoring.rows import InputRows
+from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, choose, default_metrics, listed
 from sayso.scoring.workload import Workload
 
@@ -62,6 +67,7 @@ def score(
     overwrite: bool = False,
     explain: bool = False,
     compact: bool = False,
+    slice: Names = None,
     **options: Unpack[Options],
 ) -> ScoreResult:
     """Score each row of a file, a list of dicts or a data frame.
@@ -71,82 +77,52 @@ def score(
     in memory. `overwrite` lets scores replace input columns of the same name. `explain` adds
     each claim, with its score and its evidence, for the metrics that can give them. With
     `unit="turns"`, `compact` writes each log to `output` once, and not on each of its turns' rows.
+    `slice` names columns for whose values the figures are given too.
     """
-    hold_rows = output is None
-    return run_score(
-        data,
-        metrics,
-        output,
-        overwrite,
-        options,
-        hold_rows=hold_rows,
-        explain=explain,
-        compact=compact,
-    )
-
-
-def run_score(
-    data: Any,
-    metrics: Metrics,
-    output: FilePath | None,
-    overwrite: bool,
-    options: Options,
-    *,
-    hold_rows: bool,
-    explain: bool = False,
-    compact: bool = False,
-) -> ScoreResult:
-    with running(options) as (settings, notices):
+    with running(options) as run:
         choices = [choose(metric) for metric in listed(metrics)]
-        table = settings.open(data)
-        table = table.in_memory() if hold_rows else table
+        table = run.open(data, names_in(slice))
         if output is not None:
             writer_for(Path(output))
             for path in (Path(output), sidecar_path(Path(output))):
                 check_output(path, table.paths)
-        mapping = map_fields(table, settings.map)
+        mapping = run.mapping(table)
         choices = choices or list(map(choose, default_metrics(mapping.fields, table.columns)))
         if explain:
             _check_explainable(choices)
-        workload = Workload(table, mapping, choices, replace(settings, explain=explain)).sampled()
+        requests = list(map(Request.of, choices))
+        workload = Workload.plan(table, mapping, requests, run.options, run.execution).sampled()
         replaced = _replaced_columns(workload, overwrite)
         if compact:
-            _check_compactable(workload, output)
+            _check_compactable(workload.rows, output)
         inherited = read_sidecar(table) if output is not None else {}
-        workload.announce()
+        workload.rows.announce()
+        slices = slices_of(workload.rows, names_in(slice, whole=table.columns))
 
-        measures = ComputedMeasures(workload)
-        scored = _scored_table(workload, measures.columns, replaced)
-        described = {measure.label: measure.describe() for measure in measures}
+        scored = workload.score(explain=explain)
+        rows, described = _scored_table(scored, replaced), scored.describe()
         if output is not None:
             kept = {name: entry for name, entry in inherited.items() if name not in replaced}
             with together():
-                write_table(Path(output), _as_written(scored, workload, compact))
+                write_table(Path(output), _as_written(rows, scored.rows, compact))
                 write_sidecar(
                     Path(output),
-                    rows=scored.size,
-                    metrics=kept | described,
+                    rows=rows.size,
+                    metrics=kept | described["metrics"],
                     mapping=mapping.to_dict(),
                     chosen=mapping.chosen,
                 )
             inform(f"Wrote {output} and {sidecar_path(Path(output))}.")
-        results = summarise(measures, workload.layout, settings.resampling)
-        explained = explained_rows(workload, measures) if explain else []
-        result = ScoreResult(
-            "score",
-            {
-                "results": results,
-                "metrics": described,
-                "mapping": mapping.to_dict(),
-                "rows": scored.size,
-                **({"explanations": explained} if explain else {}),
-            },
-            report=partial(score_report, table.name, measures, results, explained),
-            inputs=table.paths,
-            settings=settings,
-            notices=notices,
+        results = summarise(scored, run.resampling)
+        sliced = summarise_slices(scored, slices, run.resampling)
+        explained = explained_rows(scored) if explain else []
+        content = {"results": results + sliced, **described}
+        content |= {"explanations": explained} if explain else {}
+        report = partial(score_report, table.name, scored.measures, results, explained)
+        result = run.result(
+            "score", content, lambda: with_score_slices(report(), sliced), ScoreResult
         )
-    result._scored = scored
+    result._scored = rows
     result._index = data.index if hasattr(data, "iloc") else None
     return result
 
@@ -157,22 +133,22 @@ def _check_explainable(choices: Sequence[Choice]) -> None:
         raise InputError(f"--explain needs a metric that checks claims one by one: {able}.")
 
 
-def _check_compactable(workload: Workload, output: FilePath | None) -> None:
-    if output is None or workload.settings.unit != "turns":
+def _check_compactable(rows: InputRows, output: FilePath | None) -> None:
+    if output is None or rows.reader.unit != "turns":
         raise InputError(
             "--compact shortens the file that --unit turns writes. Add both that and -o."
         )
-    columns = set(workload.table.columns)
+    columns = set(rows.table.columns)
     if LOG_NUMBER in columns and not columns.issuperset(TURN_COLUMNS):
         raise InputError(
-            f"{workload.table.name}: --compact adds the column {LOG_NUMBER}. Rename the file's own."
+            f"{rows.table.name}: --compact adds the column {LOG_NUMBER}. Rename the file's own."
         )
 
 
-def _as_written(scored: Table, workload: Workload, compact: bool) -> Table:
-    if workload.settings.unit != "turns":
+def _as_written(scored: Table, rows: InputRows, compact: bool) -> Table:
+    if rows.reader.unit != "turns":
         return scored
-    return (compacted if compact else noting_repeats)(scored, workload.mapping.log_columns)
+    return (compacted if compact else noting_repeats)(scored, rows.mapping.log_columns)
 
 
 def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
@@ -181,23 +157,25 @@ def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
         raise InputError(
             f"Two metrics would write the column {twice[0]!r}. Rename one with :as=NAME."
         )
-    clashes = [name for name in added if name in workload.reader.columns]
+    clashes = [name for name in added if name in workload.rows.reader.columns]
     if clashes and not overwrite:
         raise InputError(
-            f"{workload.table.name} already has {quoted(clashes)}. Replace with --overwrite, or "
-            f"rename the new scores, as in {workload.choices[0].metric.name}:as=NAME."
+            f"{workload.rows.table.name} already has {quoted(clashes)}. Replace with --overwrite, "
+            f"or rename the new scores, as in {workload.choices[0].metric.name}:as=NAME."
         )
     return set(clashes)
 
 
-def _scored_table(workload: Workload, columns: Sequence[ScoreColumn], replaced: set[str]) -> Table:
+def _scored_table(scored: Scored, replaced: set[str]) -> Table:
+    columns = [measure.computed for measure in scored.measures if measure.computed]
+
     def read() -> Iterator[Row]:
-        for position, row in enumerate(workload.rows()):
-            cells = {key: value for key, value in row.cells.items() if key not in replaced}
+        for position, (place, given) in enumerate(scored.rows.rows()):
+            cells = {k: v for k, v in given.items() if k not in replaced} if replaced else {**given}
             for column in columns:
                 cells.update(column.cells(position))
-            yield Row(row.place, cells)
+            yield Row(place, cells)
 
-    names = [name for name in workload.reader.columns if name not in replaced]
+    names = [name for name in scored.rows.reader.columns if name not in replaced]
     names += [name for column in columns for name in column.cells(0)]
-    return Table(workload.table.name, tuple(names), workload.size, read)
+    return Table(scored.rows.table.name, tuple(names), len(scored), read)

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from sayso.api.options import Options, running
 from sayso.api.result import Result
+from sayso.api.session import running
 from sayso.errors import InputError, require
 from sayso.io.atomic import check_output
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.faithfulness.metric import Faithfulness
 from sayso.models.weights import CARD
+from sayso.options import FileOptions, Options, flags_of
 from sayso.report.pages.training import training_report
 from sayso.scoring.selection import choose
 from sayso.training.corpus import read_corpora
@@ -46,7 +47,7 @@ def run_training(
     overwrite: bool,
     options: Options,
 ) -> Result:
-    with running(options) as (settings, notices):
+    with running(options) as run:
         metric, folder = _trainable(spec), folder.expanduser()
         check_output(folder / CARD)
         if not overwrite and ((folder / CARD).exists() or any(folder.glob("*.safetensors"))):
@@ -56,34 +57,33 @@ def run_training(
                 raise InputError(f"{flag} must be at least {least}, not {number}.")
         names = list(dict.fromkeys(corpora))
         flags = [("--corpus", name) for name in names]
-        flags += [("--map", f"{field}={column}") for field, column in settings.map.items()]
-        given = {"human": human, "sheet": settings.sheet, "encoding": settings.encoding}
-        given |= {"header-row": settings.header_row, "delimiter": settings.delimiter}
-        given |= {"epochs": epochs, "examples": examples, "seed": settings.seed, "output": "DIR"}
+        flags += [("--map", f"{field}={column}") for field, column in run.options["map"].items()]
+        given: dict[str, object] = {"human": human}
+        given |= {name.replace("_", "-"): options.get(name) for name in flags_of(FileOptions)}
+        given |= {
+            "epochs": epochs,
+            "examples": examples,
+            "seed": run.options["seed"],
+            "output": "DIR",
+        }
         flags += [(f"--{flag}", str(value)) for flag, value in given.items() if value is not None]
         command = shlex.join(["sayso", "train", spec, *(word for pair in flags for word in pair)])
 
         from sayso.training.run import Plan, train_metric
 
-        plan = Plan(folder, settings.hardware, settings.seed, epochs, examples, command)
+        plan = Plan(folder, run.execution.hardware, run.options["seed"], epochs, examples, command)
         if isinstance(metric, Faithfulness):
             from sayso.training.faithfulness.run import train_faithfulness
 
             files = [name for name in names if name != _SYNTHETIC]
-            labelled = [list(labelled_rows(name, settings, human)) for name in files]
+            labelled = [list(labelled_rows(name, run.options, human)) for name in files]
             card = train_faithfulness(metric, labelled, plan, rebuild=_SYNTHETIC in names).card
         else:
-            card = train_metric(metric, read_corpora(names, settings, human), plan).card
+            card = train_metric(metric, read_corpora(names, run.options, human), plan).card
         content = {
             "results": [{"metric": metric.name, **row} for row in card["results"]],
             "weights": str(folder),
             "corpora": card["corpora"],
         }
-        return Result(
-            "train",
-            content,
-            report=partial(training_report, card, folder),
-            inputs=map(Path, names),
-            settings=settings,
-            notices=notices,
-        )
+        run.inputs.extend(map(Path, names))
+        return run.result("train", content, partial(training_report, card, folder))

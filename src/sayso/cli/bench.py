@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 import sayso
 from sayso.cli.output import Reporting
-from sayso.cli.shared import MetricNames, Running, Statistic
+from sayso.cli.shared import MetricNames, Statistic
+from sayso.options import RunOptions
 
 
 class _Unit(StrEnum):
@@ -17,7 +18,7 @@ class _Unit(StrEnum):
 
 
 def bench(
-    running: Running,
+    options: RunOptions,
     reporting: Reporting,
     names: Annotated[
         list[str], Argument(help="Data sets, or suites: llm, dialogue, true, summaries.")
@@ -45,6 +46,6 @@ def bench(
             statistic=statistic,
             unit=None if unit is None else unit.value,
             outputs=outputs,
-            **running.run_options(),
+            **options,
         )
     )

@@ -50,7 +50,7 @@ def show(context: Context, as_json: AsJson = False) -> None:
     counts, sizes = _scores(folder), _sizes(folder)
     if as_json:
         results = [{"signature": text, "n": count} for text, count in counts.items()]
-        print_json({"results": results, "folder": folder, "bytes": sum(sizes.values())})
+        print_json("cache", {"results": results, "folder": folder, "bytes": sum(sizes.values())})
         return
     print(f"{folder}: {_summary(sizes)}.")
     if counts:

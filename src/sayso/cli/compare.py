@@ -7,7 +7,8 @@ from typer import Argument, Exit, Option
 
 import sayso
 from sayso.cli.output import Reporting
-from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Reading
+from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Slices
+from sayso.options import Options
 
 
 class By(StrEnum):
@@ -18,7 +19,7 @@ class By(StrEnum):
 
 
 def compare(
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     files: Annotated[list[str], Argument(help="OLD NEW..., or one file with several systems.")],
     metric: ColumnsOrMetrics = None,
@@ -33,6 +34,7 @@ def compare(
         float, Option(metavar="SIZE", help="A loss up to this size does not fail the gate.")
     ] = 0.0,
     lower_is_better: LowerIsBetter = None,
+    slices: Slices = None,
 ) -> None:
     """Test whether a new version is really better than an old one."""
     reporting.check(files)
@@ -45,7 +47,8 @@ def compare(
         fail_if_worse=fail_if_worse,
         margin=margin,
         lower_is_better=lower_is_better,
-        **reading.options(),
+        slice=slices,
+        **options,
     )
     reporting.deliver(result)
     if result.failed:

@@ -19,7 +19,7 @@ def list_sets(plugins: Plugins, as_json: AsJson = False) -> None:
     from sayso.report.terminal import print_grid, standard_output
 
     if as_json:
-        print_json(sayso.list_datasets().to_dict())
+        print_json("data list", sayso.list_datasets().to_dict())
     else:
         print_grid(standard_output(), datasets_grid(sayso.list_datasets()))
 
@@ -50,7 +50,7 @@ def fetch(
     if failed:
         raise SaysoError(f"Could not get {', '.join(failed)}. The notes above say why.")
     if as_json:
-        print_json({"results": fetched})
+        print_json("data fetch", {"results": fetched})
 
 
 def export(
@@ -71,4 +71,6 @@ def export(
     write_table(output, table)
     inform(f"Wrote {counted(table.size, 'row')} to {output}.")
     if as_json:
-        print_json({"results": [{"name": table.name, "rows": table.size, "output": output}]})
+        print_json(
+            "data export", {"results": [{"name": table.name, "rows": table.size, "output": output}]}
+        )

@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from sayso.cli.output import Reporting
-from sayso.cli.shared import MetricNames, Running
+from sayso.cli.shared import MetricNames
+from sayso.options import RunOptions
 
 
 def demo(
-    running: Running,
+    options: RunOptions,
     reporting: Reporting,
     folder: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="Where the scores and the report go.")
@@ -22,4 +23,4 @@ def demo(
 
     reporting.html = reporting.html or folder / "report.html"
     reporting.check([], folder / "scored.csv")
-    reporting.deliver(demo(folder, metric, **running.run_options()))
+    reporting.deliver(demo(folder, metric, **options))

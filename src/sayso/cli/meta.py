@@ -8,9 +8,10 @@ from typer import Argument, Option
 
 import sayso
 from sayso.cli.output import Reporting
-from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Reading, Statistic
+from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Slices, Statistic
 from sayso.errors import InputError
 from sayso.notices import notice
+from sayso.options import Options
 
 _TRUE_THRESHOLD = 0.5
 
@@ -37,7 +38,7 @@ def _numbers(text: str) -> list[float]:
 
 def meta(
     true: TrueFlags,
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     file: Annotated[str | None, Argument(help="The responses or scores to check.")] = None,
     human: Annotated[
@@ -63,6 +64,7 @@ def meta(
     ] = None,
     statistic: Statistic = "spearman",
     lower_is_better: LowerIsBetter = None,
+    slices: Slices = None,
 ) -> None:
     """Measure how well metrics agree with people's ratings."""
     from sayso.compat.true_report import write_true_report
@@ -88,8 +90,9 @@ def meta(
         thresholds=cutoffs,
         statistic=statistic,
         lower_is_better=lower_is_better,
-        **reading.options(),
+        slice=slices,
+        **options,
     )
     if true.output_path:
-        write_true_report(true.output_path, result.results)
+        write_true_report(true.output_path, [row for row in result.results if "slice" not in row])
     reporting.deliver(result)

@@ -21,6 +21,6 @@ def metrics(
 
     entries = [metric_entry(METRICS.get(name))] if name else list_metrics()
     if as_json:
-        print_json({"results": entries})
+        print_json("metrics", {"results": entries})
     else:
         print_grid(standard_output(), metric_grid(entries[0]) if name else metrics_grid(entries))

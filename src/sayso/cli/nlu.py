@@ -1,7 +1,6 @@
 """`sayso nlu`."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,8 @@ from typer import Argument, Option
 
 from sayso.cli.nlu_models import predict, submit, train
 from sayso.cli.output import Reporting, print_json
-from sayso.cli.shared import AsJson, Delimiter, Encoding, HeaderRow, Sheet
+from sayso.cli.shared import AsJson
+from sayso.options import FileOptions, ResamplingOptions
 
 
 def data(
@@ -23,21 +23,12 @@ def data(
 
     written = write_benchmark(output, tasks, overwrite=overwrite)
     if as_json:
-        print_json(written)
-
-
-@dataclass
-class Evaluating:
-    sheet: Sheet = None
-    encoding: Encoding = None
-    header_row: HeaderRow = None
-    delimiter: Delimiter = None
-    seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0
-    resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000
+        print_json("nlu data", written)
 
 
 def evaluate(
-    options: Evaluating,
+    reading: FileOptions,
+    resampling: ResamplingOptions,
     reporting: Reporting,
     files: Annotated[
         list[str],
@@ -56,7 +47,7 @@ def evaluate(
 
     reporting.check(files)
     result = nlu_evaluate.evaluate(
-        files, few=few, true=true, predicted=predicted or (), text=text, **asdict(options)
+        files, few=few, true=true, predicted=predicted or (), text=text, **reading, **resampling
     )
     reporting.deliver(result)
 

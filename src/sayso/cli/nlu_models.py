@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sayso.cli.output import print_json
-from sayso.cli.shared import AsJson, Delimiter, Encoding, HeaderRow, Sheet, column_map
+from sayso.cli.shared import AsJson, column_map
 from sayso.errors import InputError
 from sayso.notices import collecting, printable
+from sayso.options import FileOptions
 
 
 def _flag(name: str, metavar: str | None, text: str) -> Any:
@@ -49,10 +50,6 @@ class Data:
         str | None, _flag("mlm_data_path", "FILE", "Text for MLM, or `pooled` for DialoGLUE's.")
     ] = None
     columns: Columns = None
-    sheet: Sheet = None
-    encoding: Encoding = None
-    header_row: HeaderRow = None
-    delimiter: Delimiter = None
 
 
 @dataclass
@@ -108,6 +105,7 @@ class Recipe:
 
 def train(
     data: Data,
+    files: FileOptions,
     recipe: Recipe,
     output: Annotated[
         Path, Option("--output", "--output_dir", "-o", metavar="DIR", help="The model's folder.")
@@ -143,10 +141,7 @@ def train(
         mlm=data.mlm_data_path,
         kind=data.task,
         shots=data.shots,
-        sheet=data.sheet,
-        encoding=data.encoding,
-        header_row=data.header_row,
-        delimiter=data.delimiter,
+        **files,
         columns=column_map(data.columns),
     )
     result = nlu_train.train(
@@ -160,7 +155,7 @@ def train(
         overwrite=overwrite,
     )
     if as_json:
-        print_json(result)
+        print_json("nlu train", result)
         return
     for row in result["results"]:
         value = "undefined" if row["value"] is None else f"{row['value']:.4f}"
@@ -169,6 +164,7 @@ def train(
 
 
 def predict(
+    files: FileOptions,
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder from `sayso nlu train`.")],
     file: Annotated[str, Argument(help="A table with a `text` column; - is standard input.")],
     output: Annotated[
@@ -178,10 +174,6 @@ def predict(
         str | None, Option(metavar="FILE", help="Examples of more intents, with no retraining.")
     ] = None,
     columns: Columns = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header_row: HeaderRow = None,
-    delimiter: Delimiter = None,
     device: Device = "auto",
     batch_tokens: BatchTokens = None,
 ) -> None:
@@ -198,10 +190,7 @@ def predict(
         output,
         hardware,
         examples=examples,
-        sheet=sheet,
-        encoding=encoding,
-        header_row=header_row,
-        delimiter=delimiter,
+        **files,
         columns=column_map(columns),
     )
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from sayso.cli.shared import AsJson, json_stream
+from sayso.cli.shared import AsJson, json_run
 from sayso.errors import InputError
 from sayso.notices import counted, inform
 
@@ -15,10 +15,17 @@ if TYPE_CHECKING:
     from sayso.api.result import Result
 
 
-def print_json(content: Any) -> None:
+def _print_object(content: dict[str, Any]) -> None:
     from sayso.io import strict_json
 
-    print(strict_json.dumps(content, indent=2, ascii_only=True), file=json_stream.get())
+    print(strict_json.dumps(content, indent=2, ascii_only=True), file=json_run.get()[0])
+
+
+def print_json(command: str, content: dict[str, Any]) -> None:
+    """Print the findings of a command that has no report."""
+    from sayso.api.result import envelope
+
+    _print_object(envelope(command, content, content.get("notices", json_run.get()[1])))
 
 
 @dataclass
@@ -62,7 +69,7 @@ class Reporting:
             saved = result.save_plots(self.plots, format=self.plot_format)
             written.append(f"{counted(len(saved), 'plot')} in {self.plots}")
         if self.as_json:
-            print_json(result.to_dict())
+            _print_object(result.to_dict())
         else:
             print_report(standard_output(), result._report)
         if written:

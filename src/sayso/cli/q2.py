@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting
-from sayso.cli.shared import Reading
 from sayso.errors import InputError
+from sayso.options import Options
 
 
 def q2(
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     file: Annotated[
         str, Argument(help="Responses with their sources, or a steps file to rescore.")
@@ -35,4 +35,4 @@ def q2(
         raise InputError("--steps and --output have the same name. Give each its own file.")
     for path in (steps, output):
         reporting.check([file], path)
-    reporting.deliver(run_q2(file, metric, steps, output, reading.options()))
+    reporting.deliver(run_q2(file, metric, steps, output, options))

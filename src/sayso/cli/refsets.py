@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from sayso.cli.output import Reporting, print_json
 from sayso.cli.rouge import Exceptions, ExceptionTable, Words
-from sayso.cli.shared import AsJson, MetricNames, Reading
+from sayso.cli.shared import AsJson, MetricNames
+from sayso.options import Options, ResamplingOptions
 
 if TYPE_CHECKING:
     from sayso.text.perl_tokens import Tokeniser
@@ -42,13 +43,13 @@ class Wording:
         return words.tokeniser()
 
 
-def _finish(rows: list[dict[str, Any]], as_json: bool) -> None:
+def _finish(job: str, rows: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
-        print_json({"results": rows})
+        print_json(f"refsets {job}", {"results": rows})
 
 
 def curve(
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     file: Annotated[str, Argument(help="Rated responses, each with several references.")],
     human: Annotated[list[str], Option(metavar="COLUMN", help="People's ratings or labels.")],
@@ -83,7 +84,7 @@ def curve(
         up_to=up_to,
         subsets=subsets,
         rescore=rescore,
-        options=reading.options(),
+        options=options,
     )
     reporting.deliver(result)
 
@@ -120,7 +121,7 @@ def score(
         whole_references=whole_references,
         seed=seed,
     )
-    _finish(rows, as_json)
+    _finish("score", rows, as_json)
 
 
 def between(
@@ -134,7 +135,9 @@ def between(
     from sayso.compat.duc.jobs import score_authors
 
     tokeniser = wording.tokeniser()
-    _finish(score_authors(references, output, authors=authors, tokeniser=tokeniser), as_json)
+    _finish(
+        "between", score_authors(references, output, authors=authors, tokeniser=tokeniser), as_json
+    )
 
 
 def humans(
@@ -146,10 +149,11 @@ def humans(
     """Average DUC's judgements by system and length."""
     from sayso.compat.duc.jobs import average_judgements
 
-    _finish(average_judgements(table, output, year=year), as_json)
+    _finish("humans", average_judgements(table, output, year=year), as_json)
 
 
 def correlate(
+    options: ResamplingOptions,
     reporting: Reporting,
     human: Annotated[Path, Argument(help="The table that `humans` writes.")],
     scores: Annotated[list[Path], Argument(help="Tables that `score` writes.")],
@@ -163,8 +167,6 @@ def correlate(
         bool, Option("--pairwise", help="Correlate the differences between pairs of systems.")
     ] = False,
     intervals: Annotated[bool, Option("--intervals", help="Add 95% intervals.")] = False,
-    seed: Annotated[int, Option(metavar="N", help="Seed of the intervals.")] = 0,
-    resamples: Annotated[int, Option(metavar="N", help="Draws per interval.")] = 1000,
 ) -> None:
     """Correlate DUC systems' ROUGE scores with people's."""
     from sayso.api import refsets
@@ -177,7 +179,7 @@ def correlate(
         output=output,
         pairwise=pairwise,
         intervals=intervals,
-        options={"seed": seed, "resamples": resamples},
+        options=options,
     )
     reporting.deliver(result)
 
@@ -192,9 +194,9 @@ def convert(
     as_json: AsJson = False,
 ) -> None:
     """Convert summaries between SEE and plain text."""
-    from sayso.api import duc
+    from sayso.compat.duc import jobs as duc
 
-    _finish(duc.convert(folder, output, to_see=to == "see", resplit=resplit), as_json)
+    _finish("convert", duc.convert(folder, output, to_see=to == "see", resplit=resplit), as_json)
 
 
 SUBCOMMANDS: dict[str, Callable[..., None]] = {

@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import sayso
 from sayso.cli.output import Reporting
-from sayso.cli.shared import MetricNames, Reading
+from sayso.cli.shared import MetricNames, Slices
 from sayso.errors import InputError
+from sayso.options import Options
 
 
 def score(
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     file: Annotated[
         str | None,
@@ -31,6 +33,7 @@ def score(
     compact: Annotated[
         bool, Option("--compact", help="With --unit turns, write each log once, not on every row.")
     ] = False,
+    slices: Slices = None,
     responses: Annotated[
         str | None, Option(metavar="FILE", help="In place of FILE: one response a line.")
     ] = None,
@@ -39,22 +42,20 @@ def score(
     ] = None,
 ) -> None:
     """Score each row, and print each system's value with its interval."""
-    from sayso.api.score import run_score
     from sayso.io.formats.aligned import AlignedFiles
 
     if (file is None) == (responses is None) or (references and responses is None):
         raise InputError("Give either FILE, or --responses FILE with any --references FILE...")
     reporting.check([file, responses, *(references or ())], output)
     data = file if responses is None else AlignedFiles(responses, references or ())
-    reporting.deliver(
-        run_score(
-            data,
-            metric,
-            output,
-            overwrite,
-            reading.options(),
-            hold_rows=False,
-            explain=explain,
-            compact=compact,
-        )
+    result = sayso.score(
+        data,
+        metric,
+        output=output,
+        overwrite=overwrite,
+        explain=explain,
+        compact=compact,
+        slice=slices,
+        **options,
     )
+    reporting.deliver(result)

@@ -2,22 +2,21 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import Annotated, Any, Literal, TextIO, cast, get_args, get_origin, is_typeddict
 
 from typer import Option
 
 from sayso.cli.plugins import load_plugin
 from sayso.errors import InputError
-
-if TYPE_CHECKING:
-    from sayso.api.options import Options, RunOptions
+from sayso.notices import collecting
+from sayso.options import Flag, flags_of
 
 MetricNames = Annotated[
     list[str] | None,
@@ -37,23 +36,15 @@ Statistic = Annotated[
     Option(metavar="NAME", help="Rank metrics by pearson, spearman, kendall or pairwise_accuracy."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding.")]
-HeaderRow = Annotated[
-    int | None,
-    Option(metavar="N", help="The header's line or row. Rows in doubt below it are then records."),
-]
-Delimiter = Annotated[
-    str | None, Option(metavar="CHAR", help="What separates cells: a character, tab or space.")
+Slices = Annotated[
+    list[str] | None,
+    Option(
+        "--slice", metavar="COLUMN", help="Give the figures for each value too. May be repeated."
+    ),
 ]
 
-json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
-
-
-class Unit(StrEnum):
-    last = "last"
-    turns = "turns"
-    dialogue = "dialogue"
+json_run: ContextVar[tuple[TextIO, list[str]]] = ContextVar("json_run")
+"""Under --json: the real standard output, and the notices so far."""
 
 
 @dataclass
@@ -68,34 +59,6 @@ class Plugins:
             load_plugin(path)
 
 
-@dataclass
-class Running(Plugins):
-    sample: Annotated[int | None, Option(metavar="N", help="Use a fixed sample of N rows.")] = None
-    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
-    batch_tokens: Annotated[
-        int | None, Option(metavar="N", help="Tokens per model batch. Lower it to save memory.")
-    ] = None
-    workers: Annotated[int, Option(metavar="N", help="Score in N processes.")] = 1
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Score on this Dask scheduler's workers.")
-    ] = None
-    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor keep scores.")] = False
-    seed: Annotated[int, Option(metavar="N", help="Seed of intervals and tests.")] = 0
-    resamples: Annotated[int, Option(metavar="N", help="Draws per interval or test.")] = 1000
-
-    def run_options(self) -> "RunOptions":
-        return {
-            "sample": self.sample,
-            "device": self.device,
-            "batch_tokens": self.batch_tokens,
-            "workers": self.workers,
-            "scheduler": self.scheduler,
-            "cache": not self.no_cache,
-            "seed": self.seed,
-            "resamples": self.resamples,
-        }
-
-
 def column_map(texts: list[str] | None) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for text in texts or ():
@@ -106,64 +69,79 @@ def column_map(texts: list[str] | None) -> dict[str, str]:
     return mapping
 
 
-@dataclass
-class Reading(Running):
-    column_map: Annotated[
-        list[str] | None,
-        Option(
-            "--map", metavar="FIELD=COLUMN", help="Say which column holds a field. FIELD= unmaps."
-        ),
-    ] = None
-    unit: Annotated[
-        Unit, Option(help="In chat logs: the last assistant turn, each of them, or the whole.")
-    ] = Unit.last
-    keep_reasoning: Annotated[
-        bool, Option("--keep-reasoning", help="Score <think> blocks and reasoning parts too.")
-    ] = False
-    sheet: Sheet = None
-    encoding: Encoding = None
-    header_row: HeaderRow = None
-    delimiter: Delimiter = None
-
-    def options(self) -> "Options":
-        return {
-            **self.run_options(),
-            "map": column_map(self.column_map),
-            "unit": self.unit.value,
-            "keep_reasoning": self.keep_reasoning,
-            "sheet": self.sheet,
-            "encoding": self.encoding,
-            "header_row": self.header_row,
-            "delimiter": self.delimiter,
-        }
-
-
 @contextmanager
 def _reserving_standard_output() -> Iterator[None]:
     """Keep standard output for the JSON. What a plugin or a library prints goes to the log."""
-    token = json_stream.set(sys.stdout)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        json_stream.reset(token)
+    with collecting() as notices:
+        token = json_run.set((sys.stdout, notices))
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            json_run.reset(token)
+
+
+def _parameter(name: str, kind: Any, flag: Flag) -> inspect.Parameter:
+    """Spell one of `sayso.options` for the parser. A switch turns its default around."""
+    spelled, default = f"--{name.replace('_', '-')}", flag.default
+    if kind is bool:
+        spelled, default = spelled.replace("--", "--no-") if default else spelled, False
+    elif get_origin(kind) is Literal:
+        kind = cast(Any, StrEnum)(name, get_args(kind))
+    elif get_origin(kind) is Mapping:
+        kind, default = list[str] | None, None
+    elif str in get_args(kind):
+        kind = str | None
+    annotation = Annotated[kind, Option(spelled, metavar=flag.metavar, help=flag.help)]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def _value(kind: Any, flag: Flag, given: Any) -> Any:
+    if kind is bool:
+        return given != flag.default
+    if get_origin(kind) is Mapping:
+        return column_map(given)
+    return given.value if isinstance(given, Enum) else given
+
+
+def _members(group: Any) -> list[inspect.Parameter]:
+    if is_dataclass(group):
+        return list(inspect.signature(group).parameters.values())  # type: ignore[arg-type]
+    own = [_parameter(name, *declared) for name, declared in flags_of(group).items()]
+    # Whatever scores with metrics takes plugins too.
+    return [*_members(Plugins), *own] if "workers" in flags_of(group) else own
+
+
+def _built(group: Any, given: dict[str, Any]) -> Any:
+    if is_dataclass(group):
+        return group(**given)  # type: ignore[operator]
+    Plugins(given.get("plugin"))
+    return {name: _value(*declared, given[name]) for name, declared in flags_of(group).items()}
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show the parser a dataclass parameter as its fields, and the command as one object."""
+    """Show the parser a group of options as its members, and the command as one argument.
+
+    A group is a dataclass, or one of the dicts in `sayso.options`.
+    """
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {
-        one.name: one.annotation for one in own if is_dataclass(one.annotation)
+        one.name: one.annotation
+        for one in own
+        if is_dataclass(one.annotation) or is_typeddict(one.annotation)
     }
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    members = {name: _members(group) for name, group in groups.items()}
     flat = [one for one in own if one.name not in groups]
-    flat += [one for fields in members.values() for one in fields.values()]
+    flat += [one for fields in members.values() for one in fields]
 
     @wraps(command)
     def grouped(**arguments: Any) -> None:
         with _reserving_standard_output() if arguments.get("as_json") else nullcontext():
             for name, group in groups.items():
-                arguments[name] = group(**{field: arguments.pop(field) for field in members[name]})
+                given = {one.name: arguments.pop(one.name) for one in members[name]}
+                arguments[name] = _built(group, given)
             command(**arguments)
 
     parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]

@@ -5,11 +5,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting
-from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Reading
+from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter
+from sayso.options import Options
 
 
 def simulate(
-    reading: Reading,
+    options: Options,
     reporting: Reporting,
     file: Annotated[
         str, Argument(help="Labelled replies, several to each item; or a data set, as q2-cross.")
@@ -30,6 +31,4 @@ def simulate(
     from sayso.api.simulate import run_simulation
 
     reporting.check([file])
-    reporting.deliver(
-        run_simulation(file, metric, human, positive, lower_is_better, reading.options())
-    )
+    reporting.deliver(run_simulation(file, metric, human, positive, lower_is_better, options))

@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting
-from sayso.cli.shared import Delimiter, Encoding, HeaderRow, Reading, Sheet
+from sayso.cli.shared import column_map
+from sayso.options import FileOptions, with_defaults
 
 
 def train(
+    files: FileOptions,
     reporting: Reporting,
     metric: Annotated[
         str, Argument(help="A learned metric, with any options, as quality or faithfulness.")
@@ -36,14 +38,10 @@ def train(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace weights that the folder holds.")
     ] = False,
-    column_map: Annotated[
+    columns: Annotated[
         list[str] | None,
         Option("--map", metavar="FIELD=COLUMN", help="Say which column holds a field."),
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    header_row: HeaderRow = None,
-    delimiter: Delimiter = None,
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
     seed: Annotated[int, Option(metavar="N", help="Seed of the split and the training.")] = 0,
 ) -> None:
@@ -54,15 +52,7 @@ def train(
     from sayso.api.train import run_training
 
     reporting.check(corpus)
-    reading = Reading(
-        column_map=column_map,
-        sheet=sheet,
-        encoding=encoding,
-        header_row=header_row,
-        delimiter=delimiter,
-        device=device,
-        seed=seed,
-    )
+    options = with_defaults({**files, "map": column_map(columns), "device": device, "seed": seed})
     reporting.deliver(
         run_training(
             metric,
@@ -72,6 +62,6 @@ def train(
             epochs=epochs,
             examples=examples,
             overwrite=overwrite,
-            options=reading.options(),
+            options=options,
         )
     )

@@ -13,9 +13,9 @@ from sayso.metrics.consistency.q2 import Q2, Question
 from sayso.records import Record
 from sayso.scoring.checks import checked_score, settled_score
 from sayso.scoring.column import ScoreColumn
-from sayso.scoring.compute import blaming
+from sayso.scoring.compute import attribute_errors_to
+from sayso.scoring.rows import InputRows
 from sayso.scoring.runner import Progress
-from sayso.scoring.workload import Workload
 
 STEP_COLUMNS = ("id", "response", "cand", "question", "knowledge", "knowledge_ans", "score")
 _NO_QUESTION, _NO_ANSWER, _NO_SCORE = "NO_Q", "[CLS]", -1
@@ -35,14 +35,12 @@ def is_steps_file(table: Table) -> bool:
     return "knowledge_ans" in table.columns
 
 
-def from_explanations(
-    workload: Workload, column: ScoreColumn, ids: Sequence[int]
-) -> list[Questioned]:
+def from_explanations(data: InputRows, column: ScoreColumn, ids: Sequence[int]) -> list[Questioned]:
     """`ids` are the rows' places in the whole input, from 0."""
-    label = workload.table.find("label")
-    keys = [field for field in ("system", "item") if workload.mapping.columns(field)]
+    label = data.table.find("label")
+    keys = [field for field in ("system", "item") if data.mapping.columns(field)]
     rows = []
-    for number, entry, steps in zip(ids, workload, column.explanations or (), strict=True):
+    for number, entry, steps in zip(ids, data, column.explanations or (), strict=True):
         questions = [
             Question(step["question"], step["candidate"], step["answer"], step["f1"])
             for step in steps
@@ -145,7 +143,7 @@ def rescore(metric: Q2, label: str, rows: Sequence[Questioned], progress: Progre
         some = rows[start : start + _ROWS_AT_ONCE]
         settled = [settled_score(metric, row.record) for row in some]
         open_rows = [row for row, score in zip(some, settled, strict=True) if score is None]
-        with blaming(metric):
+        with attribute_errors_to(metric):
             judged = iter(
                 metric.judge(
                     [row.record for row in open_rows], [row.questions for row in open_rows]

@@ -26,6 +26,7 @@ _PROSE_KEYS = ("text", "content", "page_content")
 _DETAIL_KEYS = frozenset({*_SPEAKER_KEYS, "id", "type", "metadata", "score", "answer_start"})
 _SAVED_REPLY = re.compile(r"""\[?\s*\{\s*["']""")
 _SCALARS = (Number, date, time, timedelta, UUID)
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,6 +34,13 @@ def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def join_key(value: Any) -> str:
+    """Spreadsheets turn the id 7 into 7.0."""
+    text = "" if is_blank(value) else str(value).strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
 
 
 def tidy(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -16,6 +16,7 @@ from sayso.io.logs.layout import Log, Sample
 from sayso.io.sidecar import saved_map
 from sayso.io.table import Table, normal_name
 from sayso.notices import inform, notice
+from sayso.options import ColumnMap
 from sayso.records import ALL_FIELDS, CALL_FIELDS, ID_FIELDS
 
 ALIASES = {
@@ -64,7 +65,6 @@ KNOWN_NAMES = frozenset(
 )
 
 Columns = tuple[str, ...]
-ColumnMap = Mapping[str, str | Sequence[str] | None]
 
 
 @dataclass(frozen=True)

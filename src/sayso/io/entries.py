@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from sayso.errors import InputError, excerpt
 from sayso.io.chat import (
@@ -16,9 +16,8 @@ from sayso.io.fields import FieldReader
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table
 from sayso.notices import notice
+from sayso.options import Unit
 from sayso.records import Record
-
-Unit = Literal["last", "turns", "dialogue"]
 
 
 class Entry(NamedTuple):
@@ -27,7 +26,7 @@ class Entry(NamedTuple):
     row: Row
     record: Record
     chat: Sequence[Record] = ()
-    """For a row of a chat log, a record for each reply in that log."""
+    """For a row of a chat log, the records of the first and the last reply in that log."""
     replies: Sequence[Record] = ()
     """For a whole dialogue, a record for each of the system's turns."""
     unanswered: bool = False
@@ -95,12 +94,13 @@ class RecordReader:
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         records = self._fields.replies(base, chat)
         unanswered = self._replies_are_in_log and chat.goes_on_after_last_reply
-        whole = Entry(row, records[-1], records, unanswered=unanswered)
+        ends = records[0], records[-1]
+        whole = Entry(row, records[-1], ends, unanswered=unanswered)
         if self.unit == "last" and not self._is_split:
             yield whole
             return
         if self.unit == "dialogue":
-            turns = records if self._replies_are_in_log else system_turns(records[-1])
+            turns = list(records) if self._replies_are_in_log else system_turns(records[-1])
             yield whole._replace(replies=turns)
             return
         for number, turn_row in self._turn_rows(row, records):
@@ -110,9 +110,7 @@ class RecordReader:
                 id=record.id and f"{record.id}#{number}",
                 item=record.item and f"{record.item}#{number}",
             )
-            yield Entry(
-                turn_row, numbered, records, unanswered=unanswered and number == len(records)
-            )
+            yield Entry(turn_row, numbered, ends, unanswered=unanswered and number == len(records))
 
     def _turn_rows(self, row: Row, replies: Sequence[Record]) -> Iterator[tuple[int, Row]]:
         if self._is_split:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from sayso.errors import InputError
 from sayso.io.columns import KNOWN_NAMES
@@ -21,6 +21,7 @@ from sayso.io.logs.exports import unpacked
 from sayso.io.source import Source
 from sayso.io.table import Table, normal_name
 from sayso.notices import notice
+from sayso.options import FileOptions
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PACKED = "compressed, but not with gzip. Unpack it first"
@@ -32,15 +33,6 @@ _UNREADABLE = {
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
 }
 _RENAMED_COPY = re.compile(r"(.+?)\.(\.\.)?\d+")
-
-
-class FileOptions(TypedDict, total=False):
-    """What a user can say about a file, so that it need not be guessed."""
-
-    sheet: str | None
-    encoding: str | None
-    header_row: int | None
-    delimiter: str | None
 
 
 def open_table(
@@ -95,7 +87,8 @@ def _note_renamed_copies(table: Table, hints: Hints) -> None:
 
 def _read_file(source: Source, hints: Hints, options: FileOptions) -> Table:
     """Go by the content, since pipes have no extension and files are often misnamed."""
-    magic, sheet = source.head(4), options.get("sheet")
+    magic, given = source.head(4), options.get("sheet")
+    sheet = None if given is None else str(given)
     if not magic:
         raise InputError(f"{source.name}: the file is empty.")
     for start_bytes, what in _UNREADABLE.items():

@@ -41,9 +41,6 @@ def attribute_errors_to(metric: Metric) -> Iterator[None]:
         raise SaysoError(f"The metric {metric.name} failed: {cause}") from error
 
 
-blaming = attribute_errors_to
-
-
 def _scores(metric: Metric, records: list[Record]) -> list[Score]:
     with attribute_errors_to(metric):
         returned = if_it_fits(metric.score, records)

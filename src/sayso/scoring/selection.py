@@ -11,7 +11,7 @@ from sayso.metrics.base import Metric
 from sayso.metrics.catalogue import METRICS, as_metric
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import declared_options, validate_options
-from sayso.metrics.spec import parse_spec, split_list
+from sayso.metrics.spec import default_label, parse_spec, split_list
 from sayso.notices import inform, notice
 
 MetricLike = str | Metric | type[Metric] | Callable[..., Any]
@@ -47,9 +47,9 @@ def _from_text(text: str) -> Choice:
     spec = parse_spec(text)
     metric = copy.copy(METRICS.get(spec.name))
     options = dict(spec.options)
-    label = options.pop("as", text)
+    label = options.pop("as", default_label(text, metric))
     if not label:
-        raise InputError(f"The metric {text!r} needs a name after as=.")
+        raise InputError(f"The metric {metric.name} needs a name after as=.")
     if (wanted := options.pop("version", str(metric.version))) != str(metric.version):
         raise InputError(
             f"{metric.name} is at version {metric.version}, but version={wanted} was asked for. "

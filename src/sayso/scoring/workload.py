@@ -1,60 +1,62 @@
-"""A table, read as records and checked against the metrics that are to run on it."""
+"""Rows and the scores that are wanted for them, checked against each other before any is scored."""
 
-import copy
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
-from itertools import compress
-from typing import Self
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
+from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping
-from sayso.io.compact import LOG_NUMBER
 from sayso.io.entries import Entry, RecordReader
-from sayso.io.folders import cache_folder
-from sayso.io.limits import text_size
 from sayso.io.names import note_alike_systems
-from sayso.io.table import Row, Table
+from sayso.io.sidecar import read_sidecar
+from sayso.io.table import Table
 from sayso.metrics.base import takes_no_source
-from sayso.notices import counted, inform
+from sayso.models.hardware import Hardware
+from sayso.notices import notice
+from sayso.options import Options
 from sayso.records import ALL_FIELDS
 from sayso.scoring.column import ScoreColumn
-from sayso.scoring.compute import blaming
-from sayso.scoring.runner import Layout, run_metrics, survey
+from sayso.scoring.compute import attribute_errors_to
+from sayso.scoring.measure import Measure, column_measure, computed_measure
+from sayso.scoring.requests import Request, choices_of, columns_of
+from sayso.scoring.rows import InputRows, sample_of
+from sayso.scoring.runner import Progress, run_metrics
+from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, check_choices
-from sayso.scoring.settings import Settings
-from sayso.stats.arrays import Codes, Flags
-
-_MOST_ROWS_HELD = 10_000
-_MOST_CHARACTERS_HELD = 16_000_000
+from sayso.scoring.workers.pool import Pool
+from sayso.stats.arrays import Codes
 
 
-class _ReadOnceIfSmall:
-    """A run passes over its rows several times. A large table is parsed anew for each pass."""
+@dataclass(frozen=True)
+class Execution:
+    """Where metrics run, and where their scores and their progress go."""
 
-    def __init__(self, reader: RecordReader) -> None:
-        self._reader, self._may_fit = reader, reader.table.size <= _MOST_ROWS_HELD
-        self.held: list[Entry] = []
+    hardware: Hardware
+    pool: Pool
+    cache_folder: Path | None
+    progress: Progress
 
-    def __iter__(self) -> Iterator[Entry]:
-        return iter(self.held or (self._first_pass() if self._may_fit else self._reader))
-
-    def _first_pass(self) -> Iterator[Entry]:
-        entries, characters, stream = [], 0, iter(self._reader)
-        for entry in stream:
-            yield entry
-            entries.append(entry)
-            # Rows that came from Python are held already.
-            is_read = bool(self._reader.table.paths)
-            characters += text_size(entry.row.cells) if is_read else len(entry.record.response)
-            if characters > _MOST_CHARACTERS_HELD:
-                self._may_fit, entries = False, []
-                yield from stream
-        self.held = entries
+    def run(
+        self,
+        choices: Sequence[Choice],
+        entries: Iterable[Entry],
+        size: int,
+        corpus: Iterable[Entry],
+        *,
+        explain: bool = False,
+    ) -> list[ScoreColumn]:
+        return run_metrics(
+            choices, entries, size=size, corpus=corpus, explain=explain, **vars(self)
+        )
 
 
-def _check_needs(table: Table, mapping: FieldMapping, choice: Choice) -> None:
-    metric, needs = choice.metric, list(choice.metric.needs)
+def _configure(choice: Choice, table: Table, mapping: FieldMapping) -> None:
+    """Tell a metric which fields there are, and check that it has those that it needs."""
+    metric = choice.metric
+    with attribute_errors_to(metric):
+        metric.configure(mapping.fields)
+    needs = list(metric.needs)
     other_evidence = {"instructions", "tool_calls"} & mapping.fields & {*needs, *metric.uses}
     if other_evidence and takes_no_source(metric):
         needs = [name for name in needs if name != "source"]
@@ -62,86 +64,86 @@ def _check_needs(table: Table, mapping: FieldMapping, choice: Choice) -> None:
     for name in needs:
         if name not in ALL_FIELDS:
             table.require(name, choice.label)
+    if metric.fidelity == "stand-in":
+        notice(
+            f"{metric.name} is a stand-in, so its scores are not those of the published metric. "
+            f"{metric.fidelity_note}".strip()
+        )
 
 
+class _LazyMeasures(Sequence[Measure]):
+    """A computed measure's values are in memory only while that measure is held."""
+
+    def __init__(self, make: Callable[[Request], Measure], requests: Sequence[Request]) -> None:
+        self._make, self._requests = make, requests
+
+    def __len__(self) -> int:
+        return len(self._requests)
+
+    def __getitem__(self, at: Any) -> Any:
+        chosen = self._requests[at]
+        return list(map(self._make, chosen)) if isinstance(at, slice) else self._make(chosen)
+
+
+@dataclass(frozen=True)
 class Workload:
-    """Iterates over the selected entries: at first all of them."""
+    rows: InputRows
+    requests: Sequence[Request]
+    execution: Execution
+    sample: int | None = None
 
-    def __init__(
-        self, table: Table, mapping: FieldMapping, choices: Sequence[Choice], settings: Settings
-    ) -> None:
-        self.table, self.mapping, self.choices, self.settings = table, mapping, choices, settings
-        check_choices(choices)
-        self._needed = {"system", "item"}
-        for choice in choices:
-            with blaming(choice.metric):
-                choice.metric.configure(mapping.fields)
-            _check_needs(table, mapping, choice)
-            self._needed.update(choice.metric.needs, choice.metric.uses)
-        mapping.check_unambiguous(sorted(self._needed))
-        self.reader = RecordReader(
-            table, mapping, self._needed, settings.unit, settings.keep_reasoning
-        )
-        self._entries = _ReadOnceIfSmall(self.reader)
-        self._selected: Flags | None = None
+    @classmethod
+    def plan(
+        cls,
+        table: Table,
+        mapping: FieldMapping,
+        requests: Sequence[Request],
+        options: Options,
+        execution: Execution,
+    ) -> "Workload":
+        check_choices(choices_of(requests))
+        needed = {"system", "item"}
+        for choice in choices_of(requests):
+            _configure(choice, table, mapping)
+            needed.update(choice.metric.needs, choice.metric.uses)
+        mapping.check_unambiguous(sorted(needed))
+        reader = RecordReader(table, mapping, needed, options["unit"], options["keep_reasoning"])
+        return cls(InputRows(reader), requests, execution, options["sample"])
 
-    def announce(self) -> None:
-        pairs = ", ".join(f"{field}={column}" for field, column in self.mapping.to_dict().items())
-        rows = counted(self.table.size, "row")
-        inform(f"{self.table.name}: {rows}. Mapping: {pairs or 'no text fields'}.")
+    @property
+    def choices(self) -> list[Choice]:
+        return choices_of(self.requests)
 
-    @cached_property
-    def size(self) -> int:
-        if self._selected is not None:
-            return int(self._selected.sum())
-        return sum(1 for _ in self._entries) if self.settings.unit == "turns" else self.table.size
+    def select(self, positions: Codes) -> "Workload":
+        return replace(self, rows=self.rows.take(positions))
 
-    def __iter__(self) -> Iterator[Entry]:
-        every = self._entries
-        return iter(every) if self._selected is None else compress(every, self._selected)
+    def sampled(self) -> "Workload":
+        return self.select(sample_of(len(self.rows), self.sample)) if self.sample else self
 
-    def rows(self) -> Iterator[Row]:
-        """Give the entries' rows, where possible without reading them as records."""
-        if self.settings.unit == "turns" or self._entries.held or LOG_NUMBER in self.table.columns:
-            return (entry.row for entry in self)
-        return iter(self.table) if self._selected is None else compress(self.table, self._selected)
+    def score(self, lower_is_better: Collection[str] = (), *, explain: bool = False) -> Scored:
+        """Read or compute each request, for the selected rows."""
+        rows = self.rows
+        if unknown := set(lower_is_better) - {one.label for one in self.requests}:
+            names = quoted(sorted(unknown))
+            raise InputError(f"--lower-is-better names {names}, which -m does not.")
+        described = read_sidecar(rows.table) if columns_of(self.requests) else {}
+        read = {
+            label: column_measure(
+                label, column, rows.numbers(column), described, label in lower_is_better
+            )
+            for label, column in ((one.label, one.column) for one in self.requests)
+            if column is not None
+        }
+        layout = rows.layout
+        note_alike_systems(rows.table.name, layout.system_names)
+        computed = self.execution.run(self.choices, rows, len(layout), rows.whole, explain=explain)
+        columns = {column.label: column for column in computed}
 
-    def select(self, positions: Codes) -> Self:
-        """Narrow down to some of the entries that are selected now."""
-        if len(positions) == self.size:
-            return self
-        current = np.ones(self.size, bool) if self._selected is None else self._selected
-        narrowed = copy.copy(self)
-        narrowed._selected = np.zeros_like(current)
-        narrowed._selected[np.flatnonzero(current)[positions]] = True
-        for stale in ("size", "layout"):
-            vars(narrowed).pop(stale, None)
-        return narrowed
+        def measure(request: Request) -> Measure:
+            if request.choice is None:
+                return read[request.label]
+            found = computed_measure(request.choice, columns[request.label], layout)
+            is_lower = request.label in lower_is_better
+            return replace(found, higher_is_better=False) if is_lower else found
 
-    def sampled(self) -> Self:
-        if self.settings.sample is None:
-            return self
-        return self.select(self.settings.sampled(self.size))
-
-    def entries_at(self, positions: Collection[int]) -> dict[int, Entry]:
-        wanted = set(positions)
-        return {at: entry for at, entry in enumerate(self) if at in wanted} if wanted else {}
-
-    @cached_property
-    def layout(self) -> Layout:
-        columns = self.mapping.to_dict()
-        return survey(self, self.table.name, columns, expect_responses="response" in self._needed)
-
-    def run(self) -> list[ScoreColumn]:
-        note_alike_systems(self.table.name, self.layout.system_names)
-        return run_metrics(
-            self.choices,
-            self,
-            size=len(self.layout),
-            corpus=self._entries,
-            hardware=self.settings.hardware,
-            cache_folder=cache_folder() if self.settings.cache else None,
-            progress=self.settings.progress,
-            explain=self.settings.explain,
-            pool=self.settings.pool,
-        )
+        return Scored(rows, layout, _LazyMeasures(measure, self.requests))

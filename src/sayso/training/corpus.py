@@ -17,8 +17,9 @@ from sayso.io.numbers import parse_column, parse_number
 from sayso.io.source import Source
 from sayso.io.table import Table, cell_at, normal_name
 from sayso.notices import counted, inform, notice
+from sayso.options import ReadOptions
 from sayso.records import alternating
-from sayso.scoring.settings import Settings
+from sayso.scoring.rows import open_input
 from sayso.text.typed import as_typed
 from sayso.training.conversations import linked
 from sayso.training.dialogues import Dialogue
@@ -49,9 +50,9 @@ class Corpus:
         return _is_rated(self.dialogues)
 
 
-def read_corpora(names: Sequence[str], settings: Settings, human: str | None) -> list[Corpus]:
+def read_corpora(names: Sequence[str], options: ReadOptions, human: str | None) -> list[Corpus]:
     """Read several, of which only some need have the column of ratings."""
-    read = [(name, _parts(name, settings, human)) for name in names]
+    read = [(name, _parts(name, options, human)) for name in names]
     every = [part for _, parts in read for part in parts]
     errors = [part.lacks_ratings for part in every if part.lacks_ratings]
     if errors and not any(_is_rated(part.dialogues) for part in every if not part.lacks_ratings):
@@ -65,22 +66,22 @@ def read_corpora(names: Sequence[str], settings: Settings, human: str | None) ->
     return [_joined(name, parts) for name, parts in read]
 
 
-def read_corpus(name: str, settings: Settings, human: str | None = None) -> Corpus:
-    return read_corpora([name], settings, human)[0]
+def read_corpus(name: str, options: ReadOptions, human: str | None = None) -> Corpus:
+    return read_corpora([name], options, human)[0]
 
 
 def _is_rated(dialogues: Iterable[Dialogue]) -> bool:
     return any(RATING in one.ratings for one in dialogues)
 
 
-def _parts(name: str, settings: Settings, human: str | None) -> list[_Part]:
+def _parts(name: str, options: ReadOptions, human: str | None) -> list[_Part]:
     path = Path(name).expanduser()
     if name in DATASETS and not path.exists():
         dataset = DATASETS.get(name)
-        part = _from_table(store.load(dataset), Settings(), human, main_rating=dataset.human)
+        part = _from_table(store.load(dataset), {}, human, main_rating=dataset.human)
         return [part._replace(licence=dataset.licence)]
     files = map(str, _files_in(path)) if path.is_dir() else [name]
-    return [_from_file(file, settings, human) for file in files]
+    return [_from_file(file, options, human) for file in files]
 
 
 def _joined(name: str, parts: Sequence[_Part]) -> Corpus:
@@ -114,12 +115,16 @@ def _files_in(folder: Path) -> Iterator[Path]:
                 inform(f"Passed over {file}, which is no table or known corpus.")
 
 
-def _from_file(name: str, settings: Settings, human: str | None) -> _Part:
+def _from_file(name: str, options: ReadOptions, human: str | None) -> _Part:
     # Standard input and pipes can be opened only once.
-    source = Source(name, encoding=settings.encoding) if Path(name).expanduser().is_file() else None
-    public = recognise(_start(source)) if source and not settings.map else None
+    source = (
+        Source(name, encoding=options.get("encoding"))
+        if Path(name).expanduser().is_file()
+        else None
+    )
+    public = recognise(_start(source)) if source and not options.get("map") else None
     if source is None or public is None:
-        return _from_table(settings.open(name, [human]), settings, human)
+        return _from_table(open_input(name, options, [human]), options, human)
     try:
         with source.text(newline="") as stream:
             return _Part(public.licence, [_tidied(one) for one in public.read(stream)])
@@ -140,7 +145,7 @@ def _numbers(cells: Iterable[tuple[str, object]]) -> dict[str, float]:
 
 
 def _from_table(
-    table: Table, settings: Settings, human: str | None, main_rating: str | None = None
+    table: Table, options: ReadOptions, human: str | None, main_rating: str | None = None
 ) -> _Part:
     rated, lacks_ratings = main_rating, None
     try:
@@ -148,9 +153,9 @@ def _from_table(
     except InputError as error:
         lacks_ratings = error
     taken = [rated] if rated else []
-    mapping = map_fields(table, settings.map, taken=taken)
+    mapping = map_fields(table, options.get("map", {}), taken=taken)
     if "response" not in mapping.fields and (reply := table.find("reply")):
-        mapping = map_fields(table, {"response": reply, **settings.map}, taken=taken)
+        mapping = map_fields(table, {"response": reply, **options.get("map", {})}, taken=taken)
     mapping.require(("response", "context"), "training")
     mapping.check_unambiguous(("context", "response"))
     entries = list(RecordReader(table, mapping, {"context", "response"}))

@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from sayso.analysis.measures import Measure
 from sayso.analysis.ratings import Rating
 from sayso.analysis.summary import FEW_ITEMS, Result, figures
-from sayso.scoring.runner import Layout
+from sayso.scoring.layout import Layout
+from sayso.scoring.measure import Measure
 from sayso.stats.arrays import ROUNDING_NOISE, Codes, Floats, is_constant, ratio, unit_scale
 from sayso.stats.correlation import CORRELATIONS, chance_level, correlate_rows, mid_ranks
 from sayso.stats.resampling import Clusters, Estimate, Resampling

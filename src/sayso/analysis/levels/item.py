@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from sayso.analysis.levels.base import Study, gap_result, key_of, result
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import FEW_ITEMS, Result
+from sayso.scoring.measure import Measure
 from sayso.stats.arrays import Codes, Flags, Floats, dense_codes
 from sayso.stats.bounds import Scale, bounded_mean, is_lopsided
 from sayso.stats.correlation import chance_level, correlate_groups

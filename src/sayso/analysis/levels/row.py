@@ -18,8 +18,8 @@ from sayso.analysis.levels.base import (
     why_undefined,
     williams_test,
 )
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.scoring.measure import Measure
 from sayso.stats.agreement_bounds import (
     allowing_for_unseen,
     with_fisher,

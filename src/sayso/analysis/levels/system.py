@@ -14,8 +14,8 @@ from sayso.analysis.levels.base import (
     why_undefined,
     williams_test,
 )
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
+from sayso.scoring.measure import Measure
 from sayso.stats.agreement_bounds import allowing_for_unseen, with_some_width
 from sayso.stats.arrays import Codes, Floats
 from sayso.stats.correlation import CORRELATIONS, chance_level, correlate, correlate_rows

@@ -6,7 +6,6 @@ from statistics import median_low
 
 import numpy as np
 
-from sayso.analysis.labels import RatingReader
 from sayso.analysis.levels.base import FEWEST_ROWS
 from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
@@ -14,15 +13,13 @@ from sayso.analysis.ratings import Rating
 from sayso.analysis.refsets.subsets import Subsets, SubsetScores
 from sayso.analysis.summary import Result, figures, warn_if_few_items
 from sayso.errors import InputError
-from sayso.io.columns import map_fields
-from sayso.io.table import Table
 from sayso.notices import counted, notice
-from sayso.scoring.selection import Choice
-from sayso.scoring.settings import Settings
+from sayso.scoring.layout import Layout
+from sayso.scoring.rows import sample_of
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Codes, Floats, dense_codes, ratio
 from sayso.stats.correlation import WeightedSample, chance_level, correlate_groups, correlate_rows
-from sayso.stats.resampling import Clusters, estimate
+from sayso.stats.resampling import Clusters, Resampling, estimate
 from sayso.stats.system_means import system_means
 
 Figures = tuple[Floats, Floats, int]
@@ -32,8 +29,10 @@ Figures = tuple[Floats, Floats, int]
 class _Levels:
     """Agreement of any scores with one rating. All get the same resamples, so gains are paired."""
 
-    def __init__(self, workload: Workload, rating: Rating, rows: Codes, statistic: str) -> None:
-        layout, self._resampling = workload.layout, workload.settings.resampling
+    def __init__(
+        self, layout: Layout, rating: Rating, rows: Codes, statistic: str, resampling: Resampling
+    ) -> None:
+        self._resampling = resampling
         self._ratings = rating.values[rows]
         self._cluster_labels = layout.clusters[rows]
         self.clusters = Clusters(self._cluster_labels, self._resampling)
@@ -110,7 +109,7 @@ class Curves:
 
 
 def _check_metrics(workload: Workload) -> None:
-    if workload.settings.unit == "dialogue":
+    if workload.rows.reader.unit == "dialogue":
         raise InputError("References belong to single replies. Use --unit last or --unit turns.")
     for choice in workload.choices:
         if "references" not in choice.metric.needs or choice.metric.level == "system":
@@ -123,14 +122,14 @@ def _usable_rows(
     workload: Workload, ratings: Sequence[Rating], most: int | None
 ) -> tuple[Codes, int]:
     """Every point of a curve must rest on the same rows, so those with few references drop out."""
-    rows = workload.settings.sampled(workload.size)
+    rows = sample_of(len(workload.rows), workload.sample)
     rows = rows[~np.isnan([rating.values[rows] for rating in ratings]).all(axis=0)]
-    sizes = np.array([len(entry.record.references) for entry in workload])[rows]
+    sizes = np.array([len(entry.record.references) for entry in workload.rows])[rows]
     most = most or int(median_low(sizes[sizes > 1].tolist() or [2]))
     if (enough := int((sizes >= most).sum())) < FEWEST_ROWS:
         raise InputError(
-            f"{workload.table.name}: a curve needs at least {FEWEST_ROWS} rated rows with {most} "
-            f"references or more, and there are {enough}."
+            f"{workload.rows.table.name}: a curve needs at least {FEWEST_ROWS} rated rows with "
+            f"{most} references or more, and there are {enough}."
         )
     if enough < len(rows):
         notice(
@@ -141,25 +140,20 @@ def _usable_rows(
 
 
 def reference_curves(
-    table: Table,
-    choices: Sequence[Choice],
+    workload: Workload,
     question: Question,
-    settings: Settings,
+    resampling: Resampling,
     *,
     most: int | None,
     draws: int,
     rescore: bool,
 ) -> Curves:
-    taken = [table.find(name) or name for name in question.humans]
-    workload = Workload(table, map_fields(table, settings.map, taken=taken), choices, settings)
     _check_metrics(workload)
-    workload.announce()
-    reader = RatingReader(workload, question.labels, question.on)
-    ratings = reader.read(question.humans, (), question.positive)
+    ratings = question.ratings_in(workload.rows)
     rows, most = _usable_rows(workload, ratings, most)
     workload = workload.select(rows)
-    subsets = Subsets(workload, most=most, draws=draws)
-    scores = [subsets.scores(choice, rescore=rescore) for choice in choices]
+    subsets = Subsets(workload, resampling, most=most, draws=draws)
+    scores = [subsets.scores(choice, rescore=rescore) for choice in workload.choices]
     scored = ~np.any([np.isnan(one.values).any(axis=(0, 1)) for one in scores], axis=0)
     if not scored.all():
         notice(f"Left out {counted(int((~scored).sum()), 'row')} that a metric could not score.")
@@ -168,7 +162,7 @@ def reference_curves(
         usable = np.flatnonzero(scored & ~np.isnan(rating.values))
         if len(usable) < FEWEST_ROWS:
             raise InputError(f"Too few rows are both scored and rated in {rating.name!r}.")
-        levels = _Levels(workload, rating, usable, question.statistic)
+        levels = _Levels(workload.rows.layout, rating, usable, question.statistic, resampling)
         warn_if_few_items(levels.clusters)
         for one in scores:
             names: Result = {"metric": one.pairs.label, "human": rating.name}

@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sayso.analysis.measures import Measure
 from sayso.io.entries import Entry
-from sayso.io.folders import cache_folder
 from sayso.metrics.overlap.rouge155 import Rouge155
 from sayso.metrics.overlap.rouge_counts import Counts
 from sayso.notices import notice
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.column import ScoreColumn
-from sayso.scoring.runner import run_metrics
+from sayso.scoring.measure import Measure
 from sayso.scoring.scorer import Scorer
 from sayso.scoring.selection import Choice
 from sayso.scoring.workload import Workload
 from sayso.stats.arrays import Codes, Floats
+from sayso.stats.resampling import Resampling
 
 _ROWS_CHECKED = 200
 _TOLERANCE = 1e-4
@@ -64,13 +63,14 @@ class Subsets:
     Rows with the same references get the same orders, as systems tested on one set would.
     """
 
-    def __init__(self, workload: Workload, *, most: int, draws: int) -> None:
-        self._workload, self._entries, self.most = workload, list(workload), most
-        self._cache_folder = cache_folder() if workload.settings.cache else None
+    def __init__(
+        self, workload: Workload, resampling: Resampling, *, most: int, draws: int
+    ) -> None:
+        self._workload, self._entries, self.most = workload, list(workload.rows), most
         sizes = np.array([len(entry.record.references) for entry in self._entries])
         self._ends = sizes.cumsum()
         self._starts = self._ends - sizes
-        generator = workload.settings.resampling.generator(5)
+        generator = resampling.generator(5)
         sets = dict.fromkeys(tuple(entry.record.references) for entry in self._entries)
         orders = {key: generator.random((draws, len(key))).argsort()[:, :most] for key in sets}
         self._orders = np.stack([orders[tuple(e.record.references)] for e in self._entries], axis=1)
@@ -84,25 +84,17 @@ class Subsets:
                 references = [entry.record.references[at] for at in positions]
                 yield entry._replace(record=replace(entry.record, references=references))
 
-        [column] = run_metrics(
-            [replace(choice, label=f"{choice.label} by {unit}")],
-            entries(),
-            size=size,
-            corpus=self._workload.reader,
-            hardware=self._workload.settings.hardware,
-            cache_folder=self._cache_folder,
-            progress=self._workload.settings.progress,
-            pool=self._workload.settings.pool,
-        )
+        named, workload = replace(choice, label=f"{choice.label} by {unit}"), self._workload
+        [column] = workload.execution.run([named], entries(), size, workload.rows.whole)
         return column
 
     def _own_rule(self, choice: Choice, rules: dict[str, Rule]) -> str | None:
         """Find the rule, if any, that gives the metric's own scores with all references."""
         rows = np.unique(np.linspace(0, len(self._entries) - 1, _ROWS_CHECKED).astype(int))
-        pool = self._workload.settings.pool
-        with closing(ScoreCache(self._cache_folder)) as cache:
+        execution = self._workload.execution
+        with closing(ScoreCache(execution.cache_folder)) as cache:
             records = [self._entries[row].record for row in rows]
-            scores = Scorer(choice.metric, cache, pool).score(records, lambda share: None)
+            scores = Scorer(choice.metric, cache, execution.pool).score(records, lambda share: None)
         own = [one.parts.get(choice.part) if choice.part else one.value for one in scores]
         for name, rule in rules.items():
             found = [rule(np.arange(self._starts[r], self._ends[r])[None])[0] for r in rows]

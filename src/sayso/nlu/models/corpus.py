@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from sayso.errors import InputError, did_you_mean, quoted
-from sayso.io.readers import FileOptions
 from sayso.io.source import Source
 from sayso.nlu.data import benchmark, own, trees
 from sayso.nlu.data.splits import k_shot
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.tasks import TASKS, Kind
+from sayso.options import FileOptions
 
 POOLED = "pooled"
 KINDS = ("intent", "slot", "top", "state")
@@ -29,7 +29,7 @@ class Sources:
     """A file, or `POOLED`."""
     kind: str | None = None
     shots: int | None = None
-    sheet: str | None = None
+    sheet: str | int | None = None
     encoding: str | None = None
     header_row: int | None = None
     delimiter: str | None = None

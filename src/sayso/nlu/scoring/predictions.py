@@ -15,7 +15,7 @@ from sayso.nlu.data.spans import as_spans
 from sayso.nlu.examples import SlotExample, TopExample
 from sayso.notices import counted, notice
 from sayso.records import Record
-from sayso.scoring.runner import Layout, survey
+from sayso.scoring.layout import Layout, survey
 
 _LABELS = ("intent", "label", "category", "slots", "labels", "tree")
 _PREDICTED = (

@@ -6,10 +6,20 @@ from sayso.analysis.agreement import Agreement
 from sayso.analysis.meta import Assessment
 from sayso.analysis.summary import Result
 from sayso.notices import counted
-from sayso.report.document import CLOSER_LOOK, Report, Section, joined, number, with_interval
+from sayso.report.document import (
+    CLOSER_LOOK,
+    Grid,
+    Report,
+    Section,
+    joined,
+    number,
+    p_value,
+    with_interval,
+)
 from sayso.report.pages.agreement_plots import detail_plots, interval_plots
 from sayso.report.pages.agreement_tables import agreement_grids, detail_grids, statistic_name
 from sayso.report.pages.legend import legend
+from sayso.report.pages.slices import slice_cell, small_note
 from sayso.stats.correlation import chance_level
 from sayso.stats.resampling import SIGNIFICANCE
 
@@ -79,13 +89,33 @@ def agreement_sections(
     ]
 
 
-def meta_report(assessment: Assessment) -> Report:
+def _by_slice(agreement: Agreement, results: Sequence[Result]) -> list[Result]:
+    wanted = agreement.study.rating.name, "row", agreement.headline["row"]
+    return [row for row in results if (row["human"], row["level"], row["statistic"]) == wanted]
+
+
+def _slice_grid(rating: str, rows: Sequence[Result]) -> Grid:
+    body = [
+        [
+            *(slice_cell(row), row["metric"], with_interval(row)),
+            *(p_value(row.get("p_adjusted")), f"{row['n']:,}"),
+        ]
+        for row in rows
+    ]
+    headers = ["slice", "metric", statistic_name(rows[0]["statistic"]), "Holm p", "rows"]
+    notes = ["Holm p tests against chance, corrected for the number of slices.", *small_note(rows)]
+    return Grid(f"Agreement with {rating}, by slice", headers, body, notes)
+
+
+def meta_report(assessment: Assessment, unrated: int) -> Report:
     verdicts, sections = [], []
     for agreement in assessment.agreements:
         name = agreement.study.rating.name
         verdicts.append(verdict(agreement, f"“{name}”"))
         sections += agreement_sections(agreement, f"Agreement with {name}")
-    if assessment.unrated:
-        verdicts.append(f"Left out as unrated: {counted(assessment.unrated, 'row')}.")
-    title = f"sayso meta: {assessment.workload.table.name}"
-    return Report(title, verdicts, sections, legend(assessment.measures))
+        if rows := _by_slice(agreement, assessment.by_slice["results"]):
+            sections[-2].grids.append(_slice_grid(name, rows))
+    if unrated:
+        verdicts.append(f"Left out as unrated: {counted(unrated, 'row')}.")
+    title = f"sayso meta: {assessment.scored.rows.table.name}"
+    return Report(title, verdicts, sections, legend(assessment.scored.measures))

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from sayso.analysis.agreement import Agreement
-from sayso.analysis.bench import Benchmark, Run
-from sayso.analysis.bench_peers import is_peer
+from sayso.analysis.bench import AssessedSet, Benchmark, is_peer
 from sayso.analysis.meta import BASELINE
 from sayso.analysis.summary import Result
 from sayso.datasets.published import CITATION
@@ -21,11 +20,11 @@ _STORED = (
 )
 
 
-def _name(run: Run) -> str:
+def _name(run: AssessedSet) -> str:
     return run.dataset.name + (" (excerpt)" if run.dataset.excerpt else "")
 
 
-def _title(run: Run, agreement: Agreement) -> str:
+def _title(run: AssessedSet, agreement: Agreement) -> str:
     return f"{_name(run)}, {agreement.study.rating.name}"
 
 
@@ -130,7 +129,7 @@ def _overview(benchmark: Benchmark) -> Section:
     return section
 
 
-def _set_sections(run: Run, agreement: Agreement, *, brief: bool) -> list[Section]:
+def _set_sections(run: AssessedSet, agreement: Agreement, *, brief: bool) -> list[Section]:
     rating = agreement.study.rating.name
     inapplicable = [row for row in run.inapplicable if row["human"] == rating]
     main, closer = agreement_sections(agreement, _title(run, agreement), inapplicable)
@@ -143,7 +142,7 @@ def _set_sections(run: Run, agreement: Agreement, *, brief: bool) -> list[Sectio
 def bench_report(benchmark: Benchmark) -> Report:
     studied = [(run, agreement) for run in benchmark.runs for agreement in run.agreements]
     # The overview is of the row level, where a system-level metric has no figure.
-    by_row = not any(one.per_system for run in benchmark.runs for one in run.measures)
+    by_row = not any(one.per_system for run in benchmark.runs for one in run.scored.measures)
     brief = len(benchmark.runs) > _MOST_SETS_IN_FULL and bool(benchmark.means) and by_row
     verdicts = (
         [_mean_verdict(*group) for group in _grouped_means(benchmark).items()]
@@ -157,7 +156,7 @@ def bench_report(benchmark: Benchmark) -> Report:
     sections = [_overview(benchmark)] if benchmark.means else []
     sections += [section for pair in studied for section in _set_sections(*pair, brief=brief)]
     sections[0].grids += (_peer_grids(benchmark) if brief else []) + _cost_grids(benchmark)
-    described = combined_legend({run.dataset.name: run.measures for run in benchmark.runs})
+    described = combined_legend({run.dataset.name: run.scored.measures for run in benchmark.runs})
     sources = [f"{_name(r)}: {r.dataset.citation}" for r in benchmark.runs if r.dataset.citation]
     if any(_has_published(agreement) for _, agreement in studied):
         sources.append(f"Published figures: {CITATION}")

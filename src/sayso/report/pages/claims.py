@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.metrics.base import Metric
 from sayso.report.document import DASH, Grid, Highlighted, Mark, Section, number, shortened
+from sayso.scoring.measure import Measure
 
 _ROWS_ON_PAGE, _CLAIMS_IN_TERMINAL = 200, 10
 

@@ -1,8 +1,10 @@
 """The report of `compare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sayso.analysis.compare import Comparison
+from sayso.analysis.slices import slice_name
 from sayso.analysis.summary import Result
 from sayso.notices import counted
 from sayso.report import plots
@@ -19,6 +21,7 @@ from sayso.report.document import (
     with_interval,
 )
 from sayso.report.pages.legend import combined_legend
+from sayso.report.pages.slices import comparison_slices, some_of
 from sayso.report.pages.standings import many_systems_section
 
 _MOST_SENTENCES = 10
@@ -116,19 +119,39 @@ def _worst_grids(rows: Sequence[Result]) -> list[Grid]:
     return [grid.without_empty_columns() for grid in grids if rows]
 
 
-def _each_pair(comparison: Comparison) -> tuple[list[str], list[Section]]:
+def _slice_verdict(rows: Sequence[Result]) -> str:
+    clear = [
+        f"{row['verdict']} on {row['metric']} where {slice_name(row)}"
+        for verdict in ("worse", "better")
+        for row in rows
+        if row["verdict"] == verdict
+    ]
+    if not clear:
+        return " No slice shows a clear difference." * bool(rows)
+    return f" By slice, it is {some_of(clear)}."
+
+
+def _each_pair(comparison: Comparison, sliced: Sequence[Result]) -> tuple[list[str], list[Section]]:
     verdicts, sections = [], []
     for pairing in comparison.pairings:
         old, new = names = pairing["old"], pairing["new"]
-        rows, worst = (
+        rows, worst, slices = (
             [row for row in found if (row["old"], row["new"]) == names]
-            for found in (comparison.results, comparison.worst_rows)
+            for found in (comparison.results, comparison.worst_rows, sliced)
         )
-        verdicts.append(_verdict(old, new, rows) + _lacking(pairing))
-        sections.append(
-            Section(f"{new} against {old}", [_grid(pairing, rows), *_worst_grids(worst)])
-        )
+        verdicts.append(_verdict(old, new, rows) + _slice_verdict(slices) + _lacking(pairing))
+        grids = [_grid(pairing, rows), *([comparison_slices(slices)] if slices else [])]
+        sections.append(Section(f"{new} against {old}", [*grids, *_worst_grids(worst)]))
     return verdicts, sections
+
+
+def _clear_ones(sliced: Sequence[Result]) -> list[Result]:
+    """Among many systems, show only the slices with a verdict, and name the systems."""
+    return [
+        row | {"metric": f"{row['metric']}: {row['new']} against {row['old']}"}
+        for row in sliced
+        if row["verdict"] != "unclear"
+    ]
 
 
 def _in_brief(comparison: Comparison) -> str:
@@ -150,18 +173,22 @@ def _gate_verdict(comparison: Comparison) -> str:
     return passed + f" It could not judge {most}{counted(missing, 'missing row')}." * bool(missing)
 
 
-def compare_report(comparison: Comparison) -> Report:
+def compare_report(whole: Comparison) -> Report:
+    sliced = [row for row in whole.results if "slice" in row]
+    comparison = replace(whole, results=[row for row in whole.results if "slice" not in row])
     if len(comparison.pairings) > _MOST_PAIRS_SHOWN:
         verdicts, sections = list[str](), [many_systems_section(comparison.results)]
+        if clear := _clear_ones(sliced):
+            sections[0].grids.append(comparison_slices(clear))
     else:
-        verdicts, sections = _each_pair(comparison)
+        verdicts, sections = _each_pair(comparison, sliced)
     if len(comparison.pairings) > _MOST_SENTENCES:
         verdicts = [_in_brief(comparison)]
     if comparison.failures is not None:
-        verdicts.insert(0, _gate_verdict(comparison))
+        verdicts.insert(0, _gate_verdict(whole))
     differences = Section("Differences")
     first, *others = dict.fromkeys(pairing["old"] for pairing in comparison.pairings)
-    for measure in comparison.measures[0]:
+    for measure in comparison.scored[0].measures:
         named = [
             (f"{row['new']} − {row['old']}" if others else row["new"], row)
             for row in comparison.results
@@ -174,6 +201,6 @@ def compare_report(comparison: Comparison) -> Report:
             key="difference",
             line=0,
         )
-    inputs = [workload.table.name for workload in comparison.workloads]
-    described = combined_legend(dict(zip(inputs, comparison.measures, strict=True)))
+    inputs = [one.rows.table.name for one in comparison.scored]
+    described = combined_legend({one.rows.table.name: one.measures for one in comparison.scored})
     return Report(f"sayso compare: {joined(inputs)}", verdicts, [differences, *sections], described)

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sayso.analysis.measures import Measure
+from sayso.notices import counted
 from sayso.report.document import joined
+from sayso.scoring.measure import Measure
 
 Described = Mapping[str, Any]
 _COUNTS = ("scored", "unscored", "cut")
@@ -33,6 +34,18 @@ def _coverage(described: Sequence[Described]) -> str:
     return f"{scored:,} scored, {unscored:,} unscored{reasons and f' ({reasons})'}, {cut:,} cut."
 
 
+def _calls(described: Sequence[Described]) -> list[str]:
+    """Say what a metric that calls out consumed in this run."""
+    if not described:
+        return []
+    usage = sum((Counter(one["usage"]) for one in described), Counter[str]())
+    costs = [one["cost"] for one in described if one["cost"] is not None]
+    said = [f"{counted(sum(one['failed'] for one in described), 'row')} failed"]
+    said += [f"{name} {total:,.10g}" for name, total in usage.items()]
+    said += [f"cost {sum(costs):.4g}"] if costs else []
+    return [f"Calls in this run: {', '.join(said)}."]
+
+
 def _lines(by_input: Mapping[str, Described]) -> list[str]:
     first = next(iter(by_input.values()))
     lines = [f"Scale: {scale(first)}. {first.get('typical', '')}".strip()]
@@ -40,6 +53,7 @@ def _lines(by_input: Mapping[str, Described]) -> list[str]:
         lines.append(f"Fidelity: {first['fidelity']}. {first['fidelity_note']}".strip())
     several = len(by_input) > 1
     lines.append(f"Rows{' in all' * several}: {_coverage(list(by_input.values()))}")
+    lines += _calls([one for one in by_input.values() if "failed" in one])
     signatures: dict[str, list[str]] = {}
     for name, one in by_input.items():
         signatures.setdefault(one["signature"] or "none; read from a column", []).append(name)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.report.document import Report
 from sayso.report.pages.legend import legend
 from sayso.report.pages.scores import score_report
+from sayso.scoring.measure import Measure
 
 
 def q2_report(

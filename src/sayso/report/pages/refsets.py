@@ -111,7 +111,7 @@ def curve_report(curves: Curves) -> Report:
     described = legend(one.pairs for one in curves.scores)
     for one in curves.scores:
         described[one.pairs.label].append(_combination(one))
-    title = f"The number of references: {curves.workload.table.name}"
+    title = f"The number of references: {curves.workload.rows.table.name}"
     return Report(title, list(map(_verdict, lines)), list(sections.values()), described)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sayso.analysis.measures import Measure
 from sayso.analysis.summary import Result
 from sayso.notices import counted
 from sayso.report import plots
@@ -18,6 +17,7 @@ from sayso.report.document import (
 )
 from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
+from sayso.scoring.measure import Measure
 
 
 def _system(row: Result, *, alone: bool) -> str:

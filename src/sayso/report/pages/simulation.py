@@ -8,7 +8,7 @@ from sayso.stats.simulation import CONTEXTS, RATES
 
 
 def simulation_report(simulation: Simulation) -> Report:
-    results, draws = simulation.results, simulation.workload.settings.resamples
+    results, draws = simulation.results, simulation.draws
     ranking = Grid(
         "Spearman correlation with the true order of five systems",
         ["metric", "mean", "95% of draws", "items", "unscored rows"],
@@ -42,8 +42,8 @@ def simulation_report(simulation: Simulation) -> Report:
         for row in results
     ]
     return Report(
-        f"sayso simulate: {simulation.workload.table.name}",
+        f"sayso simulate: {simulation.scored.rows.table.name}",
         verdict,
         [Section("Simulation", [ranking, means], figure)],
-        legend(simulation.measures),
+        legend(simulation.scored.measures),
     )

@@ -15,7 +15,8 @@ from sayso.io.table import cell_at
 from sayso.metrics.faithfulness.explanation import CONTRADICTED, NOT_IN_SOURCE
 from sayso.metrics.faithfulness.units import FIELDS_READ
 from sayso.notices import counted, notice
-from sayso.scoring.settings import Settings
+from sayso.options import ReadOptions
+from sayso.scoring.rows import open_input
 from sayso.training.faithfulness.rows import Error, LabelledRow, group_of
 
 _KINDS = {CONTRADICTED: "conflict|contradict", NOT_IN_SOURCE: "baseless|not in the source"}
@@ -52,15 +53,17 @@ def _errors(entry: Entry, column: str | None, responses: tuple[str, ...]) -> tup
     )
 
 
-def labelled_rows(name: str, settings: Settings, human: str | None) -> Iterator[LabelledRow]:
-    table = settings.open(name, [human])
+def labelled_rows(name: str, options: ReadOptions, human: str | None) -> Iterator[LabelledRow]:
+    table = open_input(name, options, [human])
     labels, spans = table.require(human, "--human") if human else None, table.find("spans")
     if not labels and not spans:
         raise InputError(
             f"{table.name}: faithfulness learns from labels. Name a column of 1 (supported) and 0 "
             "with --human, or add a column `spans` that lists each response's unsupported words."
         )
-    mapping = map_fields(table, settings.map, taken=[one for one in (labels, spans) if one])
+    mapping = map_fields(
+        table, options.get("map", {}), taken=[one for one in (labels, spans) if one]
+    )
     mapping.require(("response", "source"), "training faithfulness")
     mapping.check_unambiguous(FIELDS_READ)
     entries = list(RecordReader(table, mapping, FIELDS_READ))

@@ -1,0 +1,125 @@
+"""One call of a public function: its options, the files that it opened, and its result."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+from sayso.api.result import Result, envelope
+from sayso.io.columns import FieldMapping, map_fields
+from sayso.io.folders import cache_folder
+from sayso.io.table import Table
+from sayso.models.hardware import Hardware
+from sayso.notices import collecting, notice
+from sayso.options import Options, with_defaults
+from sayso.report.document import Report
+from sayso.report.progress import showing_progress
+from sayso.scoring.requests import Request, columns_of
+from sayso.scoring.rows import open_input
+from sayso.scoring.workers.pool import open_pool
+from sayso.scoring.workload import Execution, Workload
+from sayso.stats.resampling import Resampling
+
+_FEWEST_TRUSTED_RESAMPLES = 200
+_WORKBOOKS, _TEXTS = (".xlsx", ".xlsm"), (".csv", ".tsv", ".tab", ".txt")
+_FILES_THAT_FIT = {"sheet": _WORKBOOKS, "header_row": _WORKBOOKS + _TEXTS, "delimiter": _TEXTS}
+
+R = TypeVar("R", bound=Result)
+
+
+def _has_suffix(data: Any, suffixes: tuple[str, ...]) -> bool:
+    name = str(data).lower().removesuffix(".gz") if isinstance(data, str | PathLike) else ""
+    return name.endswith(suffixes)
+
+
+@dataclass(frozen=True)
+class Session:
+    options: Options
+    """All of them, with the defaults filled in."""
+    execution: Execution
+    notices: list[str]
+    inputs: list[Path] = field(default_factory=list)
+    """The files that were read, which no output may replace."""
+
+    @property
+    def resampling(self) -> Resampling:
+        return Resampling(self.options["seed"], self.options["resamples"])
+
+    def open(
+        self, data: Any, expected: Iterable[object] = (), *, without: Iterable[str] = ()
+    ) -> Table:
+        """Open a file or rows. `without` names the options that are about another file."""
+        options: Any = {**self.options, **dict.fromkeys(without)}
+        table = open_input(data, options, expected)
+        self.inputs.extend(table.paths)
+        return table
+
+    def open_with_labels(
+        self, data: Any, labels: Any, expected: Sequence[object], scores: Iterable[object] = ()
+    ) -> tuple[Table, Table | None]:
+        """`sheet`, `header_row` and `delimiter` are about the data, unless only the labels fit."""
+        is_piped = isinstance(data, str) and data == "-"
+        for_labels = {
+            option
+            for option, suffixes in _FILES_THAT_FIT.items()
+            if _has_suffix(labels, suffixes) and not _has_suffix(data, suffixes)
+            if option == "sheet" or not is_piped
+        }
+        table = self.open(data, [*expected, *scores], without=for_labels)
+        if labels is None:
+            return table, None
+        return table, self.open(labels, expected, without=_FILES_THAT_FIT.keys() - for_labels)
+
+    def mapping(
+        self, table: Table, requests: Sequence[Request] = (), taken: Collection[str] = ()
+    ) -> FieldMapping:
+        """Find the fields. Columns of scores, and those `taken` for ratings, hold none."""
+        used = [*(table.find(name) or name for name in taken), *columns_of(requests)]
+        return map_fields(table, self.options["map"], taken=used)
+
+    def workload(
+        self,
+        table: Table,
+        requests: Sequence[Request],
+        taken: Collection[str] = (),
+        *,
+        mapping: FieldMapping | None = None,
+    ) -> Workload:
+        mapping = mapping or self.mapping(table, requests, taken)
+        workload = Workload.plan(table, mapping, requests, self.options, self.execution)
+        workload.rows.announce()
+        return workload
+
+    @overload
+    def result(
+        self, command: str, content: Mapping[str, Any], report: Callable[[], Report]
+    ) -> Result: ...
+
+    @overload
+    def result(
+        self, command: str, content: Mapping[str, Any], report: Callable[[], Report], kind: type[R]
+    ) -> R: ...
+
+    def result(
+        self,
+        command: str,
+        content: Mapping[str, Any],
+        report: Callable[[], Report],
+        kind: type[Result] = Result,
+    ) -> Result:
+        run = {name: self.options.get(name) for name in ("seed", "resamples", "sample")}
+        return kind(envelope(command, {**content, **run}, self.notices), report, self.inputs)
+
+
+@contextmanager
+def running(given: Mapping[str, Any], accepted: Any = Options) -> Iterator[Session]:
+    options = with_defaults(given, accepted)
+    hardware = Hardware(options["device"], options["batch_tokens"])
+    with collecting() as notices, showing_progress() as progress:
+        if options["resamples"] < _FEWEST_TRUSTED_RESAMPLES:
+            notice(f"With only {options['resamples']} resamples, intervals and p-values are rough.")
+        with closing(open_pool(options["workers"], options["scheduler"])) as pool:
+            folder = cache_folder() if options["cache"] else None
+            yield Session(options, Execution(hardware, pool, folder, progress), notices)

@@ -1,0 +1,33 @@
+"""What scoring returns, and what every analysis is a function of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.scoring.layout import Layout
+from sayso.scoring.measure import Measure
+from sayso.scoring.rows import InputRows
+from sayso.stats.arrays import Codes
+
+
+@dataclass(frozen=True)
+class Scored:
+    rows: InputRows
+    layout: Layout
+    """Each row's system and item."""
+    measures: Sequence[Measure]
+
+    def __len__(self) -> int:
+        return len(self.layout)
+
+    def take(self, positions: Codes) -> "Scored":
+        """Keep the rows at ascending positions. A system-level score does not hold for a part."""
+        measures = [one.take(positions) for one in self.measures if not one.per_system]
+        return Scored(self.rows.take(positions), self.layout.take(positions), measures)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "metrics": {measure.label: measure.describe() for measure in self.measures},
+            "mapping": self.rows.mapping.to_dict(),
+            "rows": len(self),
+        }
