@@ -78,7 +78,6 @@ class Checkpoint:
                 "for this task. Choose another model."
             )
         self.model = model.to(device).eval()
-        Runtime(device).prepare(self.model)
 
     @property
     def max_tokens(self) -> int:
@@ -112,6 +111,6 @@ def load(files: ModelFiles, auto_class: str, device: str) -> Checkpoint:
     checkpoint = _loaded.get(key)
     if checkpoint is None:
         checkpoint = _loaded[key] = Checkpoint(files, auto_class, device)
-        Runtime(device).freeze(checkpoint.model)
+        Runtime(device).prepare(checkpoint.model)
         _recent.append(checkpoint)
     return checkpoint

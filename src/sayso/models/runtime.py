@@ -16,14 +16,13 @@ class Runtime:
         return {"precision": self.precision, "backend": self.backend}
 
     def prepare(self, model: Any) -> None:
-        """Use faster layers, which read the current weights and step aside for gradients."""
-        from sayso.models.cpu_kernels import use_fast_linear_layers
-
-        if self.device == "cpu":
-            use_fast_linear_layers(model)
-
-    def freeze(self, model: Any) -> None:
-        """Keep products of the weights, which would go stale in a model that trains."""
+        """For inference only: products of the weights are kept, and would go stale in training."""
         from sayso.models.deberta import use_banded_attention
 
         use_banded_attention(model)
+
+    def prepare_decoding(self, model: Any) -> None:
+        """For an encoder-decoder model that is about to write, and will never train."""
+        from sayso.models.cpu_kernels import pack_weights
+
+        pack_weights(model.get_decoder(), model.get_output_embeddings())
