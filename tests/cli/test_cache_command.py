@@ -3,7 +3,7 @@ from pathlib import Path
 from support.reading import save
 from support.running import replies
 
-from sayso.training import vector_cache
+from sayso.io.caches import VECTORS
 
 
 def test_it_counts_the_scores_of_each_signature(cli):
@@ -25,7 +25,7 @@ def test_looking_and_clearing_create_nothing(cli):
 
 def test_clear_deletes_only_what_sayso_keeps_there(cli):
     cli("score", replies(), "-m", "length")
-    for name in (vector_cache.FILE_NAME, "scores.sqlite-journal", "thesis.tex"):
+    for name in (VECTORS, "scores.sqlite-journal", "thesis.tex"):
         save(f"cache/{name}", "")
     Path("cache/matching-1/abc").mkdir(parents=True)
     save("cache/matching-1/abc/matching.safetensors", "")

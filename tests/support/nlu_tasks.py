@@ -2,6 +2,7 @@
 
 import json
 import random
+import tempfile
 from pathlib import Path
 
 import torch
@@ -14,6 +15,7 @@ from sayso.nlu.models.base import model_class
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.run import Run
 
+_SCRATCH = tempfile.TemporaryDirectory()
 CPU = Hardware("cpu")
 TOPICS = {"1": ("cat", "dog"), "2": ("shop", "open"), "3": ("rain", "fell")}
 NUMBERS = ("five", "six", "nine")
@@ -71,9 +73,14 @@ def built(kind, examples, encoder, **given):
     return cls(Encoder(locate(encoder), options, CPU), options, cls.labels_of(examples))
 
 
+def new_run(options, mlm_texts=(), work=None):
+    work = work or Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+    return Run(options, mlm_texts, work_folder=work, identity="")
+
+
 def trained(kind, examples, encoder, *, validation=(), mlm_texts=(), work=None, **given):
     model = built(kind, examples, encoder, **given)
-    model.learn(examples, validation, Run(model.options, work, mlm_texts=mlm_texts))
+    model.learn(examples, validation, new_run(model.options, mlm_texts, work))
     return model.eval()
 
 

@@ -26,7 +26,7 @@ DIALOGUES = [Dialogue(one) for one in (("cat", "six"), ("shop", "yes"), ("rain",
 @pytest.fixture
 def job(tmp_path):
     parts = DIALOGUES[:40], DIALOGUES[40:80], DIALOGUES[80:]
-    return Job(*parts, Hardware("cpu"), 0, 1, 80, tmp_path / "work", "test")
+    return Job(*parts, Hardware("cpu"), 0, 1, 80, work_folder=tmp_path / "work", identity="test")
 
 
 @pytest.mark.parametrize("replies", [("six", "yes"), ("yes", "six")])

@@ -14,8 +14,8 @@ from sayso.io.table import Table
 from sayso.models.hardware import Hardware
 from sayso.notices import collecting, notice
 from sayso.options import Options, with_defaults
+from sayso.progress import showing_progress
 from sayso.report.document import Report
-from sayso.report.progress import showing_progress
 from sayso.scoring.requests import Request, columns_of
 from sayso.scoring.rows import open_input
 from sayso.scoring.workers.pool import open_pool

@@ -8,11 +8,10 @@ from pathlib import Path
 from sayso.api.result import Result
 from sayso.api.session import running
 from sayso.errors import InputError, require
-from sayso.io.atomic import check_output
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.faithfulness.metric import Faithfulness
-from sayso.models.weights import CARD
+from sayso.models.weights import METRIC_FOLDER
 from sayso.options import FileOptions, Options, flags_of
 from sayso.report.pages.training import training_report
 from sayso.scoring.selection import choose
@@ -49,9 +48,7 @@ def run_training(
 ) -> Result:
     with running(options) as run:
         metric, folder = _trainable(spec), folder.expanduser()
-        check_output(folder / CARD)
-        if not overwrite and ((folder / CARD).exists() or any(folder.glob("*.safetensors"))):
-            raise InputError(f"{folder} holds weights already. Choose another, or --overwrite.")
+        METRIC_FOLDER.check_output(folder, overwrite=overwrite)
         for flag, number, least in (("--epochs", epochs, 1), ("--examples", examples, 10)):
             if number is not None and number < least:
                 raise InputError(f"{flag} must be at least {least}, not {number}.")

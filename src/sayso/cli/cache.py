@@ -1,6 +1,5 @@
 """`sayso cache`."""
 
-import shutil
 from pathlib import Path
 
 from typer import Context
@@ -8,34 +7,25 @@ from typer import Context
 from sayso.cli.output import print_json
 from sayso.cli.shared import AsJson
 from sayso.errors import SaysoError
+from sayso.io.caches import SCORES, cached_paths, remedy_for
 from sayso.io.folders import cache_folder
 from sayso.notices import counted, inform, notice
 
-# By name, never the whole folder: SAYSO_CACHE_DIR may be one that holds other things.
-_DATABASES = ("scores.sqlite", "vectors-[0-9].sqlite3")
-_TRAINING_STAGES = "matching-[0-9]"
 
-
-def _sizes(folder: Path) -> dict[Path, int]:
-    """List each database after its journal, which would corrupt a new one if left behind."""
-    patterns = [name + suffix for name in _DATABASES for suffix in ("-journal", "")]
-    paths = [path for one in (*patterns, f"{_TRAINING_STAGES}/**/*") for path in folder.glob(one)]
-    return {path: path.stat().st_size for path in paths if path.is_file()}
-
-
-def _summary(sizes: dict[Path, int]) -> str:
-    return f"{counted(len(sizes), 'file')}, {sum(sizes.values()) / 1e6:,.1f} MB"
+def _summary(paths: list[Path]) -> tuple[str, int]:
+    sizes = [path.stat().st_size for path in paths if path.is_file()]
+    return f"{counted(len(sizes), 'file')}, {sum(sizes) / 1e6:,.1f} MB", sum(sizes)
 
 
 def _scores(folder: Path) -> dict[str, int]:
     import sqlite3
 
-    from sayso.scoring.cache import FILE_NAME, count_scores, remedy_for
+    from sayso.scoring.cache import count_scores
 
     try:
-        return count_scores(folder / FILE_NAME) if (folder / FILE_NAME).is_file() else {}
+        return count_scores(folder / SCORES) if (folder / SCORES).is_file() else {}
     except sqlite3.Error as error:
-        notice(f"{folder / FILE_NAME} cannot be read ({error}). {remedy_for(error)}")
+        notice(f"{folder / SCORES} cannot be read ({error}). {remedy_for(error)}")
         return {}
 
 
@@ -47,12 +37,12 @@ def show(context: Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     folder = cache_folder()
-    counts, sizes = _scores(folder), _sizes(folder)
+    counts, (summary, size) = _scores(folder), _summary(cached_paths(folder))
     if as_json:
         results = [{"signature": text, "n": count} for text, count in counts.items()]
-        print_json("cache", {"results": results, "folder": folder, "bytes": sum(sizes.values())})
+        print_json("cache", {"results": results, "folder": folder, "bytes": size})
         return
-    print(f"{folder}: {_summary(sizes)}.")
+    print(f"{folder}: {summary}.")
     if counts:
         rows = [[text, f"{count:,}"] for text, count in counts.items()]
         print_grid(standard_output(), Grid("Cached scores", ["signature", "scores"], rows))
@@ -61,12 +51,13 @@ def show(context: Context, as_json: AsJson = False) -> None:
 def clear() -> None:
     """Delete the cached scores, and what training keeps. Models and data sets stay."""
     folder = cache_folder()
-    sizes = _sizes(folder)
-    for path in sizes:
+    paths = cached_paths(folder)
+    summary, _ = _summary(paths)
+    for path in paths:
         try:
-            path.unlink(missing_ok=True)
+            path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink(
+                missing_ok=True
+            )
         except OSError as error:
             raise SaysoError(f"{path} could not be deleted ({error.strerror}).") from None
-    for stages in folder.glob(_TRAINING_STAGES):
-        shutil.rmtree(stages, ignore_errors=True)
-    inform(f"Cleared {folder}: {_summary(sizes)}.")
+    inform(f"Cleared {folder}: {summary}.")

@@ -114,6 +114,8 @@ def load(dataset: Dataset) -> Table:
         )
     try:
         table = Table.of(dataset.name, edition.load(paths))
+    except UnavailableError:
+        raise
     except Exception as error:  # A loader assumes a layout, and any error means it is another.
         raise InputError(
             f"{dataset.name}: {_some(paths)} is not laid out as expected "

@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sayso.errors import InputError
-from sayso.io import strict_json
-from sayso.io.atomic import atomic_writer, together, write_text
-from sayso.io.download import sha256_of
 from sayso.models.locate import ModelFiles, content_hash
+from sayso.models.trained_folder import FolderFormat, read_tensors, write_tensors
 
 if TYPE_CHECKING:
     import torch
 
-FORMAT_VERSION = 1
 CARD = "card.json"
+METRIC_FOLDER = FolderFormat(
+    command="sayso train",
+    card=CARD,
+    required={"metric": str, "options": dict, "models": dict, "constants": dict, "files": dict},
+    work_folder="sayso-unfinished",
+    replaces=("*.safetensors",),
+)
 _SAMPLE_BYTES = 1024
 
 
@@ -29,23 +33,7 @@ class Weights:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        path = folder / CARD
-        try:
-            card = json.loads(path.read_bytes())
-            version = int(card["format_version"])
-        except OSError:
-            raise InputError(
-                f"{folder} has no {CARD}. Give a folder that `sayso train` has finished writing."
-            ) from None
-        except (KeyError, RecursionError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged. Restore it, or train again.") from None
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} is in format {version}. Upgrade sayso to read it.")
-        kinds = {"metric": str, "options": dict, "models": dict, "constants": dict, "files": dict}
-        for key, kind in kinds.items():
-            if not isinstance(card.get(key), kind):
-                raise InputError(f"{path} has no valid {key!r}. Restore it, or train again.")
-        return cls(folder, card)
+        return cls(folder, METRIC_FOLDER.read_card(folder))
 
     @property
     def constants(self) -> Mapping[str, Any]:
@@ -60,36 +48,21 @@ class Weights:
 
     def tensors(self, name: str) -> "dict[str, torch.Tensor]":
         """Read one of the files, with half precision widened."""
-        from safetensors.torch import load_file
-
-        path = self.folder / f"{name}.safetensors"
-        if not path.is_file() or sha256_of(path) != self.card["files"].get(path.name):
-            raise InputError(
-                f"{path} is missing, or is not the file that its card lists. "
-                "Restore it, or train again."
-            )
-        stored = load_file(path).items()
+        file = f"{name}.safetensors"
+        stored = read_tensors(self.folder / file, self.card["files"].get(file)).items()
         return {key: one.float() if one.is_floating_point() else one for key, one in stored}
 
 
 def save_weights(
     folder: Path, card: Mapping[str, Any], files: "Mapping[str, Mapping[str, torch.Tensor]]"
 ) -> Weights:
-    """Write tensors in half precision, and their card. A failure leaves what was there."""
-    from safetensors.torch import save
-
+    """Write tensors in half precision, and their card."""
     listed = {}
-    with together():
+    with METRIC_FOLDER.writing(folder) as new:
         for name, tensors in files.items():
-            narrow = {
-                k: one.half() if one.is_floating_point() else one for k, one in tensors.items()
-            }
-            content = save({key: one.cpu().contiguous() for key, one in narrow.items()})
-            with atomic_writer(folder / f"{name}.safetensors") as stream:
-                stream.write(content)
-            listed[f"{name}.safetensors"] = hashlib.sha256(content).hexdigest()
-        whole = {"format_version": FORMAT_VERSION, **card, "files": listed}
-        write_text(folder / CARD, strict_json.dumps(whole, indent=2) + "\n")
+            half = {k: one.half() if one.is_floating_point() else one for k, one in tensors.items()}
+            listed[f"{name}.safetensors"] = write_tensors(new / f"{name}.safetensors", half)
+        METRIC_FOLDER.write_card(new, {**card, "files": listed})
     return Weights.open(folder)
 
 

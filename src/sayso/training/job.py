@@ -3,16 +3,15 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Unpack
 
 import torch
 
 from sayso.models.hardware import Hardware
 from sayso.training.dialogues import Dialogue
-from sayso.training.trainer import Outcome, Schedule, Step, fit
+from sayso.training.harness import Harness
+from sayso.training.trainer import Example, Hooks, Schedule, Step
 
-Item = TypeVar("Item")
 _LOSSES = ("perplexity", "squared error")
 
 
@@ -43,7 +42,7 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(Harness):
     dialogues: Sequence[Dialogue]
     """To train on. Like the other two lists it is shuffled, and free of the rated sets."""
     validation: Sequence[Dialogue]
@@ -54,14 +53,8 @@ class Job:
     seed: int
     epochs: int | None
     examples: int | None
-    work_folder: Path
-    """For what lets a killed run go on. It is deleted when the weights are written."""
-    identity: str
-    """A hash of the corpus and the options."""
     rated_sets: Callable[[Dialogue], set[str]] = lambda _: set()
     """Names the rated data sets that share text with a dialogue."""
-    stages: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What each call of `fit` did, for the card."""
 
     @property
     def device(self) -> str:
@@ -78,36 +71,13 @@ class Job:
         self,
         stage: str,
         model: torch.nn.Module,
-        examples: Sequence[Item],
-        loss: Callable[[list[Item], Step], torch.Tensor],
+        examples: Sequence[Example],
+        loss: Callable[[list[Example], Step], torch.Tensor],
         schedule: Schedule,
-        *,
-        length: Callable[[Item], int] | None = None,
-        validate: Callable[[], float] | None = None,
-        before_epoch: Callable[[int], None] | None = None,
-    ) -> Outcome:
-        """Run the trainer with this job's seed and `--epochs`. A finished stage is not rerun."""
+        **hooks: Unpack[Hooks],
+    ) -> None:
+        """Run a stage with this job's seed and `--epochs`."""
         schedule = replace(schedule, seed=self.seed, epochs=self.epochs or schedule.epochs)
-        outcome = fit(
-            model,
-            examples,
-            loss,
-            schedule,
-            label=stage,
-            length=length,
-            validate=validate,
-            before_epoch=before_epoch,
-            snapshot=self.work_folder / f"{stage}.safetensors",
-            identity=self.identity,
-        )
-        self.stages[stage] = {
-            "examples": len(examples),
-            "parameters": sum(one.numel() for one in model.parameters() if one.requires_grad),
-            "epochs": outcome.epochs,
-            "batch_size": schedule.batch_size,
-            "learning_rate": schedule.learning_rate,
-            "seconds": round(outcome.seconds),
-        }
+        self.fit_stage(stage, model, examples, loss, schedule, **hooks)
         # The next stage's new layers start alike, whether this one ran or was resumed.
         torch.manual_seed(self.random(stage).getrandbits(32))
-        return outcome

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, softplus
 
 from sayso.errors import InputError
+from sayso.io.caches import MATCHING, note_failure
 from sayso.io.folders import cache_folder
 from sayso.models.batching import map_in_batches
 from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
@@ -103,11 +104,12 @@ def _loss(model: CrossEncoder, matcher: Matcher, passages: Sequence[_Passage]) -
 
 
 def _shared_folder(identity: str, job: Job) -> Path:
-    folder = cache_folder() / "matching-1" / identity[:16]
+    folder = cache_folder() / MATCHING / identity[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
-    except OSError:
+    except OSError as error:
+        note_failure("matching", folder, error)
         return job.work_folder
     return folder
 

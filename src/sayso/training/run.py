@@ -3,8 +3,6 @@
 import hashlib
 import importlib
 import pkgutil
-import shutil
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +13,7 @@ import torch
 from sayso.errors import quoted
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.models.hardware import Hardware
-from sayso.models.weights import Weights, fingerprint, save_weights
+from sayso.models.weights import METRIC_FOLDER, Weights, fingerprint, save_weights
 from sayso.notices import counted, inform, notice
 from sayso.training import recipes
 from sayso.training.corpus import Corpus
@@ -23,9 +21,8 @@ from sayso.training.dialogues import Dialogue
 from sayso.training.job import Finding, Job, Trained
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
-from sayso.version import __version__
 
-WORK_FOLDER = "sayso-unfinished"
+WORK_FOLDER = METRIC_FOLDER.work_folder
 _FEWEST_TELLING_CASES = 100
 
 
@@ -85,20 +82,17 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
         plan.seed,
         plan.epochs,
         plan.examples,
-        plan.folder / WORK_FOLDER,
-        hashlib.sha256(described.encode()).hexdigest(),
+        work_folder=plan.folder / WORK_FOLDER,
+        identity=hashlib.sha256(described.encode()).hexdigest(),
         rated_sets=rated.holding,
     )
     metric.hardware = plan.hardware
     torch.manual_seed(plan.seed)
-    started = time.monotonic()
     trained = _recipe(metric.name)(metric, job)
     _note_doubts(trained.findings)
-    staged = sum(stage["seconds"] for stage in job.stages.values())
     card: dict[str, Any] = {
         "metric": metric.name,
         "metric_version": metric.version,
-        "sayso_version": __version__,
         "command": plan.command,
         "seed": plan.seed,
         "options": options,
@@ -114,11 +108,8 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
             "validation": len(validation),
             "held_out": len(held_out),
         },
-        "stages": job.stages,
-        "seconds": max(staged, round(time.monotonic() - started)),
+        **job.timings(),
         "results": [finding._asdict() for finding in trained.findings],
         "constants": trained.constants,
     }
-    weights = save_weights(plan.folder, card, trained.files)
-    shutil.rmtree(job.work_folder, ignore_errors=True)
-    return weights
+    return save_weights(plan.folder, card, trained.files)

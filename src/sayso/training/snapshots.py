@@ -16,7 +16,7 @@ _FORMAT_VERSION = 1
 
 
 @dataclass
-class Standing:
+class TrainingState:
     epoch: int = 0
     batch: int = 0
     stale: int = 0
@@ -32,26 +32,26 @@ class Snapshot:
 
     def save(
         self,
-        standing: Standing,
+        state: TrainingState,
         parameters: Mapping[str, torch.nn.Parameter],
         optimizer: torch.optim.Optimizer,
     ) -> None:
         if self._path is None:
             return
         tensors = {f"now/{name}": one.detach() for name, one in parameters.items()}
-        tensors |= {f"best/{name}": one for name, one in standing.best.items()}
-        for number, state in ({} if standing.finished else optimizer.state_dict()["state"]).items():
-            tensors |= {f"optimizer/{number}/{name}": one for name, one in state.items()}
-        counts = json.dumps({**vars(standing), "best": {}})
+        tensors |= {f"best/{name}": one for name, one in state.best.items()}
+        for number, own in ({} if state.finished else optimizer.state_dict()["state"]).items():
+            tensors |= {f"optimizer/{number}/{name}": one for name, one in own.items()}
+        counts = json.dumps({**vars(state), "best": {}})
         with atomic_writer(self._path) as stream:
             plain = {name: one.cpu().contiguous() for name, one in tensors.items()}
             stream.write(save(plain, {"identity": self._identity, "standing": counts}))
 
     def restore(
         self, parameters: Mapping[str, torch.nn.Parameter], optimizer: torch.optim.Optimizer
-    ) -> Standing:
+    ) -> TrainingState:
         if self._path is None or not self._path.is_file():
-            return Standing()
+            return TrainingState()
         try:
             with safe_open(self._path, "pt") as stored:
                 about = stored.metadata() or {}
@@ -59,15 +59,15 @@ class Snapshot:
                 tensors = {name: stored.get_tensor(name).clone() for name in names}
         except (OSError, SafetensorError):
             notice(f"{self._path} is damaged, so this stage starts again.")
-            return Standing()
+            return TrainingState()
         fits = all(
             f"now/{name}" in tensors and tensors[f"now/{name}"].shape == parameter.shape
             for name, parameter in parameters.items()
         )
         if about.get("identity") != self._identity or not fits:
             notice(f"{self._path} is from other data or settings, so this stage starts again.")
-            return Standing()
-        standing = Standing(**json.loads(about["standing"]))
+            return TrainingState()
+        state = TrainingState(**json.loads(about["standing"]))
         states: dict[int, dict[str, torch.Tensor]] = {}
         for key, tensor in tensors.items():
             kind, _, name = key.partition("/")
@@ -75,8 +75,8 @@ class Snapshot:
                 number, _, name = name.partition("/")
                 states.setdefault(int(number), {})[name] = tensor
             elif kind == "best":
-                standing.best[name] = tensor
+                state.best[name] = tensor
             else:
                 parameters[name].data.copy_(tensor)
         optimizer.load_state_dict({**optimizer.state_dict(), "state": states})
-        return standing
+        return state

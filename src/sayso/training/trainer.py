@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 import torch
 
 from sayso.errors import InputError, SaysoError
-from sayso.notices import ProgressLog, inform
-from sayso.training.snapshots import Snapshot, Standing
+from sayso.notices import inform
+from sayso.progress import Progress, showing_progress
+from sayso.training.snapshots import Snapshot
 
 Example = TypeVar("Example")
 
@@ -59,49 +60,53 @@ class Outcome:
     """Time spent, over all the runs that it took."""
 
 
+class Hooks(TypedDict, total=False):
+    length: Callable[[Any], int] | None
+    """Brings examples of like length into a batch."""
+    validate: Callable[[], float] | None
+    """Gives a figure, higher being better. The best epoch's parameters are kept."""
+    before_epoch: Callable[[int], None] | None
+
+
 def fit(
     model: torch.nn.Module,
     examples: Sequence[Example],
     loss: Callable[[list[Example], Step], torch.Tensor],
     schedule: Schedule,
-    *,
     label: str = "training",
-    length: Callable[[Example], int] | None = None,
-    validate: Callable[[], float] | None = None,
-    before_epoch: Callable[[int], None] | None = None,
     snapshot: Path | None = None,
     identity: str = "",
+    **hooks: Unpack[Hooks],
 ) -> Outcome:
     """Train the parameters that require gradients, and leave the model in evaluation mode.
 
-    `length` brings examples of like length into a batch. `validate` gives a figure, higher being
-    better, and the best epoch's parameters are kept. The `snapshot` file is resumed from if it was
-    made with this schedule and `identity`, which should name the data and the model. A finished
-    snapshot stays, so that a run of several stages skips those that are done; delete it at the end.
+    The `snapshot` file is resumed from if it was made with this schedule and `identity`. A finished
+    snapshot stays, so that a run of several stages skips those that are done.
     """
     if not examples:
         raise InputError(f"{label}: there are no examples to train on.")
-    loop = _Loop(model, examples, loss, schedule, label, length)
     described = f"{identity} {len(examples)} {schedule}"
     stored = Snapshot(snapshot, hashlib.sha256(described.encode()).hexdigest())
-    standing = stored.restore(loop.parameters, loop.optimizer)
-    if standing.seconds and not standing.finished:
-        inform(f"{label}: going on from batch {standing.batch:,} of epoch {standing.epoch + 1}.")
-    while not standing.finished:
-        if before_epoch:
-            before_epoch(standing.epoch)
-        loop.run_epoch(standing, stored)
-        if validate:
-            loop.judge(standing, validate)
-        standing.epoch, standing.batch = standing.epoch + 1, 0
-        patience = math.inf if schedule.patience is None else schedule.patience
-        standing.finished = standing.epoch >= schedule.epochs or standing.stale >= max(1, patience)
-        if standing.finished:
-            model.load_state_dict(standing.best, strict=False)
-            standing.best = {}
-        loop.save(standing, stored)
+    loop = _Loop(model, examples, loss, schedule, label, hooks.get("length"), stored)
+    state = loop.state
+    if state.seconds and not state.finished:
+        inform(f"{label}: going on from batch {state.batch:,} of epoch {state.epoch + 1}.")
+    with showing_progress() as progress:
+        while not state.finished:
+            if before_epoch := hooks.get("before_epoch"):
+                before_epoch(state.epoch)
+            loop.run_epoch(progress)
+            if validate := hooks.get("validate"):
+                loop.judge(validate)
+            state.epoch, state.batch = state.epoch + 1, 0
+            patience = math.inf if schedule.patience is None else max(1, schedule.patience)
+            state.finished = state.epoch >= schedule.epochs or state.stale >= patience
+            if state.finished:
+                model.load_state_dict(state.best, strict=False)
+                state.best = {}
+            loop.save()
     model.eval()
-    return Outcome(standing.epoch, standing.figures, standing.seconds)
+    return Outcome(state.epoch, state.figures, state.seconds)
 
 
 def _optimizer(
@@ -131,13 +136,15 @@ class _Loop(Generic[Example]):
         schedule: Schedule,
         label: str,
         length: Callable[[Example], int] | None,
+        stored: Snapshot,
     ) -> None:
         self._model, self._examples, self._loss = model, examples, loss
         self._schedule, self._label = schedule, label
         self._lengths = [length(example) for example in examples] if length else None
         self.parameters = {name: one for name, one in model.named_parameters() if one.requires_grad}
         self.optimizer = _optimizer(self.parameters, schedule)
-        self._saved, self._log = time.monotonic(), ProgressLog()
+        self._stored, self.state = stored, stored.restore(self.parameters, self.optimizer)
+        self._saved = time.monotonic()
 
     def _batches(self, epoch: int) -> list[list[int]]:
         shuffler, size = random.Random(f"{self._schedule.seed} {epoch}"), self._schedule.batch_size
@@ -156,33 +163,34 @@ class _Loop(Generic[Example]):
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * (done / warmup if done < warmup else falling)
 
-    def run_epoch(self, standing: Standing, stored: Snapshot) -> None:
-        schedule, batches = self._schedule, self._batches(standing.epoch)
+    def run_epoch(self, progress: Progress) -> None:
+        schedule, state, batches = self._schedule, self.state, self._batches(self.state.epoch)
+        status = f"epoch {state.epoch + 1} of {schedule.epochs}"
+        status += f", last validation {state.figures[-1]:.4f}" if state.figures else ""
         self._model.train()
-        while standing.batch < len(batches):
-            group = batches[standing.batch : standing.batch + schedule.accumulate]
-            middle = (standing.batch + len(group) / 2) / len(batches)
-            self._set_rate((standing.epoch + middle) / schedule.epochs)
-            loss = self._step(group, standing)
-            standing.batch += len(group)
-            self._log.offer(
-                f"{self._label}: epoch {standing.epoch + 1} of {schedule.epochs}, batch "
-                f"{standing.batch:,} of {len(batches):,}, loss {loss:.3f}"
-            )
-            self.save(standing, stored)
+        while state.batch < len(batches):
+            group = batches[state.batch : state.batch + schedule.accumulate]
+            middle = (state.batch + len(group) / 2) / len(batches)
+            self._set_rate((state.epoch + middle) / schedule.epochs)
+            loss = self._step(group)
+            state.batch += len(group)
+            done, total = state.epoch * len(batches) + state.batch, schedule.epochs * len(batches)
+            progress(self._label, done, total, f"batches, {status}, loss {loss:.3f}")
+            self.save()
 
-    def _step(self, group: list[list[int]], standing: Standing) -> float:
-        drawer = random.Random(f"{self._schedule.seed} {standing.epoch} {standing.batch}")
+    def _step(self, group: list[list[int]]) -> float:
+        state = self.state
+        drawer = random.Random(f"{self._schedule.seed} {state.epoch} {state.batch}")
         torch.manual_seed(drawer.getrandbits(32))
         total = 0.0
         for batch in group:
             examples = [self._examples[at] for at in batch]
-            loss = self._loss(examples, Step(standing.epoch, drawer)) / len(group)
+            loss = self._loss(examples, Step(state.epoch, drawer)) / len(group)
             loss.backward()
             total += loss.item()
         if not math.isfinite(total):
             raise SaysoError(
-                f"{self._label}: the loss became {total} in epoch {standing.epoch + 1}. "
+                f"{self._label}: the loss became {total} in epoch {state.epoch + 1}. "
                 "Try a lower learning rate."
             )
         if self._schedule.clip:
@@ -191,22 +199,21 @@ class _Loop(Generic[Example]):
         self.optimizer.zero_grad()
         return total
 
-    def judge(self, standing: Standing, validate: Callable[[], float]) -> None:
+    def judge(self, validate: Callable[[], float]) -> None:
+        state = self.state
         self._model.eval()
         with torch.no_grad():
             figure = float(validate())
         # On a tie the later epoch wins: a small validation set saturates before the model does.
-        if all(figure >= earlier for earlier in standing.figures):
-            standing.best = {name: one.detach().clone() for name, one in self.parameters.items()}
-        improved = all(figure > earlier for earlier in standing.figures)
-        standing.stale = 0 if improved else standing.stale + 1
-        standing.figures.append(figure)
-        line = f"{self._label}: epoch {standing.epoch + 1}, validation {figure:.4f}"
-        self._log.offer(line, seconds_apart=2)
+        if all(figure >= earlier for earlier in state.figures):
+            state.best = {name: one.detach().clone() for name, one in self.parameters.items()}
+        improved = all(figure > earlier for earlier in state.figures)
+        state.stale = 0 if improved else state.stale + 1
+        state.figures.append(figure)
 
-    def save(self, standing: Standing, stored: Snapshot) -> None:
-        elapsed = time.monotonic() - self._saved
-        if standing.finished or elapsed >= _SECONDS_BETWEEN_SNAPSHOTS:
-            standing.seconds += elapsed
-            stored.save(standing, self.parameters, self.optimizer)
+    def save(self) -> None:
+        state, elapsed = self.state, time.monotonic() - self._saved
+        if state.finished or elapsed >= _SECONDS_BETWEEN_SNAPSHOTS:
+            state.seconds += elapsed
+            self._stored.save(state, self.parameters, self.optimizer)
             self._saved = time.monotonic()

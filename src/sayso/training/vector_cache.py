@@ -8,30 +8,30 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from sayso.io.caches import VECTORS, note_failure
 from sayso.io.folders import cache_folder
 from sayso.models.sentence_vectors import Vectors
-from sayso.notices import ProgressLog, notice
+from sayso.progress import showing_progress
 
-FILE_NAME = "vectors-1.sqlite3"
 _TEXTS_AT_ONCE = 1000
 
 
-class Encoder(Protocol):
+class TextEncoder(Protocol):
     identity: str
     width: int
 
     def encode(self, texts: Sequence[str]) -> Vectors: ...
 
 
-def corpus_vectors(encoder: Encoder, texts: Sequence[str]) -> torch.Tensor:
+def corpus_vectors(encoder: TextEncoder, texts: Sequence[str]) -> torch.Tensor:
     """Return a row for each text, on the CPU."""
     found: dict[str, Vectors] = {}
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(cache_folder() / FILE_NAME, timeout=60)) as database:
+        with closing(sqlite3.connect(cache_folder() / VECTORS, timeout=60)) as database:
             _fill(found, database, encoder, texts)
     except (OSError, sqlite3.Error) as error:
-        notice(f"Vectors are not kept for the next run, since the cache failed ({error}).")
+        note_failure("vector", cache_folder() / VECTORS, error)
         with closing(sqlite3.connect(":memory:")) as database:
             _fill(found, database, encoder, [text for text in texts if text not in found])
     rows = np.array([found[text] for text in texts], np.float32)
@@ -41,7 +41,7 @@ def corpus_vectors(encoder: Encoder, texts: Sequence[str]) -> torch.Tensor:
 def _fill(
     found: dict[str, Vectors],
     database: sqlite3.Connection,
-    encoder: Encoder,
+    encoder: TextEncoder,
     texts: Sequence[str],
 ) -> None:
     database.execute(
@@ -54,11 +54,12 @@ def _fill(
         else:
             missing.append(text)
     missing.sort(key=len)
-    log = ProgressLog()
-    for start in range(0, len(missing), _TEXTS_AT_ONCE):
-        some = missing[start : start + _TEXTS_AT_ONCE]
-        found.update(zip(some, encoder.encode(some), strict=True))
-        with database:
-            rows = ((encoder.identity, text, found[text].tobytes()) for text in some)
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-        log.offer(f"Encoding: {start + len(some):,} of {len(missing):,} texts")
+    with showing_progress() as progress:
+        for start in range(0, len(missing), _TEXTS_AT_ONCE):
+            progress("Encoding", start, len(missing), "texts")
+            some = missing[start : start + _TEXTS_AT_ONCE]
+            found.update(zip(some, encoder.encode(some), strict=True))
+            with database:
+                rows = ((encoder.identity, text, found[text].tobytes()) for text in some)
+                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            progress("Encoding", start + len(some), len(missing), "texts")

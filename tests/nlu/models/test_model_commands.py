@@ -17,7 +17,6 @@ from support.nlu_tasks import (
 
 from sayso.nlu.data import benchmark
 from sayso.nlu.examples import IntentExample
-from sayso.nlu.models import folder
 from sayso.nlu.models.corpus import Corpus, Sources, gather
 from sayso.nlu.models.training import options_for
 from sayso.nlu.scoring import pieces
@@ -173,7 +172,7 @@ def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
 
     train(data)
     before = predicted(cli, "model", ["a cat"])
-    monkeypatch.setattr(folder, "save", fill)
+    monkeypatch.setattr("safetensors.torch.save", fill)
     assert "No space" in train(data, "--shots", 2, "--overwrite", status=3).err
     assert predicted(cli, "model", ["a cat"]) == before
 

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from support.nlu_tasks import CPU, built, intents, slots, trained, trees, weights
+from support.nlu_tasks import CPU, built, intents, new_run, slots, trained, trees, weights
 
 from sayso.models.locate import locate
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.mlm import MaskedLanguageModel, corrupt
-from sayso.nlu.models.run import Run
 from sayso.training import trainer
 
 TRAIN = intents(18)
@@ -82,9 +81,9 @@ def test_do_lowercase_hides_capitals_from_a_tagger(tiny):
 
 def test_patience_stops_training_that_gains_nothing(tiny):
     model = built("intent", TRAIN, tiny.encoder, num_epochs=9, learning_rate=0.0, patience=2)
-    run = Run(model.options)
+    run = new_run(model.options)
     model.learn(TRAIN, TRAIN[:1], run)
-    assert run.outcomes["training"].epochs == 3
+    assert run.stages["training"]["epochs"] == 3
 
 
 @pytest.mark.parametrize(("kind", "examples"), [("slot", slots(9)), ("top", trees(6))])

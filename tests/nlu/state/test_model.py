@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from support.nlu_tasks import new_run
 from support.state_dialogues import dialogue, errands
 
 from sayso.errors import InputError
@@ -9,7 +10,6 @@ from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.nlu.data import multiwoz
 from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.run import Run
 from sayso.nlu.state.model import StateTracker
 from sayso.notices import collecting
 
@@ -23,7 +23,7 @@ def trained(tiny, examples=TRAIN, **given):
     torch.manual_seed(0)
     encoder = Encoder(locate(tiny.encoder), options, Hardware("cpu"))
     model = StateTracker(encoder, options, StateTracker.labels_of(examples))
-    model.learn(examples, [], Run(options))
+    model.learn(examples, [], new_run(options))
     return model.eval()
 
 

@@ -14,7 +14,7 @@ from sayso.compat.rouge.summary_files import read_summary, see_page
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import atomic_writer, check_output, write_text
 from sayso.notices import counted, inform, notice
-from sayso.report.progress import showing_progress
+from sayso.progress import showing_progress
 from sayso.text.perl_tokens import Tokeniser
 from sayso.text.sentences import sentence_spans
 

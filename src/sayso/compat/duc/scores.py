@@ -14,7 +14,7 @@ from sayso.compat.rouge.scoring import Averaging, SummaryReader, averaged
 from sayso.errors import InputError
 from sayso.metrics.overlap.rouge_counts import DECIMALS, Batch, Counts, Variant, pooled
 from sayso.notices import counted, notice
-from sayso.scoring.runner import Progress
+from sayso.progress import Progress
 from sayso.text.perl_tokens import Text, Tokeniser
 
 _NAMES = {"RSU": "SU*", "RW": "W-1.2", "RS": "S*"}

@@ -1,18 +1,15 @@
-"""One training run: the options as a schedule, MLM around it, and snapshots to resume from."""
+"""One NLU training run: the options as a schedule, and MLM around it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TypeVar
+from dataclasses import dataclass, replace
 
 import torch
 
 from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.mlm import MaskedLanguageModel
 from sayso.nlu.models.options import Options
-from sayso.training.trainer import Outcome, Schedule, Step, fit
-
-Item = TypeVar("Item")
+from sayso.training.harness import Harness
+from sayso.training.trainer import Example, Schedule, Step, fit
 
 _MLM_PRE_EPOCHS = 3
 _WARMUP = 0.1
@@ -36,19 +33,11 @@ class _Alternation(torch.nn.Module):
         self.done.data.fill_(epoch)
 
 
-@dataclass
-class Run:
+@dataclass(frozen=True)
+class Run(Harness):
     options: Options
-    work_folder: Path | None = None
-    """Where snapshots go. With none, a killed run starts again."""
-    identity: str = ""
-    """A hash of the data, the encoder and the options."""
     mlm_texts: Sequence[str] = ()
     """Text for MLM in place of the task's own."""
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
-
-    def snapshot(self, stage: str) -> Path | None:
-        return self.work_folder / f"{stage}.safetensors" if self.work_folder else None
 
     def schedule(self) -> Schedule:
         options = self.options
@@ -69,11 +58,11 @@ class Run:
     def fit(
         self,
         model: torch.nn.Module,
-        items: Sequence[Item],
-        loss: Callable[[list[Item], Step], torch.Tensor],
+        items: Sequence[Example],
+        loss: Callable[[list[Example], Step], torch.Tensor],
         *,
         texts: Sequence[str],
-        length: Callable[[Item], int],
+        length: Callable[[Example], int],
         validate: Callable[[], float] | None = None,
         rates: Mapping[str, float] | None = None,
         prepare: Callable[[], None] | None = None,
@@ -90,23 +79,16 @@ class Run:
             chosen = self.mlm_texts or texts
             rows = mlm.rows([text.lower() if options.do_lowercase else text for text in chosen])
             if options.mlm_pre:
-                self.outcomes["mlm"] = fit(
-                    mlm,
-                    rows,
-                    mlm.loss,
-                    replace(schedule, epochs=_MLM_PRE_EPOCHS),
-                    label="MLM",
-                    length=len,
-                    snapshot=self.snapshot("mlm"),
-                    identity=self.identity,
-                )
+                first = replace(schedule, epochs=_MLM_PRE_EPOCHS)
+                self.fit_stage("mlm", mlm, rows, mlm.loss, first, length=len)
             if options.mlm_during:
                 whole["alternation"] = alternation = _Alternation(mlm, rows, schedule)
                 before_epoch = alternation.before_epoch
         if prepare:
             prepare()
         if options.num_epochs:
-            self.outcomes["training"] = fit(
+            self.fit_stage(
+                "training",
                 whole,
                 items,
                 loss,
@@ -114,6 +96,4 @@ class Run:
                 length=length,
                 validate=validate,
                 before_epoch=before_epoch,
-                snapshot=self.snapshot("training"),
-                identity=self.identity,
             )

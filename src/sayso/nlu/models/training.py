@@ -3,9 +3,8 @@
 import hashlib
 import math
 import shutil
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,19 +12,18 @@ from typing import Any
 import torch
 
 from sayso.errors import InputError
-from sayso.io.atomic import check_output, write_text
+from sayso.io.atomic import write_text
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles, files_in, locate
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model, model_class
 from sayso.nlu.models.corpus import Corpus
 from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.folder import CARD, ENCODER, HEADS, load_model, read_card, save_model
+from sayso.nlu.models.folder import CARD, ENCODER, NLU_FOLDER, load_model, read_card, save_model
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
 from sayso.notices import inform, notice
 
-WORK_FOLDER = "unfinished"
 _ONLY_FOR = {
     "example": "intent",
     "use_observers": "intent",
@@ -76,14 +74,6 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
     return replace(locate(str(joined)), name=name)
 
 
-def _check_folder(folder: Path) -> None:
-    check_output(folder / CARD)
-    is_ours = (folder / CARD).exists() or (folder / WORK_FOLDER / CARD).exists()
-    for name in (ENCODER, HEADS, WORK_FOLDER):
-        if (folder / name).exists() and not is_ours:
-            raise InputError(f"{folder / name} would be replaced. Choose another output folder.")
-
-
 def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
     statistic, value = model.figure(examples)
     return {
@@ -104,41 +94,32 @@ def train_model(
     overwrite: bool = False,
 ) -> Model[Any]:
     """Train and save, unless `folder` holds this very model. `about` goes into its card."""
-    started, work = time.monotonic(), folder / WORK_FOLDER
-    _check_folder(folder)
     with TemporaryDirectory() as scratch:
         files = _encoder_files(options.model_name_or_path, vocabulary, Path(scratch))
         described = f"{corpus.digest()} {files.identity} {options}"
         identity = hashlib.sha256(described.encode()).hexdigest()[:16]
-        if (folder / CARD).exists() and not overwrite:
-            if read_card(folder)["training"].get("identity") != identity:
-                raise InputError(
-                    f"{folder} holds a model from other data or options. Choose another output "
-                    "folder, or replace it with --overwrite."
-                )
+        has_model = (folder / CARD).exists() and not overwrite
+        if has_model and read_card(folder)["training"].get("identity") == identity:
             inform(f"{folder} already holds this model.")
             return load_model(folder, hardware)
+        NLU_FOLDER.check_output(folder, overwrite=overwrite)
+        work = folder / NLU_FOLDER.work_folder
+        run = Run(options, corpus.mlm_texts, work_folder=work, identity=identity)
         torch.manual_seed(options.seed)
         kind, encoder = model_class(corpus.kind), Encoder(files, options, hardware)
         model = kind(encoder, options, kind.labels_of(corpus.train)).to(encoder.device)
         inform(
             f"Training on {len(corpus.train):,} examples, with {files.name} on {encoder.device}."
         )
-        write_text(work / CARD, "{}\n")
-        run = Run(options, work, identity, corpus.mlm_texts)
+        write_text(run.work_folder / CARD, "{}\n")  # Marks the folder as sayso's.
         model.learn(corpus.train, corpus.validation, run)
     model.eval()
-    stages = {name: asdict(outcome) for name, outcome in run.outcomes.items()}
     training = {
         **about,
         "examples": len(corpus.train),
         "encoder": files.identity,
         "identity": identity,
-        "stages": stages,
         "validation": measured(model, corpus.validation) if corpus.validation else None,
     }
-    # A resumed run's stages have counted the earlier runs' time.
-    seconds = max(time.monotonic() - started, sum(one["seconds"] for one in stages.values()))
-    save_model(model, folder, training | {"seconds": round(seconds, 1)})
-    shutil.rmtree(work)
+    save_model(model, folder, training | run.timings())
     return model

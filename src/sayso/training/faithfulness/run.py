@@ -136,7 +136,17 @@ def _corpus_entries(rows: Sequence[LabelledRow]) -> list[dict[str, Any]]:
 def _job(metric: Faithfulness, rows: Sequence[LabelledRow], plan: Plan) -> Job:
     identity = group_of((metric.version, metric.preset, metric.encoder_files.identity, rows))
     folder: Path = plan.folder / WORK_FOLDER
-    return Job((), (), (), plan.hardware, plan.seed, plan.epochs, plan.examples, folder, identity)
+    return Job(
+        (),
+        (),
+        (),
+        plan.hardware,
+        plan.seed,
+        plan.epochs,
+        plan.examples,
+        work_folder=folder,
+        identity=identity,
+    )
 
 
 def train_faithfulness(
