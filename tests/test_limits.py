@@ -88,7 +88,10 @@ REFUSED = {
         "10,000 messages",
     ),
     "bomb.xlsx": (lambda: workbook("", "", declared_size=1_000_000_000), UNPACKED),
-    "laughs.xlsx": (lambda: workbook("</sheetData>", "&e10;</sheetData>", start=LAUGHS), "entity"),
+    "laughs.xlsx": (
+        lambda: workbook("</sheetData>", "&e10;</sheetData>", start=LAUGHS),
+        "not a readable xlsx",
+    ),
     "far.xlsx": (lambda: with_rows('<row r="4000000000"><c><v>1</v></c></row>'), "1,048,576 rows"),
     "sparse.xlsx": (
         lambda: with_rows(
@@ -99,8 +102,7 @@ REFUSED = {
     "row.parquet": (lambda: parquet(repeated("a" * 33_000_000, 2000)), f"row 1: .*{ROW}"),
     "bomb.parquet": (lambda: parquet(pyarrow.nulls(260_000_000)), UNPACKED),
     "lines.txt.gz": (lambda: packed("", "a", 40), f"line 1: .*{ROW}"),
-    "laughs.xml": (lambda: f"{LAUGHS}<r>&e10;</r>", "entity 'e1' is over the limit"),
-    "long.xml": (lambda: f'<!DOCTYPE r [<!ENTITY e "{"a" * 5000}">]><r>&e;</r>', "4,096"),
+    "laughs.xml": (lambda: f"{LAUGHS}<r>&e10;</r>", "amplification.*Write the entities out"),
     "deep.xml": (lambda: '<EVAL ID="1">' * 50_000 + "</EVAL>" * 50_000, "limit of 100 levels"),
 }
 COMMANDS = {".txt": "score --responses {} -m length", ".xml": "rouge -n 1 -a {}"}

@@ -29,7 +29,7 @@ def served(monkeypatch):
     """The address of the server, and what it was asked for."""
     monkeypatch.delenv("SAYSO_OFFLINE")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "RETRY_PAUSES", (0,))
+    monkeypatch.setattr(download, "RETRIES", 0)
     with serving({"/rows": CONTENT, "/changed": b"[]"}) as server:
         yield server
 

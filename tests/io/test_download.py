@@ -2,11 +2,11 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from sayso.errors import SaysoError
-from sayso.io import download as downloading
 from sayso.io.download import download
 
 CONTENT = b"response\nYes\n" * 10_000
@@ -34,7 +34,7 @@ class Scripted(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(downloading, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/file.csv"
@@ -52,15 +52,17 @@ def test_a_passing_fault_is_retried(server, answers):
     assert TARGET.read_bytes() == CONTENT
     assert list(TARGET.parent.iterdir()) == [TARGET]
     assert server.answers == []
+    Path("sets/plain").touch()
+    assert TARGET.stat().st_mode == Path("sets/plain").stat().st_mode
 
 
 @pytest.mark.parametrize(
     ("answers", "checksum", "said"),
     [
-        ([404], CHECKSUM, "HTTP status 404"),
-        ([500] * 3, CHECKSUM, "HTTP status 500"),
-        (["other"] * 3, CHECKSUM, f"checksum is .*, not {CHECKSUM}"),
-        (["cut"] * 3, None, "closed 60000 bytes early"),
+        ([404] * 3, CHECKSUM, "404 Client Error"),
+        ([500] * 3, CHECKSUM, "500 Server Error"),
+        (["other"] * 3, CHECKSUM, f"checksum is not {CHECKSUM}"),
+        (["cut"] * 3, None, "60000 more expected"),
     ],
 )
 def test_a_lasting_fault_leaves_no_file(server, answers, checksum, said):
@@ -73,5 +75,5 @@ def test_a_lasting_fault_leaves_no_file(server, answers, checksum, said):
 
 def test_only_web_addresses_are_fetched(tmp_path):
     (tmp_path / "local.csv").write_bytes(CONTENT)
-    with pytest.raises(SaysoError, match="only http and https"):
+    with pytest.raises(SaysoError, match="Could not download file:"):
         download((tmp_path / "local.csv").as_uri(), TARGET, CHECKSUM)

@@ -14,6 +14,8 @@ LAYOUTS = {
     "lines": LINES,
     "lines with gaps": "\n" + LINES.replace("\n", "\r\n  \r\n") + "\n\n",
     "indented values": "\n".join(json.dumps(row, indent=2) for row in ROWS),
+    "a line, then an indented value": f"{json.dumps(ROWS[0])}\n{json.dumps(ROWS[1], indent=2)}",
+    "no line ends": LINES.replace("\n", ""),
     "array": json.dumps(ROWS),
     "indented array": json.dumps(ROWS, indent=2),
     "wrapped": json.dumps({"version": 2, "data": ROWS}),
@@ -72,6 +74,14 @@ def test_null_numbers_and_half_a_surrogate_pair_as_responses():
     assert responses(path) == ["", "42", "a\ufffd"]
 
 
+def test_a_list_as_python_writes_it():
+    rows = [
+        {"response": "x\ud83dé", "id": 10**24, "rating": float("inf")},
+        {"rating": float("nan")},
+    ]
+    assert repr(cells(save("in.json", json.dumps(rows)))) == repr(rows)
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -86,6 +96,8 @@ def test_null_numbers_and_half_a_surrogate_pair_as_responses():
         ('{"response": "a", "response": "b"}', "'response' appears twice"),
         ('[{"response": "a"}', "the ] that closes"),
         ('["a", "b"]', "row 1: expected an object"),
+        ('{"response": "a"}\n[{"response": "b"}]\n', "line 2: expected an object"),
+        ('{"response": "a"}\n{"id": 1, "id": 2}\n', "line 2: .*'id' appears twice"),
         ("[]", "no rows of data"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],

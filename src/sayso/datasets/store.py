@@ -9,7 +9,7 @@ from sayso.errors import InputError, SaysoError
 from sayso.io.download import download, sha256_of
 from sayso.io.folders import data_folders, is_offline
 from sayso.io.table import Table
-from sayso.notices import inform, notice
+from sayso.notices import notice
 
 
 class UnavailableError(SaysoError):
@@ -51,7 +51,6 @@ def _obtain(file: DataFile) -> Path:
         path = _download_folder() / file.path
         if is_offline() or not file.url:
             raise UnavailableError(f"{path} is missing, and SAYSO_OFFLINE is set.")
-        inform(f"Downloading {file.url}")
         try:
             download(file.url, path, file.sha256)
         except SaysoError as error:

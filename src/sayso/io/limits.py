@@ -1,10 +1,9 @@
 """How large an input may be. Each limit is far above real use, and docs/limits.md states it."""
 
 from collections.abc import Iterable
-from typing import IO, Any
-from xml.parsers import expat
+from typing import Any
 
-from sayso.errors import InputError, excerpt
+from sayso.errors import InputError
 
 LONGEST_ROW = 32_000_000
 """In characters of text, or bytes of Parquet."""
@@ -18,7 +17,6 @@ LARGEST_HELD_WHOLE = 2_000_000_000
 MOST_WORKBOOK_CELLS = 50_000_000
 ALWAYS_UNPACKED = 256_000_000
 HIGHEST_COMPRESSION = 200
-LONGEST_ENTITY = 4096
 
 TOO_DEEP = f"it is nested too deeply, over the limit of {DEEPEST_NESTING} levels"
 
@@ -71,32 +69,3 @@ def is_too_deep(value: Any, text: str, start: int = 0, end: int | None = None) -
 
 def _items(value: Any) -> Iterable[Any]:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-
-
-class _PastDeclarationsError(Exception):
-    pass
-
-
-def check_entities(name: str, stream: IO[bytes]) -> None:
-    """Allow only XML entities that are short, plain text. Other faults are left to the parser."""
-
-    def declared(entity: str, is_parameter: bool, text: str | None, *origin: object) -> None:
-        if text is None:
-            raise InputError(f"{name}: XML entities from outside the file are never read.")
-        if is_parameter or len(text) > LONGEST_ENTITY or "&" in text.replace("&amp;", ""):
-            raise InputError(
-                f"{name}: the XML entity {excerpt(entity)} is over the limit: plain text of "
-                f"{LONGEST_ENTITY:,} characters, with no other entity in it. Write it out instead."
-            )
-
-    def stop(*element: object) -> None:
-        raise _PastDeclarationsError
-
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler, parser.StartElementHandler = declared, stop
-    try:
-        # Large blocks, since expat reads a long comment again from its start for each.
-        while block := stream.read(1 << 22):
-            parser.Parse(block)
-    except (_PastDeclarationsError, expat.ExpatError, ValueError, LookupError):
-        pass

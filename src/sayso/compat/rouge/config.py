@@ -1,13 +1,14 @@
 """Which files ROUGE-1.5.5 is to compare: its XML configuration, or its plain list."""
 
 import codecs
-import io
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
 
 from sayso.compat.rouge.summary_files import known_format, read_bytes
 from sayso.errors import InputError
@@ -81,13 +82,12 @@ class _Entry:
 
 def read_configuration(path: Path) -> list[Evaluation]:
     content = read_bytes(path)
-    limits.check_entities(str(path), io.BytesIO(content))
     try:
-        # This parser never opens another file or an address: an outside entity is an error.
-        root = ElementTree.fromstring(content)
+        # Perl expands the file's own entities. expat limits how far they may grow.
+        root = ElementTree.fromstring(content, forbid_entities=False)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         hint = "For a plain list of files, give -z SPL or -z SEE."
-        if "entit" in str(error):
+        if re.search("entit|ExternalReference", str(error)):
             hint = "Write the entities out. Those from outside the file are never read."
         raise InputError(f"{path}: cannot be read as XML ({error}). {hint}") from None
     level = [root]

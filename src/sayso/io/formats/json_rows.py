@@ -1,4 +1,8 @@
-"""JSON Lines, a JSON array of rows, and a JSON object of parallel lists."""
+"""JSON Lines, a JSON array of rows, and a JSON object of parallel lists.
+
+`json` decodes every value, from a window on the file. ijson would stream a list too, but it refuses
+the NaN that Python writes, and changes the text around half a surrogate pair.
+"""
 
 import json
 import re
@@ -39,6 +43,19 @@ class _Scanner:
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self._name}, line {line or self.line}: not valid JSON: {cause}.")
+
+    def whole_lines(self) -> Iterator[tuple[str, Any]]:
+        """Yield objects for as long as each fills one line, which takes no scanning."""
+        while (line := self._stream.readline(_BLOCK)).startswith("{"):
+            try:
+                value, end = self._decoder.raw_decode(line)
+            except (RecursionError, ValueError):
+                break
+            if line[end:] != "\n" or limits.is_too_deep(value, line):
+                break
+            yield f"line {self.line}", value
+            self.line += 1
+        self._buffer = line
 
     def _read_more(self) -> bool:
         more = self._stream.read(max(_BLOCK, len(self._buffer) - self._at))
@@ -106,20 +123,19 @@ class _Scanner:
             cause = "a comma follows the last item"
         else:
             cause = f"{error.msg.removesuffix(' at').lower()} at {excerpt(after)}"
-        return self.error(cause, self.line + before.count("\n") + self._starts_line(error, before))
-
-    def _starts_line(self, error: json.JSONDecodeError, before: str) -> int:
-        """In indented JSON the fault is where it is found; in JSON Lines, on the line before."""
-        gap = self._buffer[self._at + len(before) : error.pos]
-        return gap.count("\n") if "\n" in before else 0
+        # In indented JSON the fault is where it is found; in JSON Lines, on the line before.
+        lines = self._buffer.count("\n", self._at, error.pos) if "\n" in before else 0
+        return self.error(cause, self.line + lines)
 
 
 def _values(source: Source) -> Iterator[tuple[str, Any]]:
     """Yield the items of a top-level array, or else the top-level values, with their places."""
     with source.text() as stream:
         scanner = _Scanner(source.name, stream)
-        if not scanner.take("["):
-            may_hold_rows = source.suffix not in _LINES_SUFFIXES
+        yield from scanner.whole_lines()
+        is_first = scanner.line == 1
+        if not (is_first and scanner.take("[")):
+            may_hold_rows = is_first and source.suffix not in _LINES_SUFFIXES
             while scanner.peek():
                 yield f"line {scanner.line}", scanner.value(may_hold_rows=may_hold_rows)
                 may_hold_rows = False

@@ -66,7 +66,11 @@ def _load(source: Source) -> dict[str, _Sheet]:
     with source.binary() as first, source.binary() as second, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
         try:
-            _check_archive(source, zipfile.ZipFile(first))
+            # The declared sizes can be trusted, since zipfile reads no further.
+            size = sum(part.file_size for part in zipfile.ZipFile(first).infolist())
+            limits.check_unpacked(source.name, source.size, size)
+            limits.check_held_whole(source.name, size)
+            # openpyxl parses with defusedxml, which refuses XML entities.
             computed = openpyxl.load_workbook(first, read_only=True, data_only=True)
             typed = openpyxl.load_workbook(second, read_only=True)
             reader = _SheetReader(source.name)
@@ -78,16 +82,6 @@ def _load(source: Source) -> dict[str, _Sheet]:
             raise InputError(
                 f"{source.name}: not a readable xlsx workbook ({cause}). Save it as xlsx or CSV."
             ) from None
-
-
-def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
-    # The declared sizes can be trusted, since zipfile reads no further.
-    size = sum(part.file_size for part in archive.infolist())
-    limits.check_unpacked(source.name, source.size, size)
-    limits.check_held_whole(source.name, size)
-    for part in archive.infolist():
-        with archive.open(part) as stream:
-            limits.check_entities(source.name, stream)
 
 
 class _SheetReader:

@@ -6,7 +6,7 @@ from sayso.errors import InputError, SaysoError
 from sayso.io.download import download, sha256_of
 from sayso.io.folders import data_folders, is_offline
 from sayso.io.source import Source
-from sayso.notices import inform, notice
+from sayso.notices import notice
 
 FILE_NAME = "smart_common_words.txt"
 URL = (
@@ -25,7 +25,6 @@ def _standard_list() -> Path:
             raise SaysoError(
                 f"ROUGE's stop list is missing, and SAYSO_OFFLINE is set. Save {URL} as {path}."
             )
-        inform(f"Downloading {URL}")
         download(URL, path, SHA256)
     elif sha256_of(path) != SHA256:
         raise InputError(f"{path} is not ROUGE's own stop list. Delete it, to fetch it again.")
