@@ -59,7 +59,7 @@ def test_labels_in_words_and_the_report(cli):
     file = write(labelled(verdict=lambda _, ok: ["made up", "fine"][ok], s=lambda _, ok: ok))
     options = ("--human", "verdict", "--positive", "fine", "--html", "page.html")
     assert "mean Spearman of 1.000" in cli("simulate", file, "-m", "s", *options).out
-    assert "Ranking of simulated systems" in Path("page.html").read_text()
+    assert "mean Spearman of 1.000" in Path("page.html").read_text()
 
 
 def test_q2s_own_layout_has_1_for_inconsistent(cli):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+import sayso
+
 
 def rated_rows(size=36):
     """Three systems' replies. `judge` follows the ratings, and `noise` does not."""
@@ -36,3 +38,36 @@ def rows_with_text(text):
 def saved(rows, name="rows.jsonl"):
     Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
     return name
+
+
+class Stated(sayso.Metric):
+    """Scores a row by its column `given`. Under 0.5, the response's last word is to blame."""
+
+    name, range, flag_threshold, explains = "stated", (0.0, 1.0), 0.5, True
+    uses = ("source", "given")
+
+    def score(self, records):
+        return list(map(self._score, records))
+
+    def _score(self, record):
+        if not record.columns.get("given"):
+            return sayso.Score(None, reason="no checkable claim")
+        value, end = float(record.columns["given"]), len(record.response)
+        word = record.response.split()[-1]
+        claim = {"start": 0, "end": end, "score": value, "verdict": "contradicted"}
+        claim["unsupported"] = [{"text": word, "start": end - len(word), "end": end}] * (
+            value < 0.5
+        )
+        claim["evidence"] = {"passage": 0, "start": 0, "end": record.source[0].index(".") + 1}
+        return sayso.Score(value, explanation=[claim], note=f"Graded {value}.")
+
+
+def stated_rows(size=60):
+    """Each tenth row is unscored. The others score in a shuffled order, each differently."""
+    return [
+        {"id": f"r{at}", "system": "ab"[at % 2], "language": ("en", "de", "fr")[at % 3]}
+        | {"question": f"When does shop {at} open?", "response": f"Shop {at} opens at nine"}
+        | {"source": [f"Shop {at} opens at six. It is small.", "Parking is free."]}
+        | {"given": None if at % 10 == 9 else at * 7 % size / size}
+        for at in range(size)
+    ]

@@ -20,10 +20,11 @@ from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.metrics.catalogue import METRICS
-from sayso.notices import inform
+from sayso.notices import counted, inform
 from sayso.options import Options
+from sayso.report.export import save_rows
+from sayso.report.pages.rows import ReadableRows
 from sayso.report.pages.scores import score_report
-from sayso.report.pages.slices import with_score_slices
 from sayso.scoring.column import possible_columns
 from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     import pandas
 
 _ROW_NUMBER = re.compile(r"row (\d+)")
+_MOST_ROWS_MARKED = 20_000
 
 
 class ScoreResult(Result):
@@ -68,6 +70,7 @@ def score(
     explain: bool = False,
     compact: bool = False,
     slice: Names = None,
+    worst: int | None = None,
     **options: Unpack[Options],
 ) -> ScoreResult:
     """Score each row of a file, a list of dicts or a data frame.
@@ -77,7 +80,8 @@ def score(
     in memory. `overwrite` lets scores replace input columns of the same name. `explain` adds
     each claim, with its score and its evidence, for the metrics that can give them. With
     `unit="turns"`, `compact` writes each log to `output` once, and not on each of its turns' rows.
-    `slice` names columns for whose values the figures are given too.
+    `slice` names columns for whose values the figures are given too. `worst` lists that many rows,
+    the worst by the first metric, in columns for a person to read; `output` then gets only those.
     """
     with running(options) as run:
         choices = [choose(metric) for metric in listed(metrics)]
@@ -90,6 +94,8 @@ def score(
         choices = choices or list(map(choose, default_metrics(mapping.fields, table.columns)))
         if explain:
             _check_explainable(choices)
+        if worst is not None:
+            _check_worst(worst, choices, compact)
         requests = list(map(Request.of, choices))
         workload = Workload.plan(table, mapping, requests, run.options, run.execution).sampled()
         replaced = _replaced_columns(workload, overwrite)
@@ -99,9 +105,17 @@ def score(
         workload.rows.announce()
         slices = slices_of(workload.rows, names_in(slice, whole=table.columns))
 
-        scored = workload.score(explain=explain)
-        rows, described = _scored_table(scored, replaced), scored.describe()
-        if output is not None:
+        # The page and --worst mark claims unasked, where holding them all costs little.
+        scored = workload.score(explain=explain or len(workload.rows) <= _MOST_ROWS_MARKED)
+        rows, described = _scored_table(scored, replaced, explain), scored.describe()
+        readable = ReadableRows(scored, slices)
+        chosen = readable.worst(worst) if worst else []
+        if output is not None and worst:
+            save_rows(Path(output), chosen)
+            # One from an earlier run would describe another file.
+            sidecar_path(Path(output)).unlink(missing_ok=True)
+            inform(f"Wrote the {counted(len(chosen), 'worst row')} to {output}.")
+        elif output is not None:
             kept = {name: entry for name, entry in inherited.items() if name not in replaced}
             with together():
                 write_table(Path(output), _as_written(rows, scored.rows, compact))
@@ -118,10 +132,9 @@ def score(
         explained = explained_rows(scored) if explain else []
         content = {"results": results + sliced, **described}
         content |= {"explanations": explained} if explain else {}
-        report = partial(score_report, table.name, scored.measures, results, explained)
-        result = run.result(
-            "score", content, lambda: with_score_slices(report(), sliced), ScoreResult
-        )
+        content |= {"worst": [row.cells() for row in chosen]} if worst else {}
+        report = partial(score_report, readable, results, sliced, explained, chosen)
+        result = run.result("score", content, report, ScoreResult)
     result._scored = rows
     result._index = data.index if hasattr(data, "iloc") else None
     return result
@@ -131,6 +144,19 @@ def _check_explainable(choices: Sequence[Choice]) -> None:
     if not any(choice.metric.explains for choice in choices):
         able = ", ".join(metric.name for metric in METRICS.all() if metric.explains)
         raise InputError(f"--explain needs a metric that checks claims one by one: {able}.")
+
+
+def _check_worst(count: int, choices: Sequence[Choice], compact: bool) -> None:
+    if not isinstance(count, int) or count < 1:
+        raise InputError(f"--worst takes a number of rows, 1 or more, not {count!r}.")
+    if compact:
+        raise InputError("--worst writes no chat logs, so leave out --compact.")
+    metrics = (choice.metric for choice in choices)
+    if not any(one.higher_is_better is not None and one.level != "system" for one in metrics):
+        raise InputError(
+            "--worst needs a metric that scores each row, and has a better and a worse end. "
+            "Name one with -m."
+        )
 
 
 def _check_compactable(rows: InputRows, output: FilePath | None) -> None:
@@ -166,16 +192,19 @@ def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
     return set(clashes)
 
 
-def _scored_table(scored: Scored, replaced: set[str]) -> Table:
+def _scored_table(scored: Scored, replaced: set[str], explain: bool) -> Table:
     columns = [measure.computed for measure in scored.measures if measure.computed]
+    unasked = [f"{one.label}.explanation" for one in columns if one.explanations and not explain]
 
     def read() -> Iterator[Row]:
         for position, (place, given) in enumerate(scored.rows.rows()):
             cells = {k: v for k, v in given.items() if k not in replaced} if replaced else {**given}
             for column in columns:
                 cells.update(column.cells(position))
+            for name in unasked:
+                del cells[name]
             yield Row(place, cells)
 
     names = [name for name in scored.rows.reader.columns if name not in replaced]
-    names += [name for column in columns for name in column.cells(0)]
+    names += [name for column in columns for name in column.cells(0) if name not in unasked]
     return Table(scored.rows.table.name, tuple(names), len(scored), read)

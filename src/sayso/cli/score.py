@@ -34,6 +34,10 @@ def score(
         bool, Option("--compact", help="With --unit turns, write each log once, not on every row.")
     ] = False,
     slices: Slices = None,
+    worst: Annotated[
+        int | None,
+        Option(metavar="N", help="List the N worst rows in readable columns; -o gets only those."),
+    ] = None,
     responses: Annotated[
         str | None, Option(metavar="FILE", help="In place of FILE: one response a line.")
     ] = None,
@@ -56,6 +60,7 @@ def score(
         explain=explain,
         compact=compact,
         slice=slices,
+        worst=worst,
         **options,
     )
     reporting.deliver(result)

@@ -25,8 +25,8 @@ class ReadableRow:
 
     keys: Mapping[str, int | str]
     """Its number, from 1, and any id."""
-    facets: Mapping[str, str]
-    """What it can be filtered by."""
+    facets: Mapping[str, Sequence[str]]
+    """What it can be filtered by. A column of tags gives several values, and a blank one none."""
     scores: Mapping[str, RowScore]
     texts: Mapping[str, RowText]
     at_random: bool = False
@@ -34,10 +34,17 @@ class ReadableRow:
     def cells(self) -> dict[str, Any]:
         scores = {name: score.value for name, score in self.scores.items()}
         texts = {name: str(one.text) for name, one in self.texts.items()}
-        return {**self.keys, **self.facets, **scores, **texts}
+        facets = {name: ", ".join(values) for name, values in self.facets.items()}
+        return {**self.keys, **facets, **scores, **texts}
 
 
-def columns_of(rows: Sequence[ReadableRow]) -> list[str]:
+def numbered(texts: Sequence[str]) -> str:
+    if len(texts) == 1:
+        return texts[0]
+    return "\n".join(f"[{place}] {text}" for place, text in enumerate(texts, 1))
+
+
+def readable_columns(rows: Sequence[ReadableRow]) -> list[str]:
     """Name the columns that some row fills: the short ones, and then the texts by prominence."""
     names: list[str] = []
     for part in ("keys", "facets", "scores"):
@@ -75,6 +82,8 @@ class RowExplorer:
         )
 
     def facet_values(self) -> dict[str, list[str]]:
-        """List the values of each facet that tells some rows from others."""
-        names = dict.fromkeys(name for row in self.rows for name in row.facets)
-        return {name: sorted({row.facets.get(name, "") for row in self.rows}) for name in names}
+        values: dict[str, set[str]] = {}
+        for row in self.rows:
+            for name, own in row.facets.items():
+                values.setdefault(name, set()).update(own or [""])
+        return {name: sorted(own, key=lambda one: (not one, one)) for name, own in values.items()}

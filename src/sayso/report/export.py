@@ -8,10 +8,11 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.io.atomic import atomic_writer, check_output, write_text
-from sayso.io.table import Table
+from sayso.io.table import Row, Table
 from sayso.io.writers import FORMULA_START, write_table
 from sayso.notices import printable
 from sayso.report.document import DASH, Grid, Report
+from sayso.report.explorer import ReadableRow, readable_columns
 from sayso.report.plots import render
 
 IMAGE_FORMATS = ("png", "svg")
@@ -103,6 +104,18 @@ def save_table(path: Path, report: Report, results: Sequence[Mapping[str, Any]])
     else:
         rows = ({key: never_a_formula(value) for key, value in row.items()} for row in results)
         write_table(path, Table.of(path.name, rows))
+
+
+def save_rows(path: Path, rows: Sequence[ReadableRow]) -> None:
+    """Write rows for a person to read. Unlike scored data, a CSV or TSV is made safe for Excel."""
+    columns = readable_columns(rows) or ["row"]
+    headers, cells = columns, [list(map(row.cells().get, columns)) for row in rows]
+    if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+        headers, *cells = (list(map(never_a_formula, line)) for line in [columns, *cells])
+        if not all(str(cell).isascii() for line in [headers, *cells] for cell in line):
+            headers[0] = f"\ufeff{headers[0]}"  # Without this mark, Excel misreads UTF-8.
+    lines = [Row(f"row {line[0]}", dict(zip(headers, line, strict=True))) for line in cells]
+    write_table(path, Table(path.name, tuple(headers), len(lines), lambda: iter(lines)))
 
 
 def file_name(text: str) -> str:

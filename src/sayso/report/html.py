@@ -24,7 +24,7 @@ from sayso.report.document import (
     pieces,
     shortened,
 )
-from sayso.report.explorer import RowExplorer, columns_of
+from sayso.report.explorer import RowExplorer, readable_columns
 from sayso.report.plots import render
 from sayso.version import __version__
 
@@ -52,7 +52,7 @@ def _cards(rates: Iterable[Rate]) -> dict[str, list[Rate]]:
 def _fitted(explorer: RowExplorer) -> tuple[RowExplorer, list[str], list[str]]:
     """Keep the rows that fit the page. Return them with their columns, and the markup of each."""
     row_markup = vars(_templates().get_template("explorer.html").module)["row"]
-    columns, room, markup = columns_of(explorer.rows), _MOST_BYTES_OF_ROWS, []
+    columns, room, markup = readable_columns(explorer.rows), _MOST_BYTES_OF_ROWS, []
     positions = {name: at for at, name in enumerate(columns)}
     for row in explorer.rows:
         one = row_markup(row, positions, explorer.alerts)

@@ -1,4 +1,4 @@
-"""The part of `score --explain` that shows which claims lack support."""
+"""A response's claims: the words that lack support, and the evidence."""
 
 import math
 from collections.abc import Sequence
@@ -8,47 +8,47 @@ from typing import NamedTuple
 from sayso.analysis.summary import Result
 from sayso.metrics.base import Metric
 from sayso.report.document import DASH, Grid, Highlighted, Mark, Section, number, shortened
+from sayso.report.explorer import RowText, numbered
 from sayso.scoring.measure import Measure
 
-_ROWS_ON_PAGE, _CLAIMS_IN_TERMINAL = 200, 10
+_CLAIMS_IN_TERMINAL = 10
 
 
-class _Scale(NamedTuple):
+class _ClaimScale(NamedTuple):
     middle: float
     """Halfway along the metric's range. Not finite if the range is open, or has no better end."""
     sign: int
 
     @classmethod
-    def of(cls, metric: Metric) -> "_Scale":
+    def of(cls, metric: Metric) -> "_ClaimScale":
         middle = math.nan if metric.higher_is_better is None else sum(metric.range) / 2
         return cls(middle, -1 if metric.higher_is_better is False else 1)
 
-    def is_good(self, score: float) -> bool:
-        return self.sign * score > self.sign * self.middle
-
-    def key(self) -> list[str]:
-        bad, good = ("less", "above") if self.sign > 0 else ("more", "below")
-        text = f"scored {self.middle:g} or {bad}, or the words to blame. Green: {good}."
-        return [f"Red and underlined: {text}"] if math.isfinite(self.middle) else []
+    def is_bad(self, claim: Result) -> bool:
+        is_low = math.isfinite(self.middle) and self.sign * (claim["score"] - self.middle) <= 0
+        return is_low or bool(claim.get("unsupported"))
 
 
-def _name(row: Result) -> str:
-    return str(row["id"] or row["row"])
+def colour_key(metric: Metric) -> str:
+    if not math.isfinite(_ClaimScale.of(metric).middle):
+        return ""
+    return (
+        "In a response, red and underlined words seem to lack support, and green ones to have it."
+    )
 
 
-def _stretches(claim: Result, scale: _Scale) -> list[tuple[int, int, bool]]:
+def _stretches(claim: Result, scale: _ClaimScale) -> list[tuple[int, int, bool]]:
     """Where a metric names the unsupported words, only those are marked."""
     if words := claim.get("unsupported"):
         return [(one["start"], one["end"], False) for one in words]
-    return [(claim["start"], claim["end"], scale.is_good(claim["score"]))]
+    return [(claim["start"], claim["end"], not scale.is_bad(claim))]
 
 
-def _marked_response(row: Result, scale: _Scale) -> str:
+def _marked_response(response: str, claims: Sequence[Result], scale: _ClaimScale) -> str:
     """Mark each stretch by the worst claim that covers it, since questions' spans can overlap."""
-    claims = _scored(row)
     # In a whole dialogue, positions are within each turn.
     if any("turn" in claim for claim in claims) or not math.isfinite(scale.middle):
-        return str(row["response"])
+        return response
     stretches = [stretch for claim in claims for stretch in _stretches(claim, scale)]
     marks: list[Mark] = []
     for start, end in pairwise(sorted({edge for one in stretches for edge in one[:2]})):
@@ -56,67 +56,71 @@ def _marked_response(row: Result, scale: _Scale) -> str:
             is_good for first, last, is_good in stretches if first <= start and end <= last
         ]:
             marks.append((start, end, "good" if all(covering) else "bad"))
-    return Highlighted(row["response"], marks)
+    return Highlighted(response, marks)
 
 
-def _scored(row: Result) -> list[Result]:
-    return [claim for claim in row["claims"] if claim["score"] is not None]
+def _scored(claims: Sequence[Result]) -> list[Result]:
+    return [claim for claim in claims if claim["score"] is not None]
 
 
-def _claim_cells(claim: Result, with_words: bool) -> list[str]:
-    text = f"{claim['question']} {claim['text']}" if claim.get("question") else claim["text"]
-    evidence = shortened(claim["evidence"]["text"]) if claim.get("evidence") else ""
-    return [
-        number(round(claim["score"], 3)),
-        shortened(text),
-        Highlighted(evidence, [(0, len(evidence), "evidence")]) if evidence else DASH,
-        *[_problem(claim)] * with_words,
-    ]
+def _text(claim: Result) -> str:
+    return shortened(" ".join(filter(None, [claim.get("question"), claim["text"]])))
+
+
+def _evidence(claim: Result) -> str:
+    return shortened(claim["evidence"]["text"]) if claim.get("evidence") else ""
 
 
 def _problem(claim: Result) -> str:
     words = " … ".join(one["text"] for one in claim.get("unsupported", ()))
-    return shortened(f"{claim.get('verdict', 'unsupported')}: {words}") if words else DASH
+    return shortened(f"{claim.get('verdict', 'unsupported')}: {words or _text(claim)}")
 
 
-def _section(metric: str, scale: _Scale, rows: Sequence[Result]) -> Section:
-    ranked = sorted(
-        (row for row in rows if _scored(row)), key=lambda row: scale.sign * row["value"]
-    )
-    claims = [(row, claim) for row in ranked for claim in _scored(row)]
+def claim_texts(metric: Metric, response: str, claims: Sequence[Result]) -> dict[str, RowText]:
+    """Give the marked response, and the evidence of its doubtful claims, or else of them all."""
+    scale, claims = _ClaimScale.of(metric), _scored(claims)
+    bad = list(filter(scale.is_bad, claims))
+    evidence = [_evidence(claim) or "(none)" for claim in bad]
+    evidence = evidence or list(dict.fromkeys(filter(None, map(_evidence, claims))))
+    each = [
+        f"{number(claim['score'])}  {_text(claim)}"
+        + (f"\n    Evidence: {_evidence(claim)}" if _evidence(claim) else "")
+        for claim in claims
+    ]
+    return {
+        "response": RowText(_marked_response(response, claims, scale), "main"),
+        "problem": RowText(numbered(list(map(_problem, bad))), "side"),
+        "closest evidence": RowText(numbered(evidence), "side"),
+        "claim by claim": RowText("\n".join(each), "folded"),
+    }
+
+
+def _weakest(metric: str, scale: _ClaimScale, rows: Sequence[Result]) -> Grid:
+    claims = [(row, claim) for row in rows for claim in _scored(row["claims"])]
     weakest = sorted(claims, key=lambda pair: scale.sign * pair[1]["score"])[:_CLAIMS_IN_TERMINAL]
-    with_words = any(claim.get("unsupported") for _, claim in claims)
-    headers = ["claim's score", "claim", "closest evidence", *["problem"] * with_words]
-    brief = Grid(
+    lines = [
+        [
+            *(str(row["id"] or row["row"]), number(round(claim["score"], 3)), _text(claim)),
+            Highlighted(_evidence(claim) or DASH),
+            _problem(claim) if claim.get("unsupported") else DASH,
+        ]
+        for row, claim in weakest
+    ]
+    return Grid(
         f"{metric}: the {len(weakest)} weakest of {len(claims):,} claims",
-        ["row", "score", *headers[1:]],
-        [[_name(row), *_claim_cells(claim, with_words)] for row, claim in weakest],
+        ["row", "score", "claim", "closest evidence", "problem"],
+        lines,
         ["--html, --json and -o show more."],
         terminal_only=True,
-    )
-    shown = ranked[:_ROWS_ON_PAGE]
-    lines = []
-    for row in shown:
-        first = [_name(row), number(row["value"]), _marked_response(row, scale)]
-        for claim in _scored(row):
-            lines.append([*first, *_claim_cells(claim, with_words)])
-            first = [""] * len(first)
-    whole = Grid(
-        f"{len(shown):,} of {len(ranked):,} responses with claims, worst first",
-        ["row", "score", "response", *headers],
-        lines,
-        scale.key(),
-        page_only=True,
-    )
-    return Section(f"Claims and evidence: {metric}", [brief, whole] if claims else [])
+    ).without_empty_columns()
 
 
 def claim_sections(measures: Sequence[Measure], explained: Sequence[Result]) -> list[Section]:
     scales = {
-        one.computed.label: _Scale.of(one.computed.metric) for one in measures if one.computed
+        one.computed.label: _ClaimScale.of(one.computed.metric) for one in measures if one.computed
     }
-    sections = [
-        _section(label, scale, [row for row in explained if row["metric"] == label])
+    grids = [
+        _weakest(label, scale, [row for row in explained if row["metric"] == label])
         for label, scale in sorted(scales.items())
     ]
-    return [section for section in sections if section.grids]
+    return [Section("Claims and evidence", [grid]) for grid in grids if grid.headers]

@@ -6,14 +6,14 @@ from dataclasses import replace
 from sayso.analysis.summary import Result
 from sayso.report.document import Report
 from sayso.report.pages.legend import legend
-from sayso.report.pages.scores import score_report
+from sayso.report.pages.scores import summary_report
 from sayso.scoring.measure import Measure
 
 
 def q2_report(
     source: str, measures: Sequence[Measure], results: Sequence[Result], coverage: Mapping[str, int]
 ) -> Report:
-    report = score_report(source, measures, results)
+    report = summary_report(source, measures, results)
     covered = (
         "Responses with a valid question: {with_questions:,} of {responses:,}. "
         "Questions that the source does not answer: {unanswered:,} of {questions:,}."

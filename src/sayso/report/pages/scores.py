@@ -1,6 +1,8 @@
 """The report of `score`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from sayso.analysis.summary import Result
 from sayso.notices import counted
@@ -8,6 +10,7 @@ from sayso.report import plots
 from sayso.report.document import (
     DASH,
     Grid,
+    Rate,
     Report,
     Section,
     independent_items,
@@ -15,13 +18,27 @@ from sayso.report.document import (
     is_undefined,
     number,
 )
+from sayso.report.explorer import ReadableRow
 from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
+from sayso.report.pages.rates import (
+    Filters,
+    card,
+    flag_rule,
+    flag_sentence,
+    flagged_count,
+    system_name,
+)
+from sayso.report.pages.rows import ReadableRows, worst_grid
+from sayso.report.pages.slices import score_slices
 from sayso.scoring.measure import Measure
 
+_MOST_SYSTEMS_SLICED = 4
+_UNCHECKED = "Metrics make mistakes: `sayso estimate` corrects a rate with people's labels."
 
-def _system(row: Result, *, alone: bool) -> str:
-    return str(row["system"] or ("all" if alone else "(none)"))
+
+def _of(measure: Measure, results: Sequence[Result]) -> list[Result]:
+    return [row for row in results if row["metric"] == measure.label]
 
 
 def _flagged(row: Result) -> str:
@@ -31,20 +48,13 @@ def _flagged(row: Result) -> str:
     return f"{number(row['flagged'])} {interval(bounds)}"
 
 
-def _flag_rule(measure: Measure) -> str:
-    side = "over" if measure.higher_is_better is False else "under"
-    return f"at or {side} {measure.flag_threshold:g}"
+def _flag_note(measure: Measure, rows: Sequence[Result]) -> str:
+    size = counted(sum(row["n"] + row["unscored"] for row in rows), "row")
+    flagged = sum(map(flagged_count, rows))
+    return f"{measure.label}: Flagged, {flag_rule(measure)}: {flagged:,} of {size}."
 
 
-def _flag_verdict(measure: Measure, rows: Sequence[Result]) -> str:
-    if measure.flag_threshold is None:
-        return ""
-    sizes = [row["n"] + row["unscored"] for row in rows]
-    flagged = round(sum(row["flagged"] * size for row, size in zip(rows, sizes, strict=True)))
-    return f" Flagged, {_flag_rule(measure)}: {flagged:,} of {counted(sum(sizes), 'row')}."
-
-
-def _verdict(measure: Measure, rows: Sequence[Result]) -> str:
+def _sentence(measure: Measure, rows: Sequence[Result]) -> str:
     defined = sorted(
         (row for row in rows if not is_undefined(row["value"])), key=lambda r: r["value"]
     )
@@ -52,33 +62,29 @@ def _verdict(measure: Measure, rows: Sequence[Result]) -> str:
         return f"{measure.label}: {rows[0]['reason']}."
     unscored = sum(row["unscored"] for row in rows)
     coverage = f" Unscored rows: {unscored:,}." if unscored else ""
-    coverage = _flag_verdict(measure, rows) + coverage
+    if measure.flag_threshold is not None:
+        return flag_sentence(measure, rows) + coverage
     low, high = defined[0], defined[-1]
     if low["value"] == high["value"]:
         return f"{measure.label} is {number(low['value'])}.{coverage}"
     return (
-        f"{measure.label} runs from {number(low['value'])} ({_system(low, alone=False)}) to "
-        f"{number(high['value'])} ({_system(high, alone=False)})"
+        f"{measure.label} runs from {number(low['value'])} ({system_name(low)}) to "
+        f"{number(high['value'])} ({system_name(high)})"
         f"{'; lower is better' if measure.higher_is_better is False else ''}.{coverage}"
     )
 
 
-def score_report(
-    source: str,
-    measures: Sequence[Measure],
-    results: Sequence[Result],
-    explained: Sequence[Result] = (),
-) -> Report:
+def _statistics(measures: Sequence[Measure], results: Sequence[Result]) -> Section:
     alone = len(results) == len(measures)
     flag_notes = [
-        f"Flagged is the share of all rows with {measure.label} {_flag_rule(measure)}."
+        _flag_note(measure, _of(measure, results))
         for measure in measures
         if measure.flag_threshold is not None
     ]
     rows = [
         [
             row["metric"],
-            _system(row, alone=alone),
+            row["system"] or ("all" if alone else "(none)"),
             number(row["value"]) + (" (corpus)" if row["aggregate"] == "corpus" else ""),
             interval(row) or DASH,
             *([_flagged(row)] if flag_notes else []),
@@ -94,11 +100,80 @@ def score_report(
     )
     headers = ["metric", "system", "value", "95% interval", *(["flagged"] if flag_notes else [])]
     headers += ["scored", "unscored", "cut"]
-    section, verdict = Section("Scores", [Grid("Scores by system", headers, rows, notes)]), []
+    section = Section("Statistics", [Grid("Scores by system", headers, rows, notes)], appendix=True)
     for measure in measures:
-        own = [row for row in results if row["metric"] == measure.label]
-        verdict.append(_verdict(measure, own))
-        named = [(_system(row, alone=alone), row) for row in own]
-        section.plots += plots.intervals(f"{measure.label} by system", named, axis=measure.label)
-    sections = [section, *claim_sections(measures, explained)]
-    return Report(f"sayso score: {source}", verdict, sections, legend(measures))
+        named = [(line[1], row) for line, row in zip(rows, results, strict=True)]
+        named = [(name, row) for name, row in named if row["metric"] == measure.label]
+        drawn = plots.intervals(f"{measure.label} by system", named, axis=measure.label)
+        section.plots += [replace(plot, file_only=True) for plot in drawn]  # The cards show them.
+    return section
+
+
+def _filters(rows: ReadableRows, result: Result) -> dict[str, str]:
+    has_systems = any(rows.scored.layout.system_names)
+    chosen = ({"system": result["system"]} if has_systems else {}) | result.get("slice", {})
+    return {rows.name("facet", name): value or "" for name, value in chosen.items()}
+
+
+def _slice_cards(rows: ReadableRows, sliced: Sequence[Result]) -> list[Rate]:
+    systems = rows.scored.layout.system_names
+    if len(systems) > _MOST_SYSTEMS_SLICED:
+        return []
+    groups: dict[tuple[str, str, str | None], list[Result]] = {}
+    for row in sliced:
+        groups.setdefault((next(iter(row["slice"])), row["metric"], row["system"]), []).append(row)
+    measures, rates = {measure.label: measure for measure in rows.measures}, []
+    for (column, label, _), own in groups.items():
+        whose = f" ({system_name(own[0])})" if len(systems) > 1 else ""
+        bars = card(measures[label], own, _slice_name, partial(_filters, rows))
+        rates += [replace(one, text=f"{one.text}, by {column}{whose}") for one in bars]
+    return rates
+
+
+def _slice_name(row: Result) -> str:
+    remarks = ["few rows"] * row["small_slice"]
+    remarks += [f"clearly {row['verdict']}"] * (row["verdict"] != "unclear")
+    [value] = row["slice"].values()
+    return str(value or "(blank)") + f" ({', '.join(remarks)})" * bool(remarks)
+
+
+def summary_report(
+    source: str,
+    measures: Sequence[Measure],
+    results: Sequence[Result],
+    filters: Filters = lambda row: None,
+) -> Report:
+    flagging = [measure for measure in measures if measure.flag_threshold is not None]
+    others = [measure for measure in measures if measure.flag_threshold is None]
+    # Beside rates, an average needs no sentence of its own, unless it could not be computed.
+    said = [one for one in others if not flagging or not any(r["n"] for r in _of(one, results))]
+    verdict = [_sentence(measure, _of(measure, results)) for measure in flagging + said]
+    name = system_name if len(results) > len(measures) else lambda row: ""
+    rates = [
+        rate
+        for measure in flagging + others
+        for rate in card(measure, _of(measure, results), name, filters)
+    ]
+    sections = [_statistics(measures, results)]
+    return Report(f"sayso score: {source}", verdict, sections, legend(measures), rates=rates)
+
+
+def score_report(
+    rows: ReadableRows,
+    results: Sequence[Result],
+    sliced: Sequence[Result],
+    explained: Sequence[Result],
+    worst: Sequence[ReadableRow],
+) -> Report:
+    measures = rows.scored.measures
+    report = summary_report(rows.scored.rows.table.name, measures, results, partial(_filters, rows))
+    if sliced:
+        sentence, grid = score_slices(sliced)
+        report.verdict.append(sentence)
+        report.sections.append(Section("Slices", [grid], rates=_slice_cards(rows, sliced)))
+    report.sections += claim_sections(measures, explained)
+    grids = [worst_grid(rows.ranking.label, worst)] if worst else []
+    report.sections.append(Section("Rows", grids, explorer=rows.explorer))
+    if any(row["n"] and "flagged" in row for row in results):
+        report.verdict.append(_UNCHECKED)
+    return report

@@ -1,11 +1,10 @@
 """The tables of --slice."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sayso.analysis.slices import SMALL_SLICE, slice_name
 from sayso.analysis.summary import Result
-from sayso.report.document import Grid, Report, Section, joined, number, p_value, with_interval
+from sayso.report.document import Grid, joined, number, p_value, with_interval
 
 _MOST_NAMED = 5
 
@@ -42,9 +41,7 @@ def _score_verdict(rows: Sequence[Result]) -> str:
     return f"Compared with the other rows, {some_of(named)}."
 
 
-def with_score_slices(report: Report, rows: Sequence[Result]) -> Report:
-    if not rows:
-        return report
+def score_slices(rows: Sequence[Result]) -> tuple[str, Grid]:
     metrics = list(dict.fromkeys(row["metric"] for row in rows))
     body = [
         [
@@ -61,12 +58,7 @@ def with_score_slices(report: Report, rows: Sequence[Result]) -> Report:
         *small_note(rows),
     ]
     grid = Grid("Scores by slice", [*headers, "verdict"], body, notes, optional=["rest", "Holm p"])
-    section = Section("Slices", [grid.without_empty_columns()])
-    return replace(
-        report,
-        verdict=[*report.verdict, _score_verdict(rows)],
-        sections=[*report.sections[:1], section, *report.sections[1:]],
-    )
+    return _score_verdict(rows), grid.without_empty_columns()
 
 
 def comparison_slices(rows: Sequence[Result]) -> Grid:

@@ -11,10 +11,11 @@ addEventListener("DOMContentLoaded", () => {
   const formula = new RegExp(`^(?:${root.dataset.formula})`);
 
   const rows = [...list.children].map(element => {
-    const row = { element, cells: columns.map(() => ""), flags: [], isUnscored: false };
+    const row = { element, cells: columns.map(() => ""), tags: [], flags: [], isUnscored: false };
     for (const cell of element.querySelectorAll("[data-c]")) {
-      const { c: at, value } = cell.dataset;
+      const { c: at, value, tags } = cell.dataset;
       row.cells[at] = value === undefined ? cell.textContent : value === "" ? null : Number(value);
+      if (tags) row.tags[at] = JSON.parse(tags);
       if (value === "") row.isUnscored = true;
       if (cell.classList.contains("flagged")) row.flags.push(columns[at]);
     }
@@ -45,7 +46,7 @@ addEventListener("DOMContentLoaded", () => {
       .map(one => [columns.indexOf(one.dataset.filter), one.value.slice(1)]);
     const [sign, by] = sort.value.split(" ").map(Number);
     matching = rows.filter(row => isShown(row)
-      && facets.every(([at, value]) => row.cells[at] === value)
+      && facets.every(([at, value]) => (row.tags[at] ?? [row.cells[at]]).includes(value))
       && words.every(word => textOf(row).includes(word)));
     // Unscored rows come last in either direction.
     matching.sort(({ cells: a }, { cells: b }) =>

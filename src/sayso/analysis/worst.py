@@ -1,0 +1,39 @@
+"""Choosing the rows that a person should read."""
+
+from collections.abc import Sequence
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+
+from sayso.scoring.measure import Measure
+
+_WORST_FOR_EACH_RANDOM = 4
+
+
+def has_worst(measure: Measure) -> bool:
+    return measure.higher_is_better is not None and not measure.per_system
+
+
+def worst_rows(measure: Measure, count: int) -> list[int]:
+    """Give the positions of the worst scored rows. Ties keep the file's order."""
+    values = measure.oriented
+    order = np.argsort(values, kind="stable")[:count]
+    return [int(at) for at in order if not np.isnan(values[at])]
+
+
+def rows_to_show(measures: Sequence[Measure], size: int, count: int) -> dict[int, bool]:
+    """List up to `count` rows, the most wanted first, and say of each whether it is a random one.
+
+    The metrics take turns to give their worst row. Every fifth row is random, so that any start of
+    the list also has ordinary and unscored rows.
+    """
+    turns = zip_longest(*(worst_rows(one, count) for one in measures if has_worst(one)))
+    worst = (at for at in chain.from_iterable(turns) if at is not None)
+    random = map(int, np.random.default_rng(0).permutation(size))
+    chosen: dict[int, bool] = {}
+    while len(chosen) < min(count, size):
+        for at in islice((at for at in worst if at not in chosen), _WORST_FOR_EACH_RANDOM):
+            chosen[at] = False
+        for at in islice((at for at in random if at not in chosen), 1):
+            chosen[at] = True
+    return dict(islice(chosen.items(), count))

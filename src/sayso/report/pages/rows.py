@@ -1,0 +1,193 @@
+"""Each row with its question, marked response, evidence and scores."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sayso.analysis.slices import Slice
+from sayso.analysis.worst import has_worst, rows_to_show, worst_rows
+from sayso.io.entries import Entry
+from sayso.io.writers import cell_text
+from sayso.notices import counted
+from sayso.records import TEXT_FIELDS, Record, ToolCall, speaker_of, user_turns
+from sayso.report.document import Grid, Highlighted, is_undefined, joined, number, shortened
+from sayso.report.explorer import (
+    ReadableRow,
+    RowExplorer,
+    RowScore,
+    RowText,
+    numbered,
+    readable_columns,
+)
+from sayso.report.pages.claims import claim_texts, colour_key
+from sayso.scoring.measure import Measure
+from sayso.scoring.scored import Scored
+
+CAUSE = "likely cause"
+_MOST_ON_PAGE, _WORST_IN_TERMINAL = 5_000, 20
+_LONGEST_ON_PAGE = {"main": 20_000, "side": 4_000, "folded": 4_000}
+_LONGEST_FOR_EXCEL = 32_000
+
+
+def _calls(calls: Sequence[ToolCall]) -> str:
+    return "\n".join(
+        f"{call.name}({cell_text(call.arguments)})" + (f" → {call.result}" if call.result else "")
+        for call in calls
+    )
+
+
+def _conversation(record: Record) -> str:
+    if list(record.context) == user_turns(record.context)[-1:]:
+        return ""
+    return "\n".join(": ".join(filter(None, [speaker_of(turn), turn])) for turn in record.context)
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    marks = text.marks if isinstance(text, Highlighted) else ()
+    kept = [(start, min(end, limit), kind) for start, end, kind in marks if start < limit]
+    return Highlighted(f"{text[:limit]}… [{len(text) - limit:,} more characters]", kept)
+
+
+@dataclass(frozen=True)
+class ReadableRows:
+    scored: Scored
+    slices: Sequence[Slice] = ()
+    causes: Sequence[str | None] = ()
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        return [measure for measure in self.scored.measures if not measure.per_system]
+
+    @property
+    def ranking(self) -> Measure:
+        return next(filter(has_worst, self.measures))
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, str], str]:
+        return {("score", measure.label): measure.label for measure in self.measures}
+
+    def name(self, kind: str, wanted: str) -> str:
+        """Name a column. A user's metric or slice may be called "evidence", or "row"."""
+        if (kind, wanted) not in self._names:
+            free = wanted
+            while free in self._names.values():
+                free += "_"
+            self._names[kind, wanted] = free
+        return self._names[kind, wanted]
+
+    def _texts(self, at: int, record: Record) -> Iterator[tuple[str, RowText]]:
+        columns = [one.computed for one in self.measures if one.computed]
+        explained = [
+            (column.label, claim_texts(column.metric, record.response, column.explanations[at]))
+            for column in columns
+            if column.explanations and column.explanations[at]
+        ]
+        found = explained[0][1] if explained else {}
+        yield "question", RowText("".join(user_turns(record.context)[-1:]), "main")
+        yield "response", found.pop("response", RowText(record.response, "main"))
+        yield "tool calls", RowText(_calls(record.tool_calls), "main")
+        yield from found.items()
+        for column in columns:
+            yield f"why {column.label} is blank", RowText(column.reason(at) or "", "side")
+            yield f"note from {column.label}", RowText(column.note(at) or "", "side")
+        yield "reference", RowText(numbered(record.references), "side")
+        yield "expected calls", RowText(_calls(record.expected_tools), "side")
+        yield "source", RowText(numbered(record.source), "folded" if found else "side")
+        yield "conversation", RowText(_conversation(record), "folded")
+        for label, texts in explained[1:]:
+            for name, (text, _) in texts.items():
+                yield f"{name} by {label}", RowText(text, "folded")
+
+    def _read(self, positions: Collection[int]) -> Iterator[tuple[int, Entry, ReadableRow]]:
+        flags = [measure.flagged() for measure in self.measures]
+        numbers, wanted = self.scored.rows.positions + 1, set(positions)
+        has_systems = any(self.scored.layout.system_names)
+        members = [(one, wanted.intersection(one.rows.tolist())) for one in self.slices]
+        for at, entry in zip(range(max(wanted, default=-1) + 1), self.scored.rows, strict=False):
+            if at not in wanted:
+                continue
+            record = entry.record
+            keys: dict[str, int | str] = {"row": int(numbers[at])}
+            keys |= {"id": record.id} if record.id else {}
+            sliced: dict[str, list[str | None]] = {one.column: [] for one in self.slices}
+            for one in (one for one, own in members if at in own):
+                sliced[one.column].append(one.value)
+            facets = {"system": [record.system]} if has_systems else {}
+            facets |= sliced | ({CAUSE: [self.causes[at]]} if len(self.causes) else {})
+            values = (float(measure.values[at]) for measure in self.measures)
+            row = ReadableRow(
+                {self.name("key", name): key for name, key in keys.items()},
+                {self.name("facet", name): [*filter(None, own)] for name, own in facets.items()},
+                {
+                    measure.label: RowScore(None if is_undefined(value) else value, bool(own[at]))
+                    for measure, value, own in zip(self.measures, values, flags, strict=True)
+                },
+                {self.name("text", name): one for name, one in self._texts(at, record) if one.text},
+            )
+            yield at, entry, row
+
+    def explorer(self) -> RowExplorer:
+        chosen = rows_to_show(self.measures, len(self.scored), _MOST_ON_PAGE)
+        rows = {}
+        for at, _, row in self._read(chosen):
+            texts = {
+                name: RowText(_cut(text, _LONGEST_ON_PAGE[place]), place)
+                for name, (text, place) in row.texts.items()
+            }
+            rows[at] = replace(row, texts=texts, at_random=chosen[at])
+        ranked = sorted(self.measures, key=lambda measure: not has_worst(measure))
+        columns = [one.computed for one in self.measures if one.computed]
+        keys = [colour_key(column.metric) for column in columns if column.explanations]
+        return RowExplorer(
+            [rows[at] for at in chosen],
+            len(self.scored),
+            {measure.label: measure.higher_is_better for measure in ranked},
+            [measure.label for measure in self.measures if measure.flag_threshold is not None],
+            f"the worst by {joined([one.label for one in ranked if has_worst(one)], 'or')}",
+            alerts=[self.name("facet", CAUSE)],
+            notes=list(filter(None, keys[:1])),
+        )
+
+    def worst(self, count: int) -> list[ReadableRow]:
+        """Give the worst rows, with the input's columns that hold none of their texts."""
+        order, rows = worst_rows(self.ranking, count), {}
+        mapping = self.scored.rows.mapping
+        shown = {
+            column for name in (*TEXT_FIELDS, "system", "id") for column in mapping.columns(name)
+        }
+        shown |= {*mapping.log_columns, *(one.column for one in self.slices)}
+        shown |= {one.label for one in self.measures}
+        for at, entry, row in self._read(order):
+            others: Mapping[str, Any] = {
+                self.name("input", name): RowText(cell_text(value), "folded")
+                for name, value in entry.row.cells.items()
+                if name not in shown
+            }
+            texts = {
+                name: RowText(_cut(text, _LONGEST_FOR_EXCEL), place)
+                for name, (text, place) in {**row.texts, **others}.items()
+            }
+            rows[at] = replace(row, texts=texts)
+        return [rows[at] for at in order]
+
+
+def worst_grid(metric: str, rows: Sequence[ReadableRow]) -> Grid:
+    cells = [row.cells() for row in rows[:_WORST_IN_TERMINAL]]
+    names = readable_columns(rows)
+    short = [name for name in names if any(name in {*row.keys, *row.facets} for row in rows)]
+    held = {name for row in rows for name, one in row.texts.items() if one.place != "folded"}
+    texts = [name for name in names if name in held and name not in ("source", "closest evidence")]
+    lines = [
+        [
+            *(str(row.get(name, "")) for name in short),
+            number(row[metric]),
+            *(shortened(row.get(name), 200) for name in texts),
+        ]
+        for row in cells
+    ]
+    caption = f"The {counted(len(lines), 'worst row')} by {metric}"
+    more = [f"-o FILE and --json give all {len(rows):,}."] * (len(rows) > len(lines))
+    return Grid(caption, [*short, metric, *texts], lines, more, terminal_only=True)
