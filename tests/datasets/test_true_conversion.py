@@ -195,6 +195,33 @@ def test_mnbm_labels_equal_the_published_ones_row_for_row(shared_data):
     assert labels == json.loads(published.read_bytes())["mnbm"][1]
 
 
+def test_mnbm_loads_with_aggrefacts_articles_and_says_that_it_is_an_excerpt(shared_data, caplog):
+    rows = sayso.load_dataset("true-mnbm")
+    assert (len(rows), sum(row["label"] for row in rows)) == (2495, 250)
+    assert "true-mnbm is an excerpt" in caplog.text
+    articles = {row["bbcid"]: "".join(row["source"].split()) for row in rows}
+    # FRANK's copies of some of the articles come from elsewhere, and may end in share links.
+    frank = [row for row in sayso.load_dataset("true-frank") if row["hash"] in articles]
+    assert len({row["hash"] for row in frank}) == 74
+    assert all("".join(row["source"].split()).startswith(articles[row["hash"]]) for row in frank)
+
+
+def test_mnbm_takes_articles_from_every_sheet_and_leaves_out_summaries_without_one():
+    from openpyxl import Workbook
+
+    lines = (f"{number},Gold,summary {number},NULL,wid_0\n" for number in (1, 2, 3))
+    spans = put("spans.csv", "bbcid,system,summary,hallucination_type,worker_id\n" + "".join(lines))
+    workbook = Workbook()
+    for cells in (("frank", 2, "other"), ("xsumfaith", 1, "a\nb"), ("xsumfaith", "3", "c")):
+        sheet = workbook.create_sheet()
+        sheet.append(("dataset", "id", "doc"))
+        sheet.append(cells)
+    del workbook["Sheet"]
+    workbook.save("articles.xlsx")
+    rows = convert.mnbm_with_aggrefact_articles([spans, Path("articles.xlsx")])
+    assert columns(rows, *TRUE_COLUMNS) == [("a b", "summary 1", 1), ("c", "summary 3", 1)]
+
+
 def test_dialfact_reads_its_authors_sample(shared_data):
     rows = list(convert.dialfact([shared_data / "dialfact/testsmall.jsonl"]))
     assert 200 < len(rows) <= 261  # The number of factual claims.

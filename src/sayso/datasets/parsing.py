@@ -3,9 +3,12 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from sayso.datasets.store import UnavailableError
+from sayso.errors import install_line, is_installed
 from sayso.io.formats.delimited import allow_long_cells
 from sayso.io.table import normal_name
 
@@ -28,6 +31,18 @@ def read_csv(path: Path, **dialect: Any) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as stream:
         rows = csv.DictReader(stream, **dialect)
         return [{key: value for key, value in row.items() if key} for row in rows]
+
+
+def read_workbook(path: Path) -> Iterator[dict[str, Any]]:
+    """Read the rows of every sheet, by that sheet's header."""
+    if not is_installed("openpyxl"):
+        raise UnavailableError(f"{path.name} needs openpyxl: {install_line('tables')}")
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(path, read_only=True)) as workbook:
+        for sheet in workbook:
+            header, *rows = sheet.values
+            yield from (dict(zip(map(str, header), row, strict=False)) for row in rows)
 
 
 def rating_columns(ratings: Mapping[str, Iterable[Any]]) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 import csv
 import json
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from sayso.datasets.base import Rows
-from sayso.datasets.parsing import read_csv, read_json, read_json_lines
+from sayso.datasets.parsing import read_csv, read_json, read_json_lines, read_workbook
 from sayso.io.formats.q2_pairs import unfolded
 
 
@@ -44,8 +44,23 @@ def qags(paths: Sequence[Path]) -> Rows:
 
 def mnbm(paths: Sequence[Path]) -> Rows:
     articles = {str(entry["id"]): entry["document"] for entry in read_json_lines(paths[1])}
+    return _mnbm_rows(read_csv(paths[0]), articles)
+
+
+def mnbm_with_aggrefact_articles(paths: Sequence[Path]) -> Rows:
+    """AggreFact's workbooks quote all of the articles but one, whose summaries are left out."""
+    articles = {
+        str(row["id"]): row["doc"]
+        for path in paths[1:]
+        for row in read_workbook(path)
+        if row["dataset"] == "xsumfaith"
+    }
+    return _mnbm_rows([one for one in read_csv(paths[0]) if one["bbcid"] in articles], articles)
+
+
+def _mnbm_rows(annotations: Iterable[dict[str, str]], articles: Mapping[str, str]) -> Rows:
     spans: dict[tuple[str, str], list[dict[str, str]]] = {}
-    for span in read_csv(paths[0]):
+    for span in annotations:
         spans.setdefault((span["bbcid"], span["system"]), []).append(span)
     for (article, system), marked in spans.items():
         # A rater's last row decides, and one of the three who left no row found no fault.

@@ -25,6 +25,10 @@ _MNBM = Pinned(
     "",
     "mnbm",
 )
+_MNBM_LABELS = _MNBM.file("hallucination_annotations_xsum_summaries.csv")
+_AGGREFACT = Pinned(
+    "Liyan06/AggreFact", "f0654b245232cd724d5caa5db4950abfb12d795e", "data", "llm/raw/mnbm-articles"
+)
 _BEGIN = Pinned("google/BEGIN-dataset", "6f881995bca5405918f3138b04f29fdd2a1b73ae", "", "begin")
 _DIALFACT = Pinned(
     "salesforce/DialFact", "d400b250147e45c106b18e52254b1060f7c1575d", "data", "dialfact"
@@ -68,6 +72,7 @@ def _declare(
     raw: Sequence[DataFile],
     load_raw: Loader,
     instructions: str = "",
+    excerpt: tuple[Sequence[DataFile], Loader] | None = None,
 ) -> Dataset:
     stem = "vitc" if name == "vitaminc" else name.replace("-", "_")
     converted = _CONVERTED.file(f"{stem}.csv")
@@ -88,6 +93,12 @@ def _declare(
         checked=all(file.sha256 for file in raw),
         instructions=instructions,
     )
+    if excerpt:
+        files, load = excerpt
+        part = replace(
+            standard, files=files, load=_with_our_names(load), checked=True, excerpt=True
+        )
+        rebuilt = replace(rebuilt, fallback=part)
     from_script = replace(
         standard, files=[DataFile(f"true/{script_name or stem}_download.csv")], fallback=rebuilt
     )
@@ -117,13 +128,17 @@ DATASETS = [
         "mnbm",
         "2,500 summaries of XSum articles.",
         "Maynez et al., On Faithfulness and Factuality, ACL 2020",
-        licence="CC BY 4.0",
-        raw=[
-            _MNBM.file("hallucination_annotations_xsum_summaries.csv"),
-            DataFile("mnbm/xsum_test.jsonl"),
-        ],
+        licence="CC BY 4.0 for the labels; not stated for the BBC's articles",
+        raw=[_MNBM_LABELS, DataFile("mnbm/xsum_test.jsonl")],
         load_raw=convert.mnbm,
         instructions="Export the test split of the hub's xsum (id, document).",
+        excerpt=(
+            [
+                _MNBM_LABELS,
+                *(_AGGREFACT.file(f"AggreFact-Unified-{cut}.xlsx") for cut in ("val", "test")),
+            ],
+            convert.mnbm_with_aggrefact_articles,
+        ),
     ),
     _declare(
         "qags-cnndm",
