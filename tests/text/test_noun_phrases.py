@@ -22,6 +22,19 @@ def test_phrases(text, expected):
     assert [span.of(text) for span in LexiconParser().phrases(text)] == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Sorry, I don't know.", ["I"]),
+        ("What did she give him?", ["What", "she", "him"]),
+        ("They said that you took that book.", ["They", "you", "book"]),
+        ("i ' m into that", ["i", "that"]),
+    ],
+)
+def test_pronouns_are_phrases_on_request(text, expected):
+    assert [span.of(text) for span in LexiconParser(pronouns=True).phrases(text)] == expected
+
+
 QUESTIONS = [
     ("What do I love?", True),
     ("Where have you been?", True),

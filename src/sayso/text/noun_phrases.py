@@ -27,6 +27,7 @@ _PHRASE = re.compile(
     r"|dr?j+|(?:(?<=b)|(?<=br))j+"
 )
 _PRONOUNS = frozenset({"i", "we", "you", "he", "she", "it", "they"})
+_DEMONSTRATIVES = frozenset({"this", "that", "these", "those"})
 _AUXILIARIES = frozenset(
     "am are were do does did have had can could will would shall should may might must".split()  # noqa: SIM905
 )
@@ -64,7 +65,7 @@ def _tags(tokens: list[str]) -> list[str]:
             tag = "MD"
         elif not any(map(str.isalnum, token)):
             tag = "$" if token in "$£€¥" else "."
-        elif word in _PRONOUNS or word in ("this", "that", "these", "those"):
+        elif word in _PRONOUNS or word in _DEMONSTRATIVES:
             tag = "PRP"
         elif word in ("yes", "yeah", "oh", "wow", "hi", "hello", "ok", "okay", "haha", "lol"):
             tag = "UH"
@@ -82,10 +83,18 @@ def tagged_sentence(text: str, sentence: Span) -> tuple[list[Span], list[str], l
     return spans, tokens, _tags(tokens)
 
 
-class LexiconParser:
-    """Patterns over the tags of Brill's lexicon, which TextBlob ships. Pronouns are no phrases."""
+def _pronoun_positions(tokens: list[str], tags: list[str], phrase_starts: set[int]) -> list[int]:
+    """In "that book" and "that you left", "that" is no pronoun."""
+    found = [at for at, tag in enumerate(tags) if tag in ("PRP", "WP")]
+    starts = phrase_starts.union(found)
+    return [at for at in found if tokens[at].lower() not in _DEMONSTRATIVES or at + 1 not in starts]
 
-    def __init__(self) -> None:
+
+class LexiconParser:
+    """Patterns over the tags of Brill's lexicon, which TextBlob ships."""
+
+    def __init__(self, *, pronouns: bool = False) -> None:
+        self._pronouns = pronouns
         if not is_installed("textblob"):
             raise InputError(
                 f"Finding noun phrases needs textblob. Install it with: {install_line('models')}"
@@ -95,12 +104,16 @@ class LexiconParser:
     def phrases(self, text: str) -> list[Span]:
         found = []
         for sentence in sentence_spans(text):
-            spans, _, tags = tagged_sentence(text, sentence)
+            spans, tokens, tags = tagged_sentence(text, sentence)
             letters = "".join(_LETTERS.get(tag) or _LETTERS.get(tag[:2], " ") for tag in tags)
+            starts = set()
             for match in _PHRASE.finditer(letters):
+                starts.add(match.start())
                 first = max(match.start(), match.end() - _LONGEST_PHRASE_WORDS)
                 found.append(Span(spans[first].start, spans[match.end() - 1].end))
-        return found
+            if self._pronouns:
+                found += [spans[at] for at in _pronoun_positions(tokens, tags, starts)]
+        return sorted(found)
 
     def is_personal(self, question: str) -> bool:
         _, tokens, tags = tagged_sentence(question, Span(0, len(question)))
@@ -126,7 +139,8 @@ def _spacy_pipeline() -> Any:
 class SpacyParser:
     """Q²'s rules: named entities, then noun chunks, and a dependency parse of the question."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, first_person: bool = False) -> None:
+        self._skipped = () if first_person else ("i",)
         if not (is_installed("spacy") and is_installed(_SPACY_MODEL)):
             raise InputError(
                 f"candidates=spacy needs spaCy and {_SPACY_MODEL}. Install them with: "
@@ -137,7 +151,8 @@ class SpacyParser:
     def phrases(self, text: str) -> list[Span]:
         parsed = _spacy_pipeline()(text)
         found = (*parsed.ents, *parsed.noun_chunks)
-        return [Span(one.start_char, one.end_char) for one in found if one.text.lower() != "i"]
+        kept = (one for one in found if one.text.lower() not in self._skipped)
+        return [Span(one.start_char, one.end_char) for one in kept]
 
     def is_personal(self, question: str) -> bool:
         personal = {("nsubj", "i"), ("nsubj", "you"), ("poss", "my"), ("poss", "your")}

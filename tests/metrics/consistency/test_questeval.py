@@ -48,8 +48,15 @@ def test_without_a_source_another_text_stands_in(script, field):
 def test_a_source_is_asked_about_its_start_and_a_context_about_its_end(script, field, asked):
     row = {"response": "Yes!", field: ["It is in Oslo.", "It is in Rome."]}
     found = one(script, row, ":sentences=1")
-    assert script.prompts == [f"{asked} @ It is in {asked}."]
+    assert script.prompts == [f"{one} @ It is in {asked}." for one in ("It", asked)]
     assert (found["m.precision"], found["m.cut"]) == (0, True)
+
+
+def test_a_reply_of_pronouns_alone_is_asked_about(script):
+    script.questions["I"], script.answers["Who knows?"] = ["Who knows?"], ["I"]
+    found = one(script, {"response": "I know.", "context": ["I wonder."]})
+    assert [step["candidate"] for step in found["m.explanation"]] == ["I"]
+    assert found["m.precision"] == pytest.approx(EXACT)
 
 
 def test_text_that_the_model_cannot_read_is_unscored(script):

@@ -1,6 +1,7 @@
 """QuestEval: questions in both directions, for what the response adds and what it leaves out."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from statistics import fmean
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from sayso.metrics.base import Score
 from sayso.metrics.consistency.prompts import UNREADABLE
 from sayso.metrics.consistency.questions import Candidate, Found, QuestionMetric, answer_f1
 from sayso.records import Record
+from sayso.text.noun_phrases import LexiconParser, Parser, SpacyParser
 from sayso.text.sentences import Span, sentence_spans
 from sayso.text.tokens import word_runs
 
@@ -54,7 +56,7 @@ def _sentences(text: str) -> list[tuple[str, Span]]:
 
 class QuestEval(QuestionMetric):
     name = "questeval"
-    version = 2
+    version = 3
     description = "Whether the response and its source answer each other's questions."
     needs = ("response", "source")
     uses = ("references",)
@@ -87,6 +89,13 @@ class QuestEval(QuestionMetric):
             elif "source" not in fields and "references" in fields:
                 self.against = "references"
         self.needs = ("response", self.against)
+
+    @cached_property
+    def parser(self) -> Parser:
+        """The paper asks about every noun chunk, and in small talk many are pronouns."""
+        if self.candidates == "spacy":
+            return SpacyParser(first_person=True)
+        return LexiconParser(pronouns=True)
 
     def _phrases(self, sentences: Sequence[tuple[str, Span]]) -> list[Candidate]:
         return [one for text, span in sentences for one in self.candidates_in(text, span)]
