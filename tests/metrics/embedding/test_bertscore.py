@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import bert_score
 import numpy as np
 import pytest
 from support.scoring import scored, value
 
 import sayso
+from sayso.metrics.embedding.bertscore import BertScore
 
 RESPONSES = ["The cat sat on the mat.", "Rain fell, and shops shut at six!", "No.", "Поезд ушел"]
 REFERENCES = [
@@ -68,3 +71,28 @@ def test_rescaling_needs_a_baseline(tiny):
     plain = value(spec, "A cat.", reference="A dog.")
     rescaled = value(f"{spec}:baseline=0.5", "A cat.", reference="A dog.")
     assert rescaled == pytest.approx((plain - 0.5) / 0.5)
+
+
+def configured(**options):
+    metric = BertScore(**options)
+    metric.configure(("response", "references"))
+    return metric
+
+
+def test_every_model_that_bert_score_lists_gets_its_layer():
+    listed = bert_score.utils.model2layers
+    assert {name: configured(model=name).layer for name in listed} == listed
+    assert configured(model="google-bert/bert-large-uncased@main").layer == 18
+    assert configured(model="someone/unlisted").layer is None
+
+
+def test_every_english_baseline_is_bert_scores():
+    for name, layer in bert_score.utils.model2layers.items():
+        path = Path(bert_score.__path__[0], "rescale_baseline", "en", f"{name}.tsv")
+        if path.exists():
+            baseline = np.loadtxt(path, delimiter=",", skiprows=1)[layer, 3]
+            lowest = configured(model=name, rescale=True).range[0]
+            assert lowest == pytest.approx(-baseline / (1 - baseline)), name
+        else:
+            with pytest.raises(sayso.SaysoError, match="baseline=NUMBER"):
+                configured(model=name, rescale=True)

@@ -1,10 +1,12 @@
 """BERTScore: each token takes its most similar token on the other side."""
 
+import csv
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.resources import files
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.metrics.reference import ReferenceMetric
 from sayso.records import Record
 
@@ -22,8 +25,8 @@ if TYPE_CHECKING:
 
 class _Tuning(NamedTuple):
     layer: int
-    baseline: tuple[float, float, float]
-    """Precision, recall and F of unrelated English sentences at that layer."""
+    baseline: tuple[float, ...]
+    """Precision, recall and F of unrelated English sentences at that layer, if published."""
 
 
 class _Weighted(NamedTuple):
@@ -34,19 +37,20 @@ class _Weighted(NamedTuple):
     """Whether IDF had to give way to equal weights."""
 
 
-# The figures that BERTScore's authors publish with their package.
-_TUNINGS = {
-    "roberta-large": _Tuning(17, (0.83150584, 0.8314941, 0.83122575)),
-    "roberta-base": _Tuning(10, (0.8146725, 0.8146619, 0.814463)),
-    "bert-base-uncased": _Tuning(9, (0.35375935, 0.3537393, 0.35219112)),
-    "distilbert-base-uncased": _Tuning(5, (0.6666034, 0.66660464, 0.66620487)),
-    "bert-base-multilingual-cased": _Tuning(9, (0.6320527, 0.6320019, 0.63146895)),
-    "xlm-roberta-base": _Tuning(9, (0.81658614, 0.8165717, 0.81639785)),
-}
+@cache
+def _tunings() -> dict[str, _Tuning]:
+    """Read the figures that BERTScore's authors publish with their package, by bare model name."""
+    table = files("sayso.metrics.embedding").joinpath("bertscore_layers.csv").read_text("utf-8")
+    _, *rows = csv.reader(table.splitlines())
+    return {
+        model.rpartition("/")[2]: _Tuning(int(layer), tuple(float(one) for one in baseline if one))
+        for model, layer, *baseline in rows
+    }
 
 
 class BertScore(ReferenceMetric, NeuralMetric):
     name = "bertscore"
+    version = 2
     description = "Similarity of contextual token vectors to a reference's."
     typical = (
         "With the default model, unrelated sentences score about 0.83 and paraphrases above 0.9. "
@@ -60,9 +64,9 @@ class BertScore(ReferenceMetric, NeuralMetric):
     )
     licence = "roberta-large: MIT"
 
-    model: Annotated[str, "An encoder: hub id or folder."] = "FacebookAI/roberta-large"
+    model: Annotated[ModelPath, "An encoder: hub id or folder."] = "FacebookAI/roberta-large"
     layer: Annotated[
-        int | None, "Default: the published layer for a known model, else the last."
+        int | None, "Default: bert-score's layer for a model that it lists, else the last."
     ] = None
     idf: Annotated[bool, "Weight tokens by their rarity among the input's references."] = False
     rescale: Annotated[bool, "Map the score of unrelated English sentences to 0."] = False
@@ -72,7 +76,7 @@ class BertScore(ReferenceMetric, NeuralMetric):
 
     def configure(self, fields: Collection[str]) -> None:
         super().configure(fields)
-        tuning = _TUNINGS.get(self.model.partition("@")[0].rstrip("/").rpartition("/")[2])
+        tuning = _tunings().get(self.model.partition("@")[0].rstrip("/").rpartition("/")[2])
         if self.layer is None and tuning:
             self.layer = tuning.layer
         self._baselines = np.zeros(3)
@@ -81,7 +85,7 @@ class BertScore(ReferenceMetric, NeuralMetric):
                 raise InputError(f"bertscore: baseline must be from 0 to below 1: {self.baseline}.")
             self.rescale, self._baselines = True, np.full(3, self.baseline)
         elif self.rescale:
-            if not tuning or tuning.layer != self.layer:
+            if not tuning or not tuning.baseline or tuning.layer != self.layer:
                 raise InputError(
                     f"bertscore: no baseline is published for {self.model} at this layer. Give "
                     "the score of unrelated sentences with baseline=NUMBER."
