@@ -1,7 +1,5 @@
 """Tiny models with the published checkpoints' architectures, against plain transformers calls."""
 
-from pathlib import Path
-
 import pytest
 import torch
 import transformers
@@ -110,16 +108,15 @@ def test_checkpoints_that_do_not_fit_are_refused(classifier, tiny):
             scored(spec, [{**ROW, "references": ["no"]}])
 
 
-def test_a_pickled_ranker_is_refused_until_converted_as_the_manual_says(classifier, tiny):
+def test_a_pickled_ranker_is_refused_until_it_is_allowed(classifier, tiny, monkeypatch):
     folder, run = classifier(tiny.causal_lm, 1)
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
     rows = [{"context": ["yes"], "response": "no"}]
-    with pytest.raises(SaysoError, match="pickled"):
-        scored("dialogrpt" + "".join(f":{one}_model={folder}" for one in RANKERS), rows)
-    page = Path(__file__).parents[3] / "docs" / "dialogue-classifiers.md"
-    code = page.read_text("utf-8").split("```python")[1].partition("```")[0]
-    exec(code.replace('"microsoft/DialogRPT-updown"', repr(str(folder))), {})
-    [found] = scored("dialogrpt" + "".join(f":{one}_model=updown" for one in RANKERS), rows)
+    spec = "dialogrpt" + "".join(f":{one}_model={folder}" for one in RANKERS)
+    with pytest.raises(SaysoError, match="SAYSO_ALLOW_PICKLE"):
+        scored(spec, rows)
+    monkeypatch.setenv("SAYSO_ALLOW_PICKLE", "1")
+    [found] = scored(spec, rows)
     expected = run("yes [SEP] no", add_special_tokens=False).sigmoid()
     assert found["m.updown"] == pytest.approx(float(expected), abs=1e-5)

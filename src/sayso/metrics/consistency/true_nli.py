@@ -10,6 +10,7 @@ from sayso.metrics.base import Score
 from sayso.metrics.consistency.excerpts import excerpt, pieces
 from sayso.metrics.consistency.prompts import UNREADABLE, Prompt, read_prompt
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.text.english import detokenised
 from sayso.text.sentences import splitter_name
@@ -17,7 +18,7 @@ from sayso.text.sentences import splitter_name
 if TYPE_CHECKING:
     from sayso.models.text_to_text import Opening, TextToTextModel
 
-_PAPER_MODEL = "t5_xxl_true_nli_mixture"
+_RELEASED_MODEL = "t5_xxl_true_nli_mixture"
 _PROMPTS = {
     "flan": '{source}\n\nQuestion: Does this imply that "{response}"? Yes or no?',
     "paper": "premise: {source} hypothesis: {response}",
@@ -42,16 +43,17 @@ class TrueNli(NeuralMetric):
     citation = "Honovich et al., TRUE, NAACL 2022"
     fidelity = "adapted"
     fidelity_note = (
-        f"The default is flan-t5-base, asked for yes or no. TRUE's is google/{_PAPER_MODEL}, "
-        "which has 11 billion parameters."
+        "The default is flan-t5-base, asked for yes or no. The paper's model is a T5 of 11 billion "
+        f"parameters, trained on ANLI. google/{_RELEASED_MODEL} is not that model: it is reported "
+        "to have been trained on FEVER, PAWS and VitaminC, which are three of TRUE's sets."
     )
     licence = "Default model: Apache-2.0"
 
-    model: Annotated[str, "A text-to-text model: hub id or folder."] = "google/flan-t5-base"
+    model: Annotated[ModelPath, "A text-to-text model: hub id or folder."] = "google/flan-t5-base"
     prompt: Annotated[
         str | None,
-        "flan, paper, or a template with {source} and {response}. Default: paper for TRUE's "
-        "model, else flan.",
+        "flan, paper, or a template with {source} and {response}. Default: paper for "
+        f"{_RELEASED_MODEL}, else flan.",
     ] = None
     answers: Annotated[
         str | None,
@@ -69,7 +71,7 @@ class TrueNli(NeuralMetric):
 
     @cached_property
     def _prompt(self) -> Prompt:
-        suited = "paper" if _PAPER_MODEL in self.model else "flan"
+        suited = "paper" if _RELEASED_MODEL in self.model else "flan"
         return read_prompt(self.name, self.prompt or suited, _PROMPTS, ("source", "response"))
 
     @property

@@ -1,6 +1,6 @@
 """ADEM: a rating predicted from a reply's likeness to the context and to a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from sayso.metrics.base import Score
@@ -11,6 +11,9 @@ from sayso.text.typed import as_typed
 if TYPE_CHECKING:
     from sayso.models.heads.adem import AdemHead
 
+RATINGS_TASK = "people's ratings of replies"
+"""What a card calls the result of weights that were fitted to ratings."""
+
 
 class Adem(FrozenMetric):
     name = "adem"
@@ -19,15 +22,21 @@ class Adem(FrozenMetric):
     range = (1.0, 5.0)
     typical = "Four in five replies of the GRADE and USR PersonaChat sets score 2.5 to 4.2."
     citation = "Lowe et al., ACL 2017"
-    fidelity = "adapted"
+    fidelity = "stand-in"
     fidelity_note = (
-        "The encoder is MiniLM, in place of a VHRED. The packaged weights saw no graded ratings: "
-        "DailyDialog++'s good replies were rated 5, and its wrong ones and random ones 1."
+        "Its weights saw no human ratings: DailyDialog++'s good replies count as 5, and its wrong "
+        "ones and random ones as 1. The encoder is MiniLM, in place of a VHRED."
     )
     licence = (
         "all-MiniLM-L6-v2: Apache-2.0. The head saw DailyDialog++ (no licence stated), which is "
         "derived from DailyDialog (CC BY-NC-SA 4.0)."
     )
+
+    def configure(self, fields: Collection[str]) -> None:
+        super().configure(fields)
+        if any(one["task"] == RATINGS_TASK for one in self.stored.card.get("results", ())):
+            self.fidelity = "adapted"
+            self.fidelity_note = "Fitted to ratings, with a frozen encoder in place of a VHRED."
 
     def new_head(self) -> "AdemHead":
         from sayso.models.heads.adem import AdemHead

@@ -1,12 +1,13 @@
 """BLEURT: a regression on a reference and a response that are read together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, checked
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 SIGNALS = 7
 """BLEU, and the precision, recall and F of ROUGE-L and of BERTScore."""
 _TEXT_TOKENS, _PUBLISHED_TOKENS = 254, 512
+_PORTS = {f"Elron/bleurt-{size}-512" for size in ("tiny", "base", "large")}
 
 
 def read(model: "CrossEncoder", reference: str, response: str) -> "Reading":
@@ -45,20 +47,29 @@ class Bleurt(CrossEncodedMetric):
     needs = ("response", "references")
     typical = "Half of the rated sets' replies get -1.05 to -0.65."
     citation = "Sellam et al., BLEURT, ACL 2020"
-    fidelity = "adapted"
+    fidelity = "stand-in"
     fidelity_note = (
-        "Only the paper's first stage: MiniLM with an adapter predicts BLEU, ROUGE and BERTScore "
-        "on altered dialogue turns. The packaged weights have seen no human ratings."
+        "Its weights saw no human ratings. They have only the paper's first stage: MiniLM with an "
+        "adapter predicts BLEU, ROUGE and BERTScore on altered dialogue turns."
     )
     published_options = ("published_model",)
-    published_fidelity = "exact"
-    published_note = (
-        "The published method. It is BLEURT only if the checkpoint given is a port of it."
-    )
+    published_note = "The published method, with a checkpoint that is not known to be BLEURT's."
 
     published_model: Annotated[
-        str | None, "A port of BLEURT to BERT, in place of our weights: hub id or folder."
+        ModelPath | None, "A port of BLEURT to BERT, in place of our weights: hub id or folder."
     ] = None
+
+    def configure(self, fields: Collection[str]) -> None:
+        super().configure(fields)
+        if self.uses_weights() and "ratings" in self.stored.card.get("stages", ()):
+            self.fidelity = "adapted"
+            self.fidelity_note = (
+                "Both of the paper's stages, on a small encoder with an adapter: other metrics' "
+                "scores of altered dialogue turns, and then the ratings given in training."
+            )
+
+    def are_the_papers(self, repositories: Sequence[str]) -> bool:
+        return repositories[0] in _PORTS
 
     @cached_property
     def _regressor(self) -> "CrossEncoder":

@@ -1,13 +1,13 @@
 """What the metrics that read two texts in one pass of an encoder have in common."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.frozen import turns_of
 from sayso.metrics.dialogue.learned import LearnedMetric
-from sayso.metrics.options import declared_options
+from sayso.metrics.options import ModelPath, declared_options
 from sayso.models.locate import ModelFiles, locate
 from sayso.records import Record
 from sayso.text.typed import as_typed
@@ -41,10 +41,10 @@ class CrossEncodedMetric(LearnedMetric):
     licence = f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw {CORPORA}."
     published_options: ClassVar[tuple[str, ...]] = ()
     """The options that together name published checkpoints, to use in place of our weights."""
-    published_fidelity: ClassVar[Literal["exact", "adapted"]] = "adapted"
     published_note: ClassVar[str] = ""
+    """The fidelity note for any such checkpoints that are not known to be the paper's."""
 
-    model: Annotated[str, "An encoder built like BERT or RoBERTa: hub id or folder."] = (
+    model: Annotated[ModelPath, "An encoder built like BERT or RoBERTa: hub id or folder."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
 
@@ -65,9 +65,16 @@ class CrossEncodedMetric(LearnedMetric):
                     f"{self.name}: {name} has no effect beside {self.published_options[0]}. "
                     "Leave one of them out."
                 )
-        self.fidelity, self.fidelity_note = self.published_fidelity, self.published_note
+        self.fidelity, self.fidelity_note = "adapted", self.published_note
+        repositories = [getattr(self, name).partition("@")[0] for name in self.published_options]
+        if self.are_the_papers(repositories):
+            self.fidelity, self.fidelity_note = "exact", "The published method and checkpoints."
         self.licence = "That of the checkpoints that were given."
         self.typical = "Typical values depend on the checkpoints."
+
+    def are_the_papers(self, repositories: Sequence[str]) -> bool:
+        """Whether these, given for `published_options`, hold the paper's own weights."""
+        return False
 
     def models(self) -> dict[str, ModelFiles]:
         """Locate only those that scoring will load."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
 from sayso.metrics.dialogue.frozen import turns_of
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
@@ -43,37 +44,45 @@ class DialogRpt(CrossEncodedMetric):
     typical = "Half of the rated sets' replies get 0.1 to 0.3. Longer ones score higher."
     parts: tuple[str, ...] = (RANDOM, MACHINE, UPDOWN)
     citation = "Gao et al., Dialogue Response Ranking Training, EMNLP 2020"
-    fidelity = "adapted"
+    fidelity = "stand-in"
     fidelity_note = (
-        "Three of the five rankers, with the paper's pairwise loss, as outputs of one adapted "
-        "MiniLM in place of five GPT-2s. Topical-Chat's turn ratings stand in for Reddit's votes, "
-        "and nothing does for a thread's depth and width."
+        "Its weights saw no readers' feedback. In the packaged ones, Topical-Chat's turn ratings "
+        "replace Reddit's votes, and nothing replaces a thread's depth and width. Three of the "
+        "five rankers are outputs of one adapted MiniLM, in place of five GPT-2s."
     )
     licence = (
         f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw distilgpt2's text, {CORPORA}."
     )
     published_options = tuple(_OPTIONS.values())
-    published_fidelity = "exact"
-    published_note = (
-        "The published method, with the rankers that were given. They read the last two turns, "
-        "each closed by the end-of-text token."
-    )
+    published_note = "The published method, with rankers that are not known to be DialogRPT's."
 
     generator_model: Annotated[
-        str, "For training only: the language model that writes the machine's replies."
+        ModelPath, "For training only: the language model that writes the machine's replies."
     ] = "distilbert/distilgpt2"
-    rand_model: Annotated[str | None, "DialogRPT-human-vs-rand. Give all five, or none."] = None
-    machine_model: Annotated[str | None, "DialogRPT-human-vs-machine."] = None
-    updown_model: Annotated[str | None, "DialogRPT-updown."] = None
-    depth_model: Annotated[str | None, "DialogRPT-depth."] = None
-    width_model: Annotated[str | None, "DialogRPT-width."] = None
+    rand_model: Annotated[ModelPath | None, "DialogRPT-human-vs-rand. Give all five, or none."] = (
+        None
+    )
+    machine_model: Annotated[ModelPath | None, "DialogRPT-human-vs-machine."] = None
+    updown_model: Annotated[ModelPath | None, "DialogRPT-updown."] = None
+    depth_model: Annotated[ModelPath | None, "DialogRPT-depth."] = None
+    width_model: Annotated[ModelPath | None, "DialogRPT-width."] = None
 
     def configure(self, fields: Collection[str]) -> None:
         super().configure(fields)
-        if self.uses_weights():
-            self.parts = tuple(self.stored.constants["rankers"])
-        else:
+        if not self.uses_weights():
             self.parts, self.range = tuple(_OPTIONS), (-0.5 / 0.98, 1.48 / 0.98)
+            return
+        self.parts = tuple(self.stored.constants["rankers"])
+        if UPDOWN in self.parts and "--human" in self.stored.card.get("command", "").split():
+            self.fidelity = "adapted"
+            self.fidelity_note = (
+                "Three of the five rankers, as outputs of one adapted encoder. The ratings given "
+                "in training replace Reddit's votes."
+            )
+
+    def are_the_papers(self, repositories: Sequence[str]) -> bool:
+        own = [f"microsoft/DialogRPT-{part.replace('_', '-')}" for part in _OPTIONS]
+        return list(repositories) == own
 
     @cached_property
     def _rankers(self) -> "CrossEncoder":

@@ -17,7 +17,6 @@ class DynaEval(FrozenMetric):
     level = "dialogue"
     typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.31 to 0.77."
     citation = "Zhang et al., ACL 2021"
-    fidelity = "retrained"
     fidelity_note = (
         "The encoder is MiniLM, in place of a tuned Sentence-RoBERTa, and the layers are narrower. "
         "Edges have the paper's attention. The scale is stored, not taken from each file."

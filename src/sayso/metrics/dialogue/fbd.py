@@ -1,12 +1,13 @@
 """FBD: how far a system's conversations, as a whole, lie from people's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.stats.frechet import frechet_distance
 
@@ -29,7 +30,12 @@ class Fbd(NeuralMetric):
     fidelity_note = "Each system is compared with the references of its own rows."
     licence = "roberta-base: MIT"
 
-    model: Annotated[str, "An encoder: hub id or folder."] = "FacebookAI/roberta-base"
+    model: Annotated[ModelPath, "An encoder: hub id or folder."] = "FacebookAI/roberta-base"
+
+    def configure(self, fields: Collection[str]) -> None:
+        if self.model.partition("@")[0] not in (Fbd.model, "roberta-base"):
+            self.fidelity = "adapted"
+            self.fidelity_note = f"{self.model} replaces roberta-base. {Fbd.fidelity_note}"
 
     @cached_property
     def _encoder(self) -> "PairEncoder":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.text.typed import as_typed
 
@@ -45,19 +46,19 @@ class FlowScore(LearnedMetric):
     needs = ("response", "context")
     level = "dialogue"
     range = (-math.inf, -1.0)
-    typical = "-1.36 to -1.26 for open chat. Null below four turns."
+    typical = "-1.36 to -1.26 for open chat, and -1.39 for noise. Null below four turns."
     citation = "Li et al., Conversations Are Not Flat, ACL 2021"
-    fidelity = "adapted"
+    fidelity = "stand-in"
     fidelity_note = (
-        "The published score and one-block predictor, on a frozen distilgpt2's mean state for each "
-        "turn. DialoFlow trains a large GPT-2 on Reddit together with its predictor."
+        "Its language model was not trained on DialoFlow's objective, and noise scores nearly as "
+        "well as conversation. The published score and predictor read a frozen distilgpt2's states."
     )
     licence = (
         "distilgpt2: Apache-2.0. The packaged predictor saw DailyDialog (CC BY-NC-SA 4.0), "
         "PersonaChat and Topical-Chat"
     )
 
-    model: Annotated[str, "A GPT-2 or Llama-type language model: hub id or folder."] = (
+    model: Annotated[ModelPath, "A GPT-2 or Llama-type language model: hub id or folder."] = (
         "distilbert/distilgpt2"
     )
 

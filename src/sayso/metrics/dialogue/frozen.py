@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.options import ModelPath
 from sayso.records import Record, alternating
 from sayso.text.typed import as_typed
 
@@ -39,9 +40,10 @@ def turns_of(record: Record) -> list[str]:
 class FrozenMetric(LearnedMetric):
     needs: tuple[str, ...] = ("response", "context")
     range = (0.0, 1.0)
+    fidelity = "adapted"
     licence = SHARED_LICENCE
 
-    model: Annotated[str, "The frozen encoder: hub id or folder."] = (
+    model: Annotated[ModelPath, "The frozen encoder: hub id or folder."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
 
@@ -100,7 +102,6 @@ class BlendedMetric(FrozenMetric):
 
     needs = ("response", "context", "references")
     parts = ("referenced", "unreferenced")
-    fidelity = "retrained"
 
     def texts(self, record: Record) -> list[str]:
         query = joined(record.context[-_QUERY_TURNS:])

@@ -16,7 +16,6 @@ class Maude(FrozenMetric):
     description = "The probability that a reply is the real one, not a random or a garbled one."
     typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.18 to 0.89."
     citation = "Sinha et al., ACL 2020"
-    fidelity = "retrained"
     fidelity_note = (
         "The encoder is mean-pooled MiniLM, in place of a tuned DistilBERT, and the LSTM is 128 "
         "wide, not 300. The two kinds of wrong reply that need a generator are left out."

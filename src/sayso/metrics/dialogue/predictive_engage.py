@@ -17,7 +17,6 @@ class PredictiveEngage(FrozenMetric):
     description = "The probability that people would call a reply engaging."
     typical = "Four in five replies of the GRADE and USR PersonaChat sets score 0.33 to 0.77."
     citation = "Ghazarian et al., AAAI 2020"
-    fidelity = "adapted"
     fidelity_note = (
         "The encoder is MiniLM, in place of BERT-base. It was trained on the paper's few hundred "
         "labelled exchanges alone, without its first stage on ConvAI's rated conversations."

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sayso.metrics.dialogue.adem import Adem
+from sayso.metrics.dialogue.adem import RATINGS_TASK, Adem
 from sayso.metrics.dialogue.frozen import MAX_TURNS
 from sayso.models.heads.adem import context_vector
 from sayso.notices import notice
@@ -84,7 +84,7 @@ def implied_ratings(dialogues: Sequence[Dialogue], random: Random) -> list[Rated
 def _rated(name: str, job: Job) -> tuple[str, list[list[RatedReply]]]:
     is_rated = any(RATING in one.ratings for one in job.dialogues)
     if is_rated or not any(one.wrong_replies for one in job.dialogues):
-        return "people's ratings of replies", rated_replies(name, job, _REPLIES)
+        return RATINGS_TASK, rated_replies(name, job, _REPLIES)
     parts = job.dialogues, job.validation, job.held_out
     taught, *others = (implied_ratings(part, job.random("strays")) for part in parts)
     task = "good replies as 5, and wrong or random ones as 1"
