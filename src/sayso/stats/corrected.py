@@ -39,6 +39,8 @@ class CorrectedMean:
     labelled_items: int
     pass_fail: float
     """The share of labels that are a pass or failure, and alone in their item."""
+    spent: int = 0
+    """For a difference, the degrees of freedom that its fitting took."""
 
     @property
     def errors(self) -> Floats:
@@ -53,10 +55,13 @@ class CorrectedMean:
 
     def _bound(self, sign: int, z: float) -> float:
         unseen = max(room.unseen(z) for room in (self.above if sign > 0 else self.below))
-        ends = (
-            self.value + sign * self._shape.margin(sign, z),
-            self._within_scale(self.value) + sign * unseen,
-        )
+        margin = self._shape.margin(sign, z)
+        if self.spent:
+            # A difference's variance need not shrink towards 0, whatever its skewness suggests.
+            items, variance = self.labelled_items, float(self.errors @ self.errors)
+            student = ErrorShape(variance * (1 + self.spent / (items - 1)), freedom=items - 1)
+            margin = max(margin, student.margin(sign, z))
+        ends = self.value + sign * margin, self._within_scale(self.value) + sign * unseen
         return self._within_scale(max(ends) if sign > 0 else min(ends))
 
     def estimate(self) -> Estimate:
@@ -163,7 +168,8 @@ def corrected_difference(old: CorrectedMean, new: CorrectedMean) -> CorrectedMea
         scale=(new.scale[0] - old.scale[1], new.scale[1] - old.scale[0]),
         labelled=old.labelled + new.labelled,
         labelled_items=min(old.labelled_items, new.labelled_items),
-        pass_fail=min(old.pass_fail, new.pass_fail) / 2,
+        pass_fail=min(old.pass_fail, new.pass_fail),
+        spent=1,
     )
 
 
@@ -181,4 +187,6 @@ def blended(alone: CorrectedMean, corrected: CorrectedMean) -> CorrectedMean:
         value=alone.value + share * (corrected.value - alone.value),
         predicted=share * corrected.predicted,
         residuals=alone.residuals + share * (corrected.residuals - alone.residuals),
+        # Tuning the share makes the errors look smaller, and the estimate less steady.
+        spent=corrected.spent + 2,
     )

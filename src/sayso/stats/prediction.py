@@ -91,12 +91,8 @@ def predict_labels(
     weights = weights / weights.sum() / (shares @ shares)
 
     rows = np.column_stack([np.ones(len(own)), own, values / spread])
-    by_fold = np.stack(
-        [
-            (rows[folds == at].T * weights[folds == at]) @ rows[folds == at]
-            for at in range(fold_count)
-        ]
-    )
+    weighted, members = rows.T * weights, folds == np.arange(fold_count)[:, None]
+    by_fold = np.stack([weighted[:, inside] @ rows[inside] for inside in members])
     whole = by_fold.sum(axis=0, keepdims=True)
     moments = np.concatenate([whole - by_fold, whole])
     slopes = _averaged_slopes(moments, priors, moments[:, 0, 0]) * spread

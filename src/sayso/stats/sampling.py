@@ -12,7 +12,7 @@ _LEAST_DOUBT = 0.01
 
 
 def guessed_labels(scores: Floats) -> Floats:
-    """Guess each row's label from 0 to 1 before any is known: half from its score, half the mean."""
+    """Guess each row's label from 0 to 1 before any is known: half by its score, half by all."""
     is_scored = np.isfinite(scores)
     guess = np.full(len(scores), 0.5)
     if is_scored.any() and np.ptp(known := unit_scale(scores[is_scored])) > 0:

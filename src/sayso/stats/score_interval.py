@@ -70,7 +70,7 @@ def error_shape(errors: Floats, residuals: Floats, weights: Floats, pass_fail: f
 
 
 class Headroom(NamedTuple):
-    """How the mean would shift, and with what variance, were every label at one end of the scale."""
+    """How the mean would shift, and with what variance, were every label at one end."""
 
     shift: float
     variance: float
