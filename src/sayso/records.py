@@ -148,7 +148,9 @@ class Record:
                 kept[name] = getattr(self, name)
             elif name in self.columns:
                 kept.setdefault("columns", {})[name] = self.columns[name]
-        return Record(**kept)
+        if "columns" in kept:
+            kept["columns"] = FurtherColumns(kept["columns"])
+        return record_from_fields(**kept)
 
 
 record_fields = attrgetter(*(one.name for one in fields(Record)))
@@ -187,8 +189,8 @@ def as_row(record: Record) -> dict[str, Any]:
 
 
 def characters_in(record: Record) -> int:
-    texts = (record.response, record.instructions, *record.context, *record.source)
-    return sum(map(len, (*texts, *record.references, *record.columns.values())))
+    texts = (*record.context, *record.source, *record.references, *record.columns.values())
+    return sum(map(len, texts), len(record.response) + len(record.instructions))
 
 
 def speaker_of(turn: str) -> str | None:

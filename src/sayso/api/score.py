@@ -17,7 +17,7 @@ from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, together
 from sayso.io.compact import LOG_NUMBER, TURN_COLUMNS, compacted, noting_repeats
 from sayso.io.sidecar import read_sidecar, sidecar_path, write_sidecar
-from sayso.io.table import Row, Table
+from sayso.io.table import Row, Table, row_from_tuple
 from sayso.io.writers import write_table, writer_for
 from sayso.metrics.catalogue import METRICS
 from sayso.notices import counted, inform
@@ -203,7 +203,7 @@ def _scored_table(scored: Scored, replaced: set[str], explain: bool) -> Table:
                 cells.update(column.cells(position))
             for name in unasked:
                 del cells[name]
-            yield Row(place, cells)
+            yield row_from_tuple((place, cells))
 
     names = [name for name in scored.rows.reader.columns if name not in replaced]
     names += [name for column in columns for name in column.cells(0) if name not in unasked]

@@ -1,5 +1,6 @@
 """One call of a public function: its options, the files that it opened, and its result."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from sayso.scoring.workload import Execution, Workload
 from sayso.stats.resampling import Resampling
 
 _FEWEST_TRUSTED_RESAMPLES = 200
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _WORKBOOKS, _TEXTS = (".xlsx", ".xlsm"), (".csv", ".tsv", ".tab", ".txt")
 _FILES_THAT_FIT = {"sheet": _WORKBOOKS, "header_row": _WORKBOOKS + _TEXTS, "delimiter": _TEXTS}
 
@@ -114,10 +116,21 @@ class Session:
 
 
 @contextmanager
+def _collecting_less_often() -> Iterator[None]:
+    """Rows make many short-lived objects and no cycles, so the usual pace finds nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@contextmanager
 def running(given: Mapping[str, Any], accepted: Any = Options) -> Iterator[Session]:
     options = with_defaults(given, accepted)
     hardware = Hardware(options["device"], options["batch_tokens"])
-    with collecting() as notices, showing_progress() as progress:
+    with collecting() as notices, showing_progress() as progress, _collecting_less_often():
         if options["resamples"] < _FEWEST_TRUSTED_RESAMPLES:
             notice(f"With only {options['resamples']} resamples, intervals and p-values are rough.")
         with closing(open_pool(options["workers"], options["scheduler"])) as pool:

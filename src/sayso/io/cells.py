@@ -17,6 +17,7 @@ from sayso.io.printed import container_in
 from sayso.io.printed import decode_structure as decode_structure
 from sayso.records import Turn, speaker_of
 
+NO_REFERENCE = "NO REF"
 _TEXT_KEYS = ("text", "content", "page_content", "value", "utterance")
 _SPEAKER_KEYS = ("speaker", "role", "from")
 _SPEAKER_PREFIX = re.compile(
@@ -142,14 +143,17 @@ def _texts(value: Any) -> Iterator[str]:
         value = inner  # SQuAD's answers are {"text": [...], "answer_start": [...]}.
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _texts(item)
+            if isinstance(item, str):
+                yield tidy(item)
+            else:
+                yield from _texts(item)
     else:
         yield as_text(value)
 
 
 def as_references(value: Any) -> list[str]:
     texts = _texts(_unprinted(value, with_any_details=True))
-    return [text for text in texts if text and text != "NO REF"]
+    return [text for text in texts if text and text != NO_REFERENCE]
 
 
 def speaker_in(message: Mapping[str, Any]) -> str | None:

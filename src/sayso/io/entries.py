@@ -33,6 +33,10 @@ class Entry(NamedTuple):
     """Whether the log goes on after this, its last reply."""
 
 
+entry_from_tuple = partial(tuple.__new__, Entry)
+"""Twice as fast as calling the class, which tells over a million rows."""
+
+
 @dataclass(frozen=True)
 class RecordReader:
     table: Table
@@ -83,13 +87,14 @@ class RecordReader:
         return FieldReader(self.table, self.mapping, self.needed, self.keep_reasoning)
 
     def __iter__(self) -> Iterator[Entry]:
+        is_dialogue = self.unit == "dialogue"
         for row, record, conversation in self._fields:
             if conversation is not None:
                 yield from self._chat_entries(row, record, conversation)
-            elif self.unit == "dialogue":
+            elif is_dialogue:
                 yield Entry(row, record, replies=self._fields.own_turns(record))
             else:
-                yield Entry(row, record)
+                yield entry_from_tuple((row, record, (), (), False))
 
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         records = self._fields.replies(base, chat)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any, TypeVar
 
 from sayso.errors import InputError
@@ -22,16 +23,27 @@ from sayso.io.log_columns import QUESTION_NAMES
 from sayso.io.logs.base import Part, Text, first_of
 from sayso.io.logs.layout import Log, decoded
 from sayso.io.logs.messages import answer_messages, content_parts, plain, read_message, reply_text
-from sayso.io.printed import is_python_notation, is_structured_answer
+from sayso.io.printed import is_plainly_prose, is_python_notation, is_structured_answer
 from sayso.io.reasoning import without_reasoning
 from sayso.io.table import Row, Table, cell_at, normal_name
 from sayso.notices import counted, notice
-from sayso.records import ALL_FIELDS, CALL_FIELDS, FIELDS, ID_FIELDS, Record, is_given
+from sayso.records import (
+    ALL_FIELDS,
+    CALL_FIELDS,
+    FIELDS,
+    ID_FIELDS,
+    Record,
+    StatedEmpty,
+    Turn,
+    is_given,
+    record_from_fields,
+)
 
 _ONE_TURN_NAMES = frozenset(
     {"query", "question", "message", "input", "userinput", "previousturn", "prompt", "instruction"}
 )
 _LIST_FIELDS = frozenset({"context", "source", "references"})
+_AS_WRITTEN = frozenset(FIELDS) - {"context"}
 T = TypeVar("T")
 
 
@@ -118,10 +130,12 @@ class FieldReader:
         ]
         further = {name: table.find(name) for name in needed if name not in ALL_FIELDS}
         self._further = {name: further[name] or "" for name in sorted(further) if further[name]}
+        self._has_more = bool(self._further or {field for field, _, _ in self._cells} - {*FIELDS})
 
     def __iter__(self) -> Iterator[tuple[Row, Record, Conversation | None]]:
         count, first = 0, ""
-        for row, chat in self._rows_with_logs():
+        logs = self._rows_with_logs() if self._mapping.log else zip(self._table, repeat(None))
+        for row, chat in logs:
             record, has_reasoning = self._record(row)
             if has_reasoning or (chat and chat.has_reasoning):
                 count, first = count + 1, first or row.place
@@ -179,40 +193,70 @@ class FieldReader:
     def _record(self, row: Row) -> tuple[Record, bool]:
         found: dict[str, Any] = {}
         for field, column, parse in self._cells:
-            if field == "references" and self._is_one_answer(row, column, found):
-                parse = _one_text
-            try:
-                value = self.parse(row, column, parse)
-            except InputError:
-                if field in self._needed:
-                    raise
-                # A field that is not needed only tells items apart, so any reading will do.
-                text = str(cell_at(row.cells, column))
-                value = [text] if field in _LIST_FIELDS else text
-                value = [Text(text)] if field == "response" else value
-            if field in _LIST_FIELDS:
-                found[field] = [*found.get(field, ()), *value]
+            cell = row.cells.get(column)
+            text = cells.tidy(cell) if type(cell) is str else str(cell) if type(cell) is int else ""
+            # Most cells are prose, for which each field's parser would give the text as it is.
+            if (
+                text
+                and field in _AS_WRITTEN
+                and is_plainly_prose(text)
+                and text != cells.NO_REFERENCE
+            ):
+                value = (text,) if field in _LIST_FIELDS else text
             else:
-                found.setdefault(field, value)
-        found["response"], has_reasoning = reply_text(
-            found.get("response", ()), keep_reasoning=self._keep_reasoning
-        )
-        if "response" in self._needed and is_python_notation(found["response"]):
+                value = self._parsed(row, field, column, parse, found)
+            if field not in found:
+                found[field] = value
+            elif field in _LIST_FIELDS:
+                found[field] = (*found[field], *value)
+        found["response"], has_reasoning = self._response(row, found.get("response", ""))
+        if self._has_more:
+            further = self._further.items()
+            found["columns"] = {name: self.parse(row, at, _further_text) for name, at in further}
+        if found.get("source") == ():
+            found["source"] = StatedEmpty()
+        return (Record if self._has_more else record_from_fields)(**found), has_reasoning
+
+    def _parsed(
+        self, row: Row, field: str, column: str, parse: Callable[[Any], Any], found: dict[str, Any]
+    ) -> Any:
+        if field == "references" and self._is_one_answer(row, column, found):
+            parse = _one_text
+        try:
+            value = self.parse(row, column, parse)
+        except InputError:
+            if field in self._needed:
+                raise
+            # A field that is not needed only tells items apart, so any reading will do.
+            text = str(cell_at(row.cells, column))
+            value = [Text(text)] if field == "response" else text
+            value = [Turn(text) if field == "context" else text] if field in _LIST_FIELDS else value
+        return tuple(value) if field in _LIST_FIELDS else value
+
+    def _response(self, row: Row, given: str | Sequence[Part]) -> tuple[str, bool]:
+        """Give the text of prose or of a message's parts, and whether reasoning was left out."""
+        if isinstance(given, str):
+            text = given if self._keep_reasoning else without_reasoning(given)
+            if text is given:
+                return text, False
+            has_reasoning = True
+        else:
+            text, has_reasoning = reply_text(given, keep_reasoning=self._keep_reasoning)
+        if "response" in self._needed and is_python_notation(text):
             self._tell_once(
                 row,
                 "the response is a list or an object as Python prints it. It is scored with its "
                 "brackets and keys, as is any like it. If that is not the reply, save its text.",
             )
-        if self._further:
-            further = self._further.items()
-            found["columns"] = {name: self.parse(row, at, _further_text) for name, at in further}
-        return Record(**found), has_reasoning
+        return text, has_reasoning
 
     def _is_one_answer(self, row: Row, column: str, found: Mapping[str, Any]) -> bool:
         cell = cell_at(row.cells, column)
         if not (isinstance(cell, str) and cell.rstrip().endswith(("]", "}", ")"))):
             return False
-        response, _ = reply_text(found.get("response", ()), keep_reasoning=False)
+        given = found.get("response", ())
+        parts = [Text(given)] if isinstance(given, str) else given
+        response, _ = reply_text(parts, keep_reasoning=False)
         if not is_structured_answer(response, cell):
             return False
         if "references" in self._needed and cell.lstrip()[0] in "[(":

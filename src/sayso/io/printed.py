@@ -62,6 +62,11 @@ def _decoded(text: str) -> Any:
             return None
 
 
+def is_plainly_prose(text: str) -> bool:
+    """Rule out, by its two ends, that a stripped text is a list or an object in any notation."""
+    return text[0] not in "[({" and text[-1] not in ")]}>'"
+
+
 def container_in(text: str) -> list[Any] | Mapping[str, Any] | None:
     """Return the list or object that all of a stripped text is, or None for prose."""
     if is_printed_object(text):

@@ -2,8 +2,17 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+
+
+def encoder(*, ascii_only: bool, allow_nan: bool) -> Callable[[Any], str]:
+    """Give `json.dumps` for many small values. That builds its encoder anew for each one."""
+    module: Any = json.encoder
+    quote = module.encode_basestring_ascii if ascii_only else module.encode_basestring
+    refuse = json.JSONEncoder().default
+    pieces = module.c_make_encoder(None, refuse, quote, None, ": ", ", ", False, False, allow_nan)
+    return lambda value: "".join(pieces(value, 0))
 
 
 def plain(value: Any) -> Any:

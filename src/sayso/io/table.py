@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,10 @@ class Row(NamedTuple):
     place: str
     """Where a person finds the row, such as "line 7"."""
     cells: Mapping[str, Any]
+
+
+row_from_tuple = partial(tuple.__new__, Row)
+"""Twice as fast as calling the class, which tells over a million rows."""
 
 
 @lru_cache(maxsize=4096)

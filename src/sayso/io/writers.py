@@ -4,7 +4,6 @@ import csv
 import datetime
 import gzip
 import io
-import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +23,7 @@ FORMULA_START = re.compile(r"\s*(=|@|[+-](?!([\d.,]+([eE][+-]?\d+)?)?\s*$))")
 _EXCEL_CELL_LIMIT = 32_767
 _EXCEL_ROW_LIMIT = 1_048_575
 _EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
-_STRICT_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+_encode = strict_json.encoder(ascii_only=False, allow_nan=False)
 
 Writer = Callable[[IO[bytes], Table], None]
 
@@ -67,15 +66,15 @@ def _delimited(separator: str) -> Writer:
 def _as_json(cells: Mapping[str, Any]) -> str:
     """Most rows hold JSON's own types already, and need no conversion."""
     try:
-        return _STRICT_ENCODER.encode(cells)
+        return _encode(cells)
     except (TypeError, ValueError):
         return strict_json.dumps(cells)
 
 
 def _json_lines(stream: IO[bytes], table: Table) -> None:
-    text = _Utf8(stream)
-    for row in table:
-        text.write(_as_json(row.cells) + "\n")
+    text, rows = _Utf8(stream), iter(table)
+    while lines := [_as_json(row.cells) for row in islice(rows, 64)]:
+        text.write("\n".join(lines) + "\n")
 
 
 def _json_array(stream: IO[bytes], table: Table) -> None:

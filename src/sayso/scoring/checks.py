@@ -16,8 +16,8 @@ _NO_COUNTS = Score(None).statistics
 
 
 def _lacks(metric: Metric, record: Record, field: str) -> bool:
-    if value := value_of(record, field):
-        return False
+    """Whether an empty field is missing, and not stated to be empty."""
+    value = value_of(record, field)
     if field != "source":
         return not is_given(value)
     has_evidence = is_given(value) or record.instructions or record.tool_calls
@@ -27,7 +27,7 @@ def _lacks(metric: Metric, record: Record, field: str) -> bool:
 def settled_score(metric: Metric, record: Record) -> Score | None:
     """Score a record that the metric is not asked about: one with a needed field empty."""
     for field in metric.needs:
-        if field != "response" and _lacks(metric, record, field):
+        if field != "response" and not value_of(record, field) and _lacks(metric, record, field):
             return Score(None, reason=f"no {field}")
     if record.response or metric.scores_empty or "response" not in metric.needs:
         return None

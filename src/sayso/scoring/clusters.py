@@ -35,23 +35,19 @@ _MOST_SAMPLES = 20
 _CHOOSE = "To choose, give --map item=COLUMN."
 
 
-class _Traits(NamedTuple):
-    """Hashes and flags of a row, or of the whole chat that it is a turn of."""
-
-    shared: int
-    """The item, the question or the references, as `kind` says."""
-    kind: int
-    main: int
-    """The user's turns in a chat, or the source in a table."""
-    whole: int
-    id: int
-    has_id: bool
-    has_references: bool
-    is_short: bool
-    is_chat: bool
-
-
-_COLUMNS = (*_Traits._fields, "input")
+# Hashes and flags of a row, or of the whole chat that it is a turn of.
+_COLUMNS = (
+    "shared",  # The item, the question or the references, as `kind` says.
+    "kind",
+    "main",  # The user's turns in a chat, or the source in a table.
+    "whole",
+    "id",
+    "has_id",
+    "has_references",
+    "is_short",
+    "is_chat",
+    "input",
+)
 
 
 class Grouping(NamedTuple):
@@ -69,7 +65,8 @@ def question_of(entry: Entry) -> Sequence[str]:
     return record.context or record.source
 
 
-def _traits(first: Record, last: Record, position: int, *, is_chat: bool) -> _Traits:
+def _traits(first: Record, last: Record, position: int, is_chat: bool) -> tuple[int, ...]:
+    """Give all of `_COLUMNS` but the last."""
     kind, shared = _BY_NOTHING, position
     if first.item:
         kind, shared = _BY_ITEM, hash(("item", first.item))
@@ -78,16 +75,17 @@ def _traits(first: Record, last: Record, position: int, *, is_chat: bool) -> _Tr
         shared = hash(first.context or first.source)
     elif last.references and not last.id:
         kind, shared = _BY_REFERENCES, hash(last.references)
-    return _Traits(
+    references, has_id = last.references, bool(last.id and not last.item)
+    return (
         shared,
         kind,
-        main=hash(without_replies(last.context) if is_chat else last.source),
-        whole=hash((last.context, last.source, last.references)),
-        id=hash(last.id) if last.id and not last.item else position,
-        has_id=bool(last.id and not last.item),
-        has_references=bool(last.references),
-        is_short=sum(map(len, last.references)) <= _LONGEST_LABEL,
-        is_chat=is_chat,
+        hash(without_replies(last.context) if is_chat else last.source),
+        hash((last.context, last.source, references)),
+        hash(last.id) if has_id else position,
+        has_id,
+        bool(references),
+        sum(map(len, references)) <= _LONGEST_LABEL,
+        is_chat,
     )
 
 
@@ -116,7 +114,7 @@ class ClusterFinder:
         record, chat = entry.record, entry.chat
         if not chat or chat is not self._chat:
             first, last = (chat[0], chat[-1]) if chat else (record, record)
-            self._chat, self._last = chat, _traits(first, last, self._count, is_chat=bool(chat))
+            self._chat, self._last = chat, _traits(first, last, self._count, bool(chat))
         self._rows.append((*self._last, hash(record.item or question_of(entry))))
         self._count += 1
 

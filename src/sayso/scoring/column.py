@@ -61,7 +61,7 @@ class ScoreColumn:
         self._widths: set[int] = set()
         self._reason_numbers: dict[str, int] = {}
         self._reason_texts: list[str | None] = [None]
-        self._block_start, self._block = 0, list[list[float]]()
+        self._block_start, self._block = 0, list[list[Any]]()
         self.reasons: Counter[str] = Counter()
         self.cut = 0
         self.failures: Counter[str] = Counter()
@@ -74,22 +74,29 @@ class ScoreColumn:
         """The scores of a system-level metric, which has none for rows."""
 
     def append(self, score: Score) -> None:
-        figures = (score.value, *map(score.parts.get, self.metric.parts))
-        reason = self._count_reason(score.reason or "") if score.value is None else 0
-        self._rows.append([reason, score.cut, *[math.nan if x is None else x for x in figures]])
-        if score.value is not None:
-            self._widths.add(len(score.statistics))
-            if score.statistics:
-                if self._statistics is None:
-                    self._statistics = Spool("d", len(score.statistics))
-                self._statistics.append(score.statistics)
-        self.cut += bool(score.cut)
-        if score.warning:
-            self.warnings[score.warning] += 1
-        if score.failed:
-            self.failures[score.reason or ""] += 1
-        if score.note:
-            self._notes.put(len(self._rows) - 1, str(score.note))
+        self.extend([score])
+
+    def extend(self, scores: Iterable[Score]) -> None:
+        numbers: list[Any] = []
+        parts = self.metric.parts
+        for position, score in enumerate(scores, len(self._rows)):
+            reason = self._count_reason(score.reason or "") if score.value is None else 0
+            numbers += (reason, score.cut, score.value, *map(score.parts.get, parts))
+            if score.value is not None:
+                self._widths.add(len(score.statistics))
+                if score.statistics:
+                    if self._statistics is None:
+                        self._statistics = Spool("d", len(score.statistics))
+                    self._statistics.append(score.statistics)
+            if score.cut:
+                self.cut += 1
+            if score.warning:
+                self.warnings[score.warning] += 1
+            if score.failed:
+                self.failures[score.reason or ""] += 1
+            if score.note:
+                self._notes.put(position, str(score.note))
+        self._rows.append([math.nan if number is None else number for number in numbers])
 
     def describe_calls(self) -> dict[str, Any]:
         """Give the failed rows, the cost and the usage, for a metric that can have any."""
@@ -152,10 +159,13 @@ class ScoreColumn:
     def statistics(self) -> NDArray[np.float64] | None:
         return np.concatenate(list(self.statistics_in_blocks())) if self.has_statistics else None
 
-    def _row(self, position: int) -> list[float]:
+    def _row(self, position: int) -> list[Any]:
+        """Read a row's numbers, with None for NaN."""
         if not 0 <= position - self._block_start < len(self._block):
-            self._block_start = position
-            self._block = self._rows.block(position)[: BLOCK_ROWS // 8].tolist()
+            block = self._rows.block(position)[: BLOCK_ROWS // 8]
+            cells = block.astype(object)
+            cells[np.isnan(block)] = None
+            self._block_start, self._block = position, cells.tolist()
         return self._block[position - self._block_start]
 
     def reason(self, position: int) -> str | None:
@@ -169,10 +179,7 @@ class ScoreColumn:
         if self.metric.level == "system":
             return {}
         row = self._row(position)
-        cells: dict[str, Any] = {
-            name: None if math.isnan(figure) else figure
-            for name, figure in zip(self._names, row[_VALUE:], strict=True)
-        }
+        cells = dict(zip(self._names, row[_VALUE:]))  # noqa: B905
         if self.reasons:
             cells[f"{self.label}.reason"] = self.reason(position)
         if self.cut:

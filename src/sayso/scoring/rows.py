@@ -14,10 +14,10 @@ import numpy as np
 
 from sayso.io.atomic import no_temporary_room
 from sayso.io.columns import FieldMapping
-from sayso.io.entries import Entry, RecordReader
+from sayso.io.entries import Entry, RecordReader, entry_from_tuple
 from sayso.io.numbers import parse_column
 from sayso.io.readers import open_table
-from sayso.io.table import Row, Table, cell_at
+from sayso.io.table import Row, Table, cell_at, row_from_tuple
 from sayso.notices import counted, inform
 from sayso.options import FileOptions, ReadOptions, flags_of
 from sayso.records import record_fields, record_from_fields
@@ -65,15 +65,15 @@ class _ParsedFile:
         if self._file is None:
             return self._first_pass()
         return (
-            Entry(Row(place, cells), record_from_fields(*fields), chat, replies, unanswered)
+            entry_from_tuple((row_from_tuple(row), record_from_fields(*fields), *others))
             for batch in self._batches(self._file)
-            for place, cells, fields, chat, replies, unanswered in batch
+            for row, fields, others in batch
         )
 
     def rows(self) -> Iterator[Row]:
         if self._file is None:
             return (entry.row for entry in self)
-        return (Row(kept[0], kept[1]) for batch in self._batches(self._file) for kept in batch)
+        return (row_from_tuple(kept[0]) for batch in self._batches(self._file) for kept in batch)
 
     def _batches(self, file: IO[bytes]) -> Iterator[list[Any]]:
         at = 0
@@ -88,11 +88,12 @@ class _ParsedFile:
         batch: list[Any] = []
         previous = None
         for entry in self._reader:
-            (place, cells), record, chat, replies, unanswered = entry
+            chat = entry.chat
             # The turns of one log stay in one batch, where they share its texts.
             if len(batch) >= _BATCH_ROWS and not (chat and chat is previous):
                 self._keep(file, batch)
-            batch.append((place, cells, record_fields(record), chat, replies, unanswered))
+            # Plain tuples pickle several times as fast as classes.
+            batch.append((entry.row[:], record_fields(entry.record), entry[2:]))
             previous = chat
             yield entry
         self._keep(file, batch)

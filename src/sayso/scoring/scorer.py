@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TypeVar, cast
 
 from sayso.metrics.base import Metric, Score
-from sayso.metrics.remote import RemoteMetric
+from sayso.metrics.remote import RemoteMetric, first_stage_of
 from sayso.metrics.signature import can_be_cached, signature_of
 from sayso.records import ALL_FIELDS, Record, is_given, speaker_of
 from sayso.scoring.cache import ScoreCache, record_key
@@ -32,18 +32,17 @@ class View:
     def __init__(self, records: Sequence[Record], fields: Sequence[str]) -> None:
         names = [name if name in ALL_FIELDS else "columns" for name in fields]
         content = attrgetter(*names) if names else lambda record: ()
+        contents: Iterable[object] = map(content, records)
+        if "context" in fields:  # Turns compare by their text alone.
+            speakers = (tuple(map(speaker_of, record.context)) for record in records)
+            contents = zip(contents, speakers, strict=True)
+        # A list that is stated to be empty equals a missing one.
+        for name in {"source", "expected_tools"}.intersection(fields):
+            contents = zip(contents, map(is_given, map(attrgetter(name), records)), strict=True)
         numbers: dict[object, int] = {}
-        self.distinct: list[Record] = []
-        self.places: list[int] = []
-        for record in records:
-            # Turns compare by their text alone.
-            speakers = tuple(map(speaker_of, record.context)) if "context" in fields else ()
-            # A list that is stated to be empty equals a missing one.
-            given = is_given(record.source), is_given(record.expected_tools)
-            number = numbers.setdefault((content(record), speakers, given), len(numbers))
-            if number == len(self.distinct):
-                self.distinct.append(record.only(fields))
-            self.places.append(number)
+        self.places = [numbers.setdefault(key, len(numbers)) for key in contents]
+        firsts = dict(zip(reversed(self.places), reversed(records), strict=True))
+        self.distinct = [firsts[number].only(fields) for number in range(len(numbers))]
         shared = [sum(map(len, (*r.context, *r.source, *r.references))) for r in self.distinct]
         own = [len(record.response) for record in self.distinct]
         self.sizes = [_SIZE_OF_NOTHING + a + b for a, b in zip(shared, own, strict=True)]
@@ -62,6 +61,9 @@ class Scorer:
         self.fields = tuple(sorted({*metric.needs, *metric.uses}))
         self.signature = str(signature := signature_of(metric))
         self.cache = cache if can_be_cached(metric) else ScoreCache(None)
+        stage = first_stage_of(metric)
+        self.first_stage = (Scorer(stage.metric, cache, pool), stage.decide) if stage else None
+        self.cache_signature = str(signature.without(*stage.signed)) if stage else self.signature
         self.spent = Spending()
         self.submit: Submit
         if isinstance(metric, RemoteMetric):
@@ -103,8 +105,15 @@ class Round:
         self.scorer, self._view, self._report = scorer, view, report
         self._scores = [settled_score(scorer.metric, record) for record in view.distinct]
         self.waiting = [index for index in view.order if self._scores[index] is None]
+        if scorer.first_stage and self.waiting:
+            local, decide = scorer.first_stage
+            first = local.score([view.distinct[index] for index in self.waiting], lambda _: None)
+            for index, score in zip(self.waiting, first, strict=True):
+                self._scores[index] = decide(score)
+            self.waiting = [index for index in self.waiting if self._scores[index] is None]
         if scorer.cache.is_open:
-            found = scorer.cache.get(scorer.signature, [view.keys[index] for index in self.waiting])
+            keys = [view.keys[index] for index in self.waiting]
+            found = scorer.cache.get(scorer.cache_signature, keys)
             for index in self.waiting if found else ():
                 self._scores[index] = found.get(view.keys[index])
             self.waiting = [index for index in self.waiting if self._scores[index] is None]
@@ -127,7 +136,7 @@ class Round:
             self._scores[index] = score
         if scorer.cache.is_open:
             keys = (view.keys[index] for index in members)
-            scorer.cache.put(scorer.signature, dict(zip(keys, computed.scores, strict=True)))
+            scorer.cache.put(scorer.cache_signature, dict(zip(keys, computed.scores, strict=True)))
         scorer.resize(sum(view.sizes[index] for index in members), computed.seconds)
         scorer.spent.add(computed.scores)
         self.unfinished -= len(members)

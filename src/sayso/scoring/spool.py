@@ -68,7 +68,8 @@ class Spool:
         return (self._older.size // _NUMBER_BYTES + len(self._newest)) // self.width
 
     def append(self, row: Iterable[float]) -> None:
-        self._newest.extend(row)
+        """Add a row, or several end to end."""
+        self._newest.fromlist(list(row))
         if len(self._newest) > _NUMBERS_HELD:
             self._older.append(self._newest.tobytes())
             del self._newest[:]
@@ -142,7 +143,7 @@ class RecordSpool(Sequence[Record]):
 
 def as_lists(record: Record) -> list[Any]:
     """Give all that a record holds, for JSON. The cache's keys depend on this form."""
-    turns = [(speaker_of(turn), turn) for turn in record.context]
+    turns = [(speaker_of(turn), turn) for turn in record.context] if record.context else []
     keys = (record.system, record.item, record.id)
     lists: list[Any] = [record.response, turns, record.source, record.references, *keys]
     # Only a record that has more gets a longer form, so the keys of the others stay valid.

@@ -12,6 +12,8 @@ from sayso.io.names import note_alike_systems
 from sayso.io.sidecar import read_sidecar
 from sayso.io.table import Table
 from sayso.metrics.base import takes_no_source
+from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.remote import first_stage_of
 from sayso.models.hardware import Hardware
 from sayso.notices import notice
 from sayso.options import Options
@@ -46,6 +48,9 @@ class Execution:
         *,
         explain: bool = False,
     ) -> list[ScoreColumn]:
+        for stage in filter(None, (first_stage_of(choice.metric) for choice in choices)):
+            if isinstance(stage.metric, NeuralMetric):
+                stage.metric.hardware = self.hardware
         return run_metrics(
             choices, entries, size=size, corpus=corpus, explain=explain, **vars(self)
         )

@@ -52,6 +52,6 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
+        return [item if type(item) is str else _plain(item, depth + 1) for item in value]
     pandas = sys.modules.get("pandas")
     return None if pandas and (value is pandas.NA or value is pandas.NaT) else value
