@@ -17,10 +17,13 @@ from sayso.models.checkpoint import Checkpoint
 
 BUILT_IN = [metric for metric in METRICS.all() if is_built_in(metric)]
 TURNS = ["Is it open?", "Yes, it is.", "When?"]
+EXPECTED = {"retrieved_ids": ["a", "b"], "relevant_ids": ["b"]}
+EXPECTED |= {"tool_calls": ["find"], "expected_tools": ["find", "book"]}
 
 
 def row(response, reference, source):
-    return {"response": response, "reference": reference, "source": source, "context": TURNS}
+    texts = {"response": response, "reference": reference, "source": source, "context": TURNS}
+    return texts | EXPECTED
 
 
 ROWS = [
@@ -34,7 +37,9 @@ ROWS = [{**one, "system": "a"} for one in ROWS]
 
 
 @pytest.fixture(params=BUILT_IN, ids=lambda metric: metric.name)
-def metric(request):
+def metric(request, monkeypatch):
+    for one in ROWS if request.param.name == "citations" else ():
+        monkeypatch.setitem(one, "response", f"{one['response']} [1]")
     return request.param
 
 
@@ -104,7 +109,7 @@ def test_an_empty_response_keeps_its_row_and_never_scores_well(metric, spec):
     result = sayso.score([ROWS[0], {**ROWS[0], "response": ""}, ROWS[1]], f"{spec}:as=m")
     [summary] = result.results
     assert summary["n"] + summary["unscored"] == len(result.rows) == 3
-    if metric.level == "system":
+    if metric.level == "system" or "response" not in metric.needs:
         return
     # Length has no bad end, and TER's range has none: deleting every word costs 1.
     expected = {"length": 0, "ter": 1}.get(metric.name, worst_score(metric))
@@ -113,14 +118,15 @@ def test_an_empty_response_keeps_its_row_and_never_scores_well(metric, spec):
 
 
 def test_a_row_without_a_needed_field_is_null_with_the_reason(metric, spec):
-    bare = {**ROWS[0], "reference": "", "source": "", "context": ""}
+    bare = {**ROWS[0], "reference": "", "source": "", "context": ""} | dict.fromkeys(EXPECTED)
     if len(metric.needs) == 1:
         assert figures(metric, spec, [bare]) == figures(metric, spec, ROWS[:1])
     elif metric.level == "system":
         assert sayso.score([bare, *ROWS], spec).results[0]["unscored"] == 1
     else:
         found = scored(spec, [bare, ROWS[0]])[0]
-        if takes_no_source(metric):  # An empty retrieval supports nothing.
+        if takes_no_source(metric) and "references" not in metric.needs:
+            # An empty retrieval supports nothing.
             assert found["m"] == pytest.approx(worst_score(metric), abs=1e-6)
             return
         assert found["m"] is None
@@ -149,8 +155,10 @@ def test_long_text_is_read_to_its_end_or_flagged(metric, spec, monkeypatch):
 
     monkeypatch.setattr(Checkpoint, "padded", note_tokens)
     assert_in_range_or_explained(metric, spec, rows)
-    if metric.level != "system" and len(metric.needs) > 1:
+    if metric.level != "system" and len(metric.needs) > 1 and "response" in metric.needs:
         same, opposite = scored(spec, rows)
         # Random weights may score both endings alike, so see what the models were given.
-        whole = "train" in read if isinstance(metric, NeuralMetric) else same["m"] != opposite["m"]
+        # completeness searches the response by its words, and shows a model only what it finds.
+        is_read = isinstance(metric, NeuralMetric) and metric.name != "completeness"
+        whole = "train" in read if is_read else same["m"] != opposite["m"]
         assert whole or opposite.get("m.cut") or opposite.get("m.reason")

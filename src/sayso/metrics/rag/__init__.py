@@ -1,0 +1,1 @@
+"""Metrics that say where a RAG bot or an agent went wrong."""
