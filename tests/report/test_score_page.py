@@ -31,7 +31,7 @@ def test_it_opens_with_the_rate_then_slices_then_rows_then_statistics():
     parts = [
         "14% of responses are flagged by stated (likely 6% to 27%). Unscored rows: 1.",
         "7 of 50 rows, 1 unscored",
-        "by language en (few rows)",
+        "by language en few rows",
         "question When does shop 0 open? response Shop 0 opens at nine problem contradicted: nine",
         "note from stated Graded 0.1.",
         "Scores by system",

@@ -86,16 +86,18 @@ class Rate:
     """The ends of a score's bar. Without them the figure is a share, and shown in percent."""
     rows: Mapping[str, str] | None = None
     """The value of each filter that lists its rows. The filter "" chooses by flag."""
+    remark: str = ""
+    """Beside the name, such as "few rows"."""
 
     @property
     def figure(self) -> str:
-        return number(self.value) if self.scale else percent(self.value)
+        return brief_number(self.value) if self.scale else percent(self.value)
 
     @property
     def span(self) -> str:
         if is_undefined(self.low) or is_undefined(self.high):
             return ""
-        written = number if self.scale else percent
+        written = brief_number if self.scale else percent
         return f"{written(self.low)} to {written(self.high)}"
 
     def place(self, value: float | None) -> float:
@@ -181,6 +183,13 @@ def number(value: float | None) -> str:
             return "0.000"
         return f"{value:.4f}" if abs(value) >= 0.0001 else f"{value:.1e}"
     return f"{value + 0.0:.1f}" if abs(value) >= 100 else f"{value + 0.0:.3f}"
+
+
+def brief_number(value: float | None) -> str:
+    """Leave out decimals that say nothing, as those of a count of words do."""
+    if value is None or not abs(value) > 1:
+        return number(value)
+    return f"{value:,.{1 if abs(value) >= 10 else 2}f}".rstrip("0").rstrip(".")
 
 
 def percent(share: float | None) -> str:

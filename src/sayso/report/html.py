@@ -20,7 +20,7 @@ from sayso.report.document import (
     Rate,
     Report,
     Section,
-    number,
+    brief_number,
     pieces,
     shortened,
 )
@@ -73,7 +73,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(data_address=_data_address, below=_below, pieces=pieces)
-    environment.filters.update(cards=_cards, fitted=_fitted, number=number)
+    environment.filters.update(cards=_cards, fitted=_fitted, number=brief_number)
     environment.globals.update(glossary=glossary, formula_start=FORMULA_START.pattern)
     return environment
 

@@ -73,6 +73,12 @@ def _score(measure: Measure, row: Result, rows: Sequence[Result]) -> Rate:
     return Rate(row["value"], row["low"], row["high"], title, detail, note=note, scale=ends)
 
 
+def _remark(row: Result) -> str:
+    verdict = row.get("verdict", "unclear")
+    remarks = [f"clearly {verdict}"] * (verdict != "unclear")
+    return ", ".join(remarks + ["few rows"] * row.get("small_slice", False))
+
+
 def card(
     measure: Measure, rows: Sequence[Result], name: Callable[[Result], str], filters: Filters
 ) -> list[Rate]:
@@ -84,7 +90,7 @@ def card(
         chosen = None if measure.per_system else filters(row)
         if chosen is not None and is_share:
             chosen = {**chosen, "": f"flagged {measure.label}"}
-        rates.append(replace(rate, name=name(row), rows=chosen))
+        rates.append(replace(rate, name=name(row), rows=chosen, remark=_remark(row)))
     if len(rates) == 1:
         return rates
     is_high_bad = measure.flag_threshold is not None or measure.higher_is_better is not True

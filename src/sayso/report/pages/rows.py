@@ -190,4 +190,4 @@ def worst_grid(metric: str, rows: Sequence[ReadableRow]) -> Grid:
     ]
     caption = f"The {counted(len(lines), 'worst row')} by {metric}"
     more = [f"-o FILE and --json give all {len(rows):,}."] * (len(rows) > len(lines))
-    return Grid(caption, [*short, metric, *texts], lines, more, terminal_only=True)
+    return Grid(caption, [*short, metric, *texts], lines, more)

@@ -34,7 +34,11 @@ from sayso.report.pages.slices import score_slices
 from sayso.scoring.measure import Measure
 
 _MOST_SYSTEMS_SLICED = 4
-_UNCHECKED = "Metrics make mistakes: `sayso estimate` corrects a rate with people's labels."
+_UNCHECKED = "Metrics make mistakes. To correct a rate with people's labels, run sayso estimate."
+_ON_SLICES = (
+    "“Clearly” marks a slice whose average score differs from the other rows' by more than chance. "
+    "With few rows, a figure is rough."
+)
 
 
 def _of(measure: Measure, results: Sequence[Result]) -> list[Result]:
@@ -131,10 +135,8 @@ def _slice_cards(rows: ReadableRows, sliced: Sequence[Result]) -> list[Rate]:
 
 
 def _slice_name(row: Result) -> str:
-    remarks = ["few rows"] * row["small_slice"]
-    remarks += [f"clearly {row['verdict']}"] * (row["verdict"] != "unclear")
     [value] = row["slice"].values()
-    return str(value or "(blank)") + f" ({', '.join(remarks)})" * bool(remarks)
+    return str(value or "(blank)")
 
 
 def summary_report(
@@ -170,7 +172,9 @@ def score_report(
     if sliced:
         sentence, grid = score_slices(sliced)
         report.verdict.append(sentence)
-        report.sections.append(Section("Slices", [grid], rates=_slice_cards(rows, sliced)))
+        cards = _slice_cards(rows, sliced)
+        opening = _ON_SLICES if cards else ""
+        report.sections.append(Section("Slices", [grid], opening=opening, rates=cards))
     report.sections += claim_sections(measures, explained)
     grids = [worst_grid(rows.ranking.label, worst)] if worst else []
     report.sections.append(Section("Rows", grids, explorer=rows.explorer))
