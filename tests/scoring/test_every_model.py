@@ -1,6 +1,7 @@
 """What large jobs ask of every metric that runs a model. A new one is picked up by itself."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,10 @@ from sayso import Metric, SaysoError
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.options import OptionRole, declared_options
 from sayso.models import sentence_vectors
-from sayso.models.locate import files_in
 from sayso.scoring.workers import serving
-from sayso.scoring.workers.remote import RemotePool
+from sayso.scoring.workers.client import WorkerPool
 
 NEURAL = [metric for metric in METRICS.all() if isinstance(metric, NeuralMetric)]
 ROWS = [
@@ -45,15 +46,26 @@ def figures(request, tiny, trained):
     return run
 
 
-class Elsewhere(RemotePool):
+@pytest.mark.parametrize("metric", NEURAL, ids=lambda metric: metric.name)
+def test_options_that_name_a_model_say_so(metric):
+    for name, option in declared_options(metric).items():
+        if name.endswith(("model", "weights")) and not name.startswith("spacy"):
+            assert option.role is OptionRole.MODEL_PATH, name
+
+
+class Elsewhere(WorkerPool):
     """A worker in this process, which sees no model folder but those that it is sent."""
 
-    def _exchange(self, message, metric_name):
-        return "only", serving.serve(message, "scratch")
+    copies = None
 
-    def _deliver(self, folder, worker):
-        for path in files_in(Path(folder.path)):
-            serving.store(self._name, folder.content, path.name, 0, path.read_bytes(), "scratch")
+    def _exchange(self, message, metric_name):
+        return serving.serve(message)
+
+    def _upload(self, folder):
+        place = self.copies[folder] = Path(folder.content)
+        place.mkdir(exist_ok=True)
+        for file in folder.files:
+            shutil.copy(folder.path / file, place)
 
     def close(self):
         serving.forget(self._name)
@@ -77,7 +89,8 @@ def test_the_same_scores_on_a_worker_whose_batches_run_out_of_memory(figures, ti
 
     vocabulary = json.loads(Path(tiny.encoder, "config.json").read_text())["vocab_size"]
     monkeypatch.setattr("sayso.api.session.open_pool", lambda *_: Elsewhere(1))
-    monkeypatch.setattr(serving, "files_in", lambda at: [] if at.is_absolute() else files_in(at))
+    monkeypatch.setattr(serving, "place_of", lambda folder, _: Elsewhere.copies.get(folder))
+    monkeypatch.setattr(Elsewhere, "copies", {})
     with torch.nn.modules.module.register_module_forward_pre_hook(allocate):
         assert figures() == pytest.approx(expected, abs=1e-4)
     assert largest[0] > 1

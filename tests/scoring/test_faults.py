@@ -63,7 +63,7 @@ def test_kill_and_ctrl_c(cli, gated, workers, stop, status):
         os.killpg(run.pid, stop)  # As a terminal does it.
         said = run.communicate(timeout=60)[1]
     assert (run.returncode, "Traceback" in said) == (status, False)
-    assert len(children) == (workers if workers > 1 else 0)
+    assert len(children) >= workers if workers > 1 else not children  # loky has helpers too.
     wait_for(lambda: all(map(has_ended, children)))
     assert Path("out.jsonl").read_text() == "earlier"
 

@@ -16,7 +16,7 @@ import sayso
 from sayso import Metric, Record, SaysoError, Score
 from sayso.errors import InputError
 from sayso.metrics.catalogue import METRICS
-from sayso.metrics.signature import signature_of
+from sayso.metrics.signature import Signature, signature_of
 from sayso.notices import notice
 from sayso.scoring.compute import compute, record_fields
 from sayso.scoring.workers import local, serving
@@ -24,8 +24,10 @@ from sayso.scoring.workers.package import pack
 from sayso.scoring.workers.pool import Pool
 
 PLUGIN = """
-import functools, sayso
+import functools, threading, sayso
 from beside_a_workers_plugin import FACTOR
+
+LOCK = threading.Lock()
 
 @functools.cache
 def factor():
@@ -34,7 +36,8 @@ def factor():
 
 @sayso.register
 def scaled(response):
-    return factor() * len(response)
+    with LOCK:
+        return factor() * len(response)
 """
 
 
@@ -98,7 +101,7 @@ def test_each_worker_loads_once_and_has_its_share_of_threads(two):
 
 @pytest.mark.parametrize(("given", "threads"), [("", "4"), ("2", "2"), ("64", "4"), ("4,2", "4")])
 def test_threads_are_the_cores_share_unless_fewer_were_asked_for(given, threads, monkeypatch):
-    monkeypatch.setattr(local, "usable_cores", lambda: 16)
+    monkeypatch.setattr(local, "cpu_count", lambda: 16)
     monkeypatch.setenv("OMP_NUM_THREADS", given)
     assert local._environment(4)["OMP_NUM_THREADS"] == threads
 
@@ -193,7 +196,8 @@ def test_work_in_flight_is_bounded_and_order_is_kept_when_it_ends_out_of_order(m
 
 def test_a_worker_whose_signature_differs_scores_nothing():
     chrf = METRICS.get("chrf")
-    package = pack(chrf, str(signature_of(chrf)).replace("sacrebleu=", "sacrebleu=0."))
+    other = str(signature_of(chrf)).replace("sacrebleu=", "sacrebleu=0.")
+    package = pack(chrf, Signature.parse(other))
     records = [record_fields(Record("a", references="a"))]
     request = serving.Request("client", 1, package.key, records, package)
     reply = pickle.loads(serving.serve(pickle.dumps(request)))

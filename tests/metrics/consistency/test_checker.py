@@ -14,7 +14,8 @@ from sayso.models.checkpoint import Checkpoint
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles, locate
 from sayso.records import Record
-from sayso.scoring.workers.package import pack, unpack
+from sayso.scoring.workers.package import pack
+from sayso.scoring.workers.unpacking import unpack
 
 PASSAGES = ["The shop opens at nine. Rain fell.", "The train left at five."]
 RESPONSE = "The shop opens at six.\n- A dog sat on the mat, 2 days."
@@ -195,7 +196,7 @@ def test_a_worker_keeps_the_template_of_a_folder_that_it_has_under_another_name(
     metric = Checker(model=shutil.copytree(classifier, "minicheck"))
     metric.configure(())
     package = pack(metric, signature_of(metric))
-    moved = unpack(package, dict.fromkeys(package.folders, Path(classifier)))
+    moved = unpack(package, dict.fromkeys(package.models, Path(classifier)), "client")
     assert (moved.model, signature_of(moved)) == (classifier, package.signature)
 
 

@@ -7,7 +7,13 @@ from typing import Annotated, Any, ClassVar
 
 from sayso.errors import InputError
 from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.options import ModelPath, declared_options, validate_options
+from sayso.metrics.options import (
+    ModelPath,
+    OptionRole,
+    declared_options,
+    options_with_role,
+    validate_options,
+)
 from sayso.models.locate import ModelFiles, locate
 from sayso.models.weights import Weights, fingerprint
 
@@ -49,8 +55,8 @@ class LearnedMetric(NeuralMetric):
 
     def models(self) -> dict[str, ModelFiles]:
         """Locate the model that each option names."""
-        named = {name: getattr(self, name) for name in declared_options(self)}
-        return {name: locate(one) for name, one in named.items() if name.endswith("model") and one}
+        named = options_with_role(self, OptionRole.MODEL_PATH)
+        return {name: locate(given) for name, given in named.items() if name != "weights"}
 
     def signature_details(self) -> Mapping[str, object]:
         models = self.models()

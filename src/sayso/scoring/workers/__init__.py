@@ -1,1 +1,1 @@
-"""Scoring in other processes: on this machine, or on a Dask cluster."""
+"""Where scores are computed: here, by calls to a service, in child processes or on Dask."""

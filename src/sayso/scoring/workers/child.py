@@ -1,45 +1,24 @@
-"""A local worker's process: requests on standard input, replies on standard output."""
+"""Setting up a local worker's process. It imports little, so that this happens at once."""
 
 import logging
 import os
-import pickle
 import signal
-import sys
 import threading
-from contextlib import suppress
-from queue import SimpleQueue
-from typing import IO
+import time
 
 from sayso.notices import logger
-from sayso.scoring.workers.serving import serve
 
 
-def _listen(requests: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
-    """End the process when the client has gone, even in the middle of a slice."""
-    try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:
-        os._exit(0)
-
-
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logger.addHandler(logging.NullHandler())  # The client shows the notices.
-    logger.propagate = False
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever a metric prints or reads must stay out of the exchange.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    inbox: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    with suppress(BrokenPipeError):
-        while True:
-            pickle.dump(serve(inbox.get()), replies)
-            replies.flush()
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
     os._exit(0)
 
 
-if __name__ == "__main__":
-    main()
+def set_up(parent: int) -> None:
+    """Leave Ctrl-C, the notices and standard output to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logger.addHandler(logging.NullHandler())
+    logger.propagate = False
+    os.dup2(2, 1)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

@@ -1,116 +1,74 @@
-"""Workers as child processes, spoken to through pipes.
-
-multiprocessing would run the user's script again in each, and leave them behind after a kill -9.
-"""
+"""Workers as child processes, through loky."""
 
 import os
-import pickle
-import subprocess
-import sys
+import re
 import threading
-from contextlib import suppress
 from queue import SimpleQueue
+
+from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
 from sayso.errors import SaysoError
 from sayso.notices import notice
-from sayso.scoring.workers.remote import DEADLY_SLICE, RemotePool
+from sayso.scoring.workers import child, serving
+from sayso.scoring.workers.client import DEADLY_SLICE, WorkerPool
 
 _ATTEMPTS = 3
-_THREAD_SETTINGS = (
-    "OMP_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "RAYON_NUM_THREADS",
-)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+_THREADED_LIBRARIES = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "VECLIB_MAXIMUM", "RAYON_NUM")
 
 
 def _environment(workers: int) -> dict[str, str]:
     """Share the cores out, unless the user has asked for even fewer threads."""
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    share = max(1, usable_cores() // workers)
-    for name in _THREAD_SETTINGS:
-        given = environment.get(name, "")
+    # loky would take a second model for a memory leak, and restart the worker.
+    environment = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18", "PYTHONUNBUFFERED": "1"}
+    share = max(1, cpu_count() // workers)
+    for name in (f"{library}_THREADS" for library in _THREADED_LIBRARIES):
+        given = os.environ.get(name, "")
         environment[name] = str(min(share, int(given) or share) if given.isdecimal() else share)
     return environment
 
 
-class _Worker:
-    def __init__(self, environment: dict[str, str]) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sayso.scoring.workers.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-            process_group=0,  # Ctrl-C is for the client, which then stops them.
-        )
+class LocalPool(WorkerPool):
+    """Each worker is an executor of its own, so that its death costs the others nothing."""
 
-    def answer(self, message: bytes) -> bytes | None:
-        """Return None if the process has died."""
-        assert self.process.stdin
-        assert self.process.stdout
-        try:
-            pickle.dump(message, self.process.stdin)
-            self.process.stdin.flush()
-            return bytes(pickle.load(self.process.stdout))
-        except (EOFError, OSError, pickle.UnpicklingError):
-            return None
-
-    def stop(self) -> int:
-        self.process.kill()
-        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
-            with suppress(OSError):
-                pipe.close()
-        return self.process.wait()
-
-
-class LocalPool(RemotePool):
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        if count > (cores := usable_cores()):
+        if count > (cores := cpu_count()):
             notice(f"--workers {count} is more than the {cores} cores that can be used here.")
-        self._environment, self._closed, self._lock = _environment(count), False, threading.Lock()
-        # Started now, so that they get ready while the input is being read.
-        self._workers = [_Worker(self._environment) for _ in range(count)]
+        self._environment, self._lock = _environment(count), threading.Lock()
+        self._workers = {number: self._started() for number in range(count)}
         self._idle: SimpleQueue[int] = SimpleQueue()
-        for number in range(count):
+        for number in self._workers:
             self._idle.put(number)
+
+    def _started(self) -> ProcessPoolExecutor:
+        worker = ProcessPoolExecutor(
+            1, initializer=child.set_up, initargs=(os.getpid(),), env=self._environment
+        )
+        worker.submit(serving.forget, self._name)  # It gets ready while the input is read.
+        return worker
 
     def capacity(self) -> int:
         return 2 * len(self._workers)
 
-    def _exchange(self, message: bytes, metric_name: str) -> tuple[str, bytes]:
+    def _exchange(self, message: bytes, metric_name: str) -> bytes:
         number = self._idle.get()
         try:
             for _ in range(_ATTEMPTS):
-                if answer := self._workers[number].answer(message):
-                    return str(number), answer
-                status = self._replace(number)
+                try:
+                    return bytes(self._workers[number].submit(serving.serve, message).result())
+                except BrokenProcessPool as error:
+                    status = re.search(r"\((-?)(\d+)\)}", str(error))
+                with self._lock:
+                    if number in self._workers:
+                        self._workers[number] = self._started()
+                notice("A worker died. Another has been started, and its rows are scored again.")
         finally:
             self._idle.put(number)
-        how = f" (signal {-status})" if status < 0 else f" (status {status})"
+        how = f" ({'signal' if status[1] else 'status'} {status[2]})" if status else ""
         raise SaysoError(DEADLY_SLICE.format(name=metric_name, how=how))
-
-    def _replace(self, number: int) -> int:
-        with self._lock:
-            if self._closed:
-                raise SaysoError("The run has ended.")
-            status = self._workers[number].stop()
-            self._workers[number] = _Worker(self._environment)
-        notice("A worker died. Another has been started, and its rows are scored again.")
-        return status
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
-            for worker in self._workers:
-                worker.process.kill()
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers:
-            worker.stop()
+            while self._workers:
+                self._workers.popitem()[1].shutdown(kill_workers=True)
+        super().close()

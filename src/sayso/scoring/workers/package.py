@@ -1,12 +1,11 @@
-"""A metric with all that a worker needs to rebuild it, though they share no disk."""
+"""A metric, pickled, and the folders of code and models that a worker needs to rebuild it."""
 
 import io
-import pickle
 import secrets
 import sys
 import sysconfig
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -16,36 +15,32 @@ import cloudpickle
 
 from sayso.errors import InputError
 from sayso.metrics.base import Metric
-from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.options import declared_options
+from sayso.metrics.options import OptionRole, options_with_role
+from sayso.metrics.signature import Signature, is_built_in
 from sayso.models.locate import content_hash, files_in
-
-_FOLDER_MARKS = ("config.json", "card.json")
 
 
 class Folder(NamedTuple):
-    """A model or trained weights on the client's disk."""
+    """Some files under a path on the client's disk, and their hash."""
 
-    path: str
+    path: Path
+    files: tuple[Path, ...]
     content: str
-    """A hash of its files."""
-    as_typed: str
 
 
-class Source(NamedTuple):
-    path: str
-    code: bytes
-
-
-@dataclass(frozen=True)
-class Package:
+class Package(NamedTuple):
     key: str
-    name: str
-    signature: str
+    signature: Signature
     pickled: bytes
-    folders: frozenset[Folder]
-    modules: Mapping[str, Source]
-    """The user's own Python files, by module name."""
+    models: Mapping[Folder, set[str]]
+    """Each folder, and the options that name it."""
+    code: Mapping[Folder, Mapping[str, Path]]
+    """Each folder of the user's own Python files, and the modules in it."""
+
+
+def _folder(path: Path, files: Iterable[Path]) -> Folder:
+    files = sorted(set(files))
+    return Folder(path, tuple(file.relative_to(path) for file in files), content_hash(files))
 
 
 def _import_root(name: str) -> Path | None:
@@ -63,32 +58,21 @@ def _import_root(name: str) -> Path | None:
     return path.parents[min(name.count(".") + (path.stem == "__init__"), len(path.parents) - 1)]
 
 
-def _own_modules(used: set[str]) -> dict[str, Source]:
-    """Read the user's modules among these, and the loaded ones beside them."""
+def _own_code(used: set[str]) -> dict[Folder, dict[str, Path]]:
+    """Find the user's modules among these, and the loaded ones beside them."""
     roots = set(map(_import_root, used)) - {None}
-    sources = {}
+    found: defaultdict[Path, dict[str, Path]] = defaultdict(dict)
     for name, module in list(sys.modules.items()) if roots else ():
-        if name not in ("__main__", "__mp_main__") and _import_root(name) in roots:
-            path = Path(str(module.__file__)).resolve()
-            sources[name] = Source(str(path), path.read_bytes())
-    return sources
-
-
-def _as_folder(value: object) -> Folder | None:
-    if not isinstance(value, str):
-        return None
-    try:
-        path = Path(value).expanduser().resolve()
-        is_folder = any((path / mark).is_file() for mark in _FOLDER_MARKS)
-    except (OSError, RuntimeError, ValueError):  # An option such as a prompt is no path at all.
-        return None
-    return Folder(str(path), content_hash(files_in(path)), value) if is_folder else None
+        root = _import_root(name)
+        if root and root in roots and name not in ("__main__", "__mp_main__"):
+            found[root][name] = Path(str(module.__file__)).resolve().relative_to(root)
+    return {_folder(root, map(root.joinpath, own.values())): own for root, own in found.items()}
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream)
-        self.folders: set[Folder] = set()
+        self.models: dict[Folder, set[str]] = {}
         self.used_modules: set[str] = set()
 
     def persistent_id(self, value: object) -> object:
@@ -112,15 +96,15 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             for name, value in vars(metric).items()
             if not isinstance(getattr(type(metric), name, None), cached_property)
         }
-        for name in declared_options(metric) if isinstance(metric, NeuralMetric) else ():
-            is_path = name.endswith(("model", "weights"))
-            if is_path and (folder := _as_folder(getattr(metric, name))):
-                self.folders.add(folder)
-                state[name] = folder
+        for name, given in options_with_role(metric, OptionRole.MODEL_PATH).items():
+            if (path := Path(given).expanduser().resolve()).is_dir():
+                files = files_in(path) if is_built_in(metric) else path.rglob("*")
+                state[name] = _folder(path, filter(Path.is_file, files))
+                self.models.setdefault(state[name], set()).add(name)
         return state
 
 
-def pack(metric: Metric, signature: str) -> Package:
+def pack(metric: Metric, signature: Signature) -> Package:
     stream = io.BytesIO()
     packer = _Packer(stream)
     try:
@@ -130,17 +114,5 @@ def pack(metric: Metric, signature: str) -> Package:
             f"The metric {metric.name} cannot be sent to workers ({error}). Create that object "
             "inside the metric, on first use, or run without --workers and --scheduler."
         ) from error
-    key, modules = secrets.token_hex(8), _own_modules(packer.used_modules)
-    folders = frozenset(packer.folders)
-    return Package(key, metric.name, signature, stream.getvalue(), folders, modules)
-
-
-def unpack(package: Package, places: Mapping[Folder, Path]) -> Metric:
-    """Rebuild the metric, with each folder at its place on this machine."""
-
-    class Unpacker(pickle.Unpickler):
-        def persistent_load(self, folder: Any) -> str:
-            return str(places[Folder(*folder)])
-
-    metric: Metric = Unpacker(io.BytesIO(package.pickled)).load()
-    return metric
+    code = _own_code(packer.used_modules)
+    return Package(secrets.token_hex(8), signature, stream.getvalue(), packer.models, code)

@@ -7,9 +7,9 @@ __all__ = ["Pool", "open_pool"]
 
 def open_pool(workers: int, scheduler: str | None) -> Pool:
     if scheduler is not None:
-        from sayso.scoring.workers.cluster import ClusterPool
+        from sayso.scoring.workers.dask_pool import DaskPool
 
-        return ClusterPool(scheduler)
+        return DaskPool(scheduler)
     if workers > 1:
         from sayso.scoring.workers.local import LocalPool
 

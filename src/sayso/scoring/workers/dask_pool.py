@@ -1,26 +1,25 @@
-"""Workers on a Dask cluster. Its scheduler runs a lost worker's tasks again."""
+"""Workers on Dask, whose scheduler runs a lost worker's tasks again."""
 
 import logging
+import tempfile
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from sayso.errors import InputError, SaysoError, install_line, is_installed
-from sayso.models.locate import files_in
 from sayso.notices import inform, notice
+from sayso.scoring.workers.client import DEADLY_SLICE, WorkerPool
 from sayso.scoring.workers.package import Folder
-from sayso.scoring.workers.remote import DEADLY_SLICE, RemotePool
+from sayso.scoring.workers.unpacking import archive_name
 from sayso.version import __version__
 
 CONNECT_SECONDS = 10.0
 SECONDS_BETWEEN_COUNTS = 5.0
 _MOST_SLICES = 512
-_BLOCK_BYTES = 8 << 20
 # Dask gives its client's logger a level of its own.
 _DASK_LOGGERS = ("distributed", "distributed.client")
 
@@ -47,7 +46,7 @@ def _on_worker() -> Callable[..., Any]:
     return call
 
 
-class ClusterPool(RemotePool):
+class DaskPool(WorkerPool):
     def __init__(self, address: str) -> None:
         if not is_installed("distributed"):
             raise InputError(f"--scheduler needs Dask. Install it with: {install_line('cluster')}")
@@ -56,8 +55,8 @@ class ClusterPool(RemotePool):
         super().__init__(_MOST_SLICES)
         self._address, self._call = address, _on_worker()
         self._workers, self._counted_at = 1, -SECONDS_BETWEEN_COUNTS
-        self._asked: Counter[tuple[Folder, str]] = Counter()
-        self._delivering = threading.Lock()
+        self._uploaded: set[str] = set()
+        self._uploading = threading.Lock()
         with ExitStack() as undo:
             # Dask logs tracebacks for the failures that are reported here in a line.
             for log in map(logging.getLogger, _DASK_LOGGERS):
@@ -108,7 +107,7 @@ class ClusterPool(RemotePool):
                 )
         return task.result()
 
-    def _exchange(self, message: bytes, metric_name: str) -> tuple[str, bytes]:
+    def _exchange(self, message: bytes, metric_name: str) -> bytes:
         from distributed import KilledWorker
 
         try:
@@ -129,34 +128,27 @@ class ClusterPool(RemotePool):
             raise InputError(
                 f"The worker {worker} has {other_sayso}. Install sayso {__version__} on it."
             )
-        return worker, answer
+        return bytes(answer)
 
-    def _deliver(self, folder: Folder, worker: str) -> None:
-        """Copy a folder through the scheduler, a block at a time."""
-        with self._delivering:
-            self._asked[folder, worker] += 1
-            # Slices that were sent while the copy was under way ask too, but not without end.
-            if self._asked[folder, worker] > _MOST_SLICES:
-                super()._deliver(folder, worker)
-            if self._asked[folder, worker] > 1:
+    def _upload(self, folder: Folder) -> None:
+        from distributed import UploadFile
+
+        with self._uploading, tempfile.TemporaryDirectory(prefix="sayso-") as scratch:
+            if (name := f"{self._name}-{folder.content}") in self._uploaded:
                 return
-            inform(f"Copying {folder.path} to the worker {worker}.")
+            inform(f"Copying files from {folder.path} to the workers.")
+            self._uploaded.add(name)
+            path = f"{scratch}/{archive_name(folder)}"
             try:
-                for path in files_in(Path(folder.path)):
-                    self._send(path, folder, worker)
+                with ZipFile(path, "w", strict_timestamps=False) as archive:
+                    for file in folder.files:
+                        archive.write(folder.path / file, file)
+                self._client.register_plugin(UploadFile(path, load=False), name)
             except Exception as error:
-                self._counted_at = -SECONDS_BETWEEN_COUNTS
-                if self._count_workers() and worker in self._client.nthreads():
-                    raise SaysoError(
-                        f"{folder.path} could not be copied to the worker {worker} ({error}). "
-                        "Give it a --local-directory with room."
-                    ) from error
-
-    def _send(self, path: Path, folder: Folder, worker: str) -> None:
-        with path.open("rb") as stream:
-            for at in range(0, path.stat().st_size or 1, _BLOCK_BYTES):
-                block = (self._name, folder.content, path.name, at, stream.read(_BLOCK_BYTES))
-                self._client.run(self._call, "store", *block, workers=[worker])
+                raise SaysoError(
+                    f"{folder.path} could not be copied to the workers ({error}). Give them a "
+                    "--local-directory with room, or put it at the same path on their disks."
+                ) from error
 
     def close(self) -> None:
         with self._undo:
@@ -165,6 +157,8 @@ class ClusterPool(RemotePool):
                     self._client.run(
                         self._call, "forget", self._name, on_error="ignore", callback_timeout=2
                     )
+                    for name in self._uploaded:
+                        self._client.unregister_worker_plugin(name)
             with suppress(Exception):
                 self._client.close(timeout=2)
-            self._threads.shutdown(cancel_futures=True)
+            super().close()

@@ -36,7 +36,7 @@ def running_cluster(tmp_path_factory):
 @pytest.fixture
 def cluster(running_cluster, monkeypatch):
     forget_plugins(monkeypatch)
-    monkeypatch.setattr("sayso.scoring.workers.cluster.SECONDS_BETWEEN_COUNTS", 0.2)
+    monkeypatch.setattr("sayso.scoring.workers.dask_pool.SECONDS_BETWEEN_COUNTS", 0.2)
     return running_cluster
 
 
@@ -69,11 +69,12 @@ def test_a_plugin_travels_with_its_files_and_an_edit_takes_effect(cli, cluster, 
 
 
 def test_a_worker_that_lacks_a_file_or_has_another_sayso_says_so(cli, cluster, monkeypatch):
-    code = "import sayso\nopen(__file__).close()\n@sayso.register\ndef one(response): return 1"
+    code = "import sayso\nopen(__file__ + '.txt').close()\n@sayso.register\ndef one(response): 1"
+    save(cluster.client_only / "reads.py.txt", "")
     plugin = save(cluster.with_workers(2).client_only / "reads.py", code)
     command = ["score", replies(), "--plugin", plugin, "-m", "one", "--scheduler", cluster.address]
     assert "could not load the metric one (FileNotFoundError" in cli(*command, status=2).err
-    monkeypatch.setattr("sayso.scoring.workers.cluster.__version__", "0.0.0")
+    monkeypatch.setattr("sayso.scoring.workers.dask_pool.__version__", "0.0.0")
     assert "Install sayso 0.0.0 on it" in cli(*command, status=2).err
 
 
@@ -90,8 +91,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
     assert (victim, 150) not in computed()
 
 
-def test_a_model_folder_is_copied_to_a_worker_that_cannot_see_it(cli, cluster, tiny, monkeypatch):
-    monkeypatch.setattr("sayso.scoring.workers.cluster._BLOCK_BYTES", 10_000)
+def test_a_model_folder_is_copied_to_a_worker_that_cannot_see_it(cli, cluster, tiny):
     model = shutil.copytree(tiny.encoder, cluster.with_workers(1).client_only / "encoder")
     command = ["score", replies(), "-m", f"bertscore:model={model}:idf=true", "--json"]
     first, again = (cli(*command, "--no-cache", "--scheduler", cluster.address) for _ in range(2))
@@ -102,7 +102,7 @@ def test_a_model_folder_is_copied_to_a_worker_that_cannot_see_it(cli, cluster, t
 
 def test_a_lost_scheduler_ends_the_run_and_finished_rows_are_kept(cluster, monkeypatch):
     """The last test that can use the cluster."""
-    monkeypatch.setattr("sayso.scoring.workers.cluster.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("sayso.scoring.workers.dask_pool.CONNECT_SECONDS", 2)
     run = gated_run(cluster.with_workers(1))
     with ThreadPoolExecutor() as threads:
         result = threads.submit(run)
@@ -117,7 +117,7 @@ def test_a_lost_scheduler_ends_the_run_and_finished_rows_are_kept(cluster, monke
 
 
 def test_no_scheduler_at_the_address(cli, monkeypatch):
-    monkeypatch.setattr("sayso.scoring.workers.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("sayso.scoring.workers.dask_pool.CONNECT_SECONDS", 0.2)
     with closed_port() as port:
         said = cli("score", replies(), "--scheduler", f"127.0.0.1:{port}", status=3).err
         assert f"No Dask scheduler answered at 127.0.0.1:{port}" in said

@@ -8,12 +8,13 @@ from contextvars import copy_context
 
 from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
+from sayso.metrics.signature import Signature
 from sayso.notices import notice
 from sayso.records import Record
 from sayso.scoring.compute import Computed, record_fields
 from sayso.scoring.workers.inline import Pool, Submit
 from sayso.scoring.workers.package import Folder, Package, pack
-from sayso.scoring.workers.serving import Reply, Request, Scored
+from sayso.scoring.workers.serving import Request, SliceScores
 
 DEADLY_SLICE = (
     "Workers kept dying on the same rows of {name}{how}. If memory ran out, use fewer workers or "
@@ -21,7 +22,7 @@ DEADLY_SLICE = (
 )
 
 
-class RemotePool(Pool):
+class WorkerPool(Pool):
     """Each slice under way has a thread here, which waits for its worker."""
 
     def __init__(self, threads: int) -> None:
@@ -29,18 +30,18 @@ class RemotePool(Pool):
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="sayso")
         self._name, self._run = secrets.token_hex(8), 0
 
-    def _exchange(self, message: bytes, metric_name: str) -> tuple[str, bytes]:
-        """Get any worker to answer, and another if that one is lost. Say which did."""
+    def _exchange(self, message: bytes, metric_name: str) -> bytes:
+        """Get any worker to answer, and another if that one is lost."""
         raise NotImplementedError
 
-    def _deliver(self, folder: Folder, worker: str) -> None:
-        raise SaysoError(f"{folder.path} changed while it was in use. Run again.")
+    def _upload(self, folder: Folder) -> None:
+        """Give the workers a folder that one of them cannot see."""
 
     def begin_run(self) -> None:
         self._run += 1
 
-    def enlist(self, metric: Metric, signature: object) -> Submit:
-        package = pack(metric, str(signature))
+    def enlist(self, metric: Metric, signature: Signature) -> Submit:
+        package = pack(metric, signature)
 
         def submit(records: Sequence[Record]) -> Future[Computed]:
             request = Request(self._name, self._run, package.key, list(map(record_fields, records)))
@@ -50,15 +51,22 @@ class RemotePool(Pool):
         return submit
 
     def _scored(self, request: Request, package: Package) -> Computed:
+        uploaded: set[Folder] = set()
         while True:
-            worker, answer = self._exchange(pickle.dumps(request), package.name)
-            reply: Reply = pickle.loads(answer)
+            reply = pickle.loads(self._exchange(pickle.dumps(request), package.signature.name))
             if isinstance(reply, SaysoError):
                 raise reply
-            if isinstance(reply, Scored):
+            if isinstance(reply, SliceScores):
                 for message in reply.notices:
                     notice(message)
-                return Computed([Score(*one) for one in reply.scores], reply.seconds)
-            for folder in reply.folders:
-                self._deliver(folder, worker)
+                return Computed([Score(*fields) for fields in reply.scores], reply.seconds)
+            for folder in reply:
+                if folder in uploaded:
+                    raise SaysoError(f"{folder.path} changed while it was in use. Run again.")
+                self._upload(folder)
+                uploaded.add(folder)
             request = request._replace(package=package)
+
+    def close(self) -> None:
+        super().close()
+        self._threads.shutdown(cancel_futures=True)
