@@ -3,11 +3,14 @@
 import asyncio
 import threading
 import time
+from pathlib import Path
 from typing import Annotated
 
 import pytest
-from support.reading import chat
+from support.manual import BLOCK, DOCS
+from support.reading import chat, load_rows, save, save_rows
 from support.running import column, forget_plugins, saying
+from support.stand_in import StandIn
 
 import sayso
 from sayso import Metric, RemoteMetric, SaysoError, Score, Secret, Setting
@@ -47,6 +50,7 @@ def test_only_failed_rows_are_asked_again_and_notes_come_from_the_cache():
     first = sayso.score(rows, Paid)
     assert column(first, "paid") == [1, None, 3, 1]
     assert first.rows[1]["paid.reason"].startswith("OSError: HTTP 429")
+    assert [described(first)[key] for key in ("failed", "cost", "usage")] == [1, 0.5, {"tokens": 6}]
     assert any("no score for 1 row" in one for one in first.to_dict()["notices"])
     BUSY.clear()
     ASKED.clear()
@@ -157,3 +161,38 @@ def test_an_async_score_method_is_told_what_to_do():
 
     with pytest.raises(InputError, match=r"Subclass sayso\.RemoteMetric"):
         sayso.score(saying("a"), Mistaken)
+
+
+def test_the_manuals_remote_metric(cli, monkeypatch):
+    blocks = BLOCK.findall((DOCS / "extending.md").read_text("utf-8"))
+    [code] = [text for _, title, text in blocks if title == "politeness.py"]
+    assert len(code.splitlines()) < 60
+    busy, together = {"3", "17", "20"}, threading.Barrier(16, timeout=30)
+
+    def answer(body):
+        if busy:
+            together.wait()
+        if body["text"] in busy:
+            return 429, {}
+        return {"score": 0.5, "why": f"Row {body['text']}.", "price": 0.25}
+
+    def run():
+        forget_plugins(monkeypatch)
+        metric = f"politeness:url={service.url}:key=sk-never-stored"
+        flags = ["--plugin", "politeness.py", "-m", metric, "-o", "out.jsonl", "--html", "out.html"]
+        finished = cli("score", "in.jsonl", *flags, "--json")
+        assert "sk-never-stored" not in finished.out + finished.err
+        return [finished.json["metrics"]["politeness"][key] for key in ("failed", "cost")]
+
+    save("politeness.py", code)
+    save_rows("in.jsonl", saying(*map(str, range(32))))
+    with StandIn(answer) as service:
+        assert (run(), service.most_in_flight) == ([3, 29 * 0.25], 16)
+        busy.clear()
+        assert run() == [0, 3 * 0.25]
+    assert sorted(body["text"] for body in service.requests[32:]) == ["17", "20", "3"]
+    assert service.keys == {"Bearer sk-never-stored"}
+    notes = [row["politeness.note"] for row in load_rows("out.jsonl")]
+    assert notes == [f"Row {number}." for number in range(32)]
+    files = [path for path in Path().rglob("*") if path.is_file()]
+    assert not [path for path in files if b"sk-never-stored" in path.read_bytes()]
