@@ -4,6 +4,7 @@ import json
 import math
 import re
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -39,7 +40,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`answer` takes a request's body, and gives the reply's, (status, body), or None to hang up."""
+    """`answer` turns a request's body into a body, a (status, body), or None to hang up."""
 
     request_queue_size = 128
 
@@ -88,3 +89,14 @@ def grade(score, reason="It fits.", **more):
 
 def refusal(status, message, **error):
     return status, {"error": {"message": message, **error}}
+
+
+def judge_at(server, **options):
+    given = {"model": "m", "base_url": server.url, **options}
+    return ":".join(["llm-judge", *(f"{name}={value}" for name, value in given.items())])
+
+
+@cache
+def lasting_judge():
+    """For the tests of every metric: a judge whose grade follows from the response's length."""
+    return judge_at(StandIn(lambda body: grade(1 + len(fenced(body)) % 5)), rubric="turn-fluent")

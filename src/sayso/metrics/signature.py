@@ -91,7 +91,3 @@ def signature_of(metric: Metric) -> Signature:
         signed["code"] = _code_hash(metric)
     fields = (f"{name}={_written(value)}" for name, value in signed.items() if value is not None)
     return Signature(metric.name, (f"version={metric.version}", *fields))
-
-
-def signature_difference(first: str, second: str) -> str:
-    return Signature.parse(first).difference(Signature.parse(second))
