@@ -25,8 +25,15 @@ _RESERVED = """
 
 
 def _built_in() -> Iterator[Metric]:
-    """Find the named classes in the families' packages, so that a new metric is one new file."""
-    for found in pkgutil.walk_packages(sayso.metrics.__path__, "sayso.metrics."):
+    """Find the named classes in the families' packages, so that a new metric is one new file.
+
+    In a package with a metric.py, the other modules are its parts, and may import torch.
+    """
+    modules = list(pkgutil.walk_packages(sayso.metrics.__path__, "sayso.metrics."))
+    names = {found.name for found in modules}
+    for found in modules:
+        if f"{found.name.rpartition('.')[0]}.metric" in names - {found.name}:
+            continue
         for value in vars(importlib.import_module(found.name)).values():
             is_metric = isinstance(value, type) and issubclass(value, Metric)
             if is_metric and value.__module__ == found.name and value.name:
