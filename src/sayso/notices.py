@@ -5,7 +5,6 @@ They go to the `sayso` logger as they happen, and into the result that is being 
 
 import logging
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -40,18 +39,6 @@ def notice(message: str) -> None:
 def inform(message: str) -> None:
     """Report routine progress, which the command line shows and Python does not."""
     logger.info("%s", printable(message))
-
-
-class ProgressLog:
-    """Shows a line now and then, however often it is offered one."""
-
-    def __init__(self) -> None:
-        self._shown = time.monotonic()
-
-    def offer(self, message: str, *, seconds_apart: float = 30) -> None:
-        if time.monotonic() - self._shown > seconds_apart:
-            self._shown = time.monotonic()
-            inform(message)
 
 
 @contextmanager

@@ -65,3 +65,12 @@ def showing_progress() -> Iterator[Progress]:
         display = _current.get() or _display(stack)
         stack.callback(_current.reset, _current.set(display))
         yield display
+
+
+def batch_slices(label: str, total: int, size: int, unit: str = "rows") -> Iterator[slice]:
+    """Go through `total` things, `size` at a time, and show how far that has come."""
+    with showing_progress() as progress:
+        for start in range(0, total, size):
+            progress(label, start, total, unit)
+            yield slice(start, start + size)
+        progress(label, total, total, unit)

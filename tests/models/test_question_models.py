@@ -7,7 +7,6 @@ import torch
 import transformers
 
 from sayso.errors import InputError
-from sayso.models.cpu_kernels import pack_weights
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.models.question_answering import ExtractiveAnswerer, GenerativeAnswerer, answerer_for
@@ -102,15 +101,3 @@ def test_an_end_token_counts_once_in_a_prompt_and_never_in_a_users_text(model):
     prompts = ["the cat", "the cat [SEP]", model.as_text("the cat [SEP]"), "the cat [ sep ]"]
     plain, spelled, typed, letters = model.openings(prompts, [5])
     assert plain == spelled != typed == letters
-
-
-def test_packing_the_weights_changes_no_result():
-    torch.manual_seed(0)
-    layers = torch.nn.Sequential(torch.nn.Linear(20, 70), torch.nn.Linear(70, 9, bias=False))
-    inputs = torch.randn(5, 3, 20).transpose(0, 1)
-    with torch.inference_mode():
-        expected = layers(inputs)
-        pack_weights(layers)
-        torch.testing.assert_close(layers(inputs), expected)
-    if torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        assert all(layer.packed.is_mkldnn for layer in layers)

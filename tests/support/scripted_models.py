@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from sayso.metrics.consistency.q2 import Q2
 from sayso.metrics.consistency.questions import QuestionMetric
-from sayso.models.question_answering import Answer
+from sayso.models.question_answering import QaAnswer
 from sayso.models.text_to_text import Generated
 
 _CHANCES = {"entailment": (0.5, 0.2), "neutral": (0.3, 0.3), "contradiction": (0.2, 0.5)}
@@ -46,8 +46,8 @@ class Script:
         likely = self.likely.get(question, ())
         for said in self.answers.get(question, ()):
             if (start := text.find(said)) >= 0:
-                return Answer(said, (start, start + len(said)), 0.8, False, likely)
-        return Answer(None, None, 0.1, False, likely)
+                return QaAnswer(said, (start, start + len(said)), 0.8, False, likely)
+        return QaAnswer(None, None, 0.1, False, likely)
 
     def judge(self, pairs):
         self.judged += pairs

@@ -96,6 +96,13 @@ def test_ratings_take_the_decimal_mark_of_their_own_column():
     assert ratings(read("corpus.csv", text, "stars")) == [3.5, 1.25]
 
 
+def test_other_ratings_are_read_as_a_column_too(caplog):
+    text = "context;response;Engaging;label;relevant\nHi;Yes;1,250;good;4/5\nHo;No;2,5;bad;3\n"
+    found = [one.ratings for one in read("corpus.csv", text).dialogues]
+    assert found == [{"engaging": 1.25}, {"engaging": 2.5}]
+    assert ("line 2, column 'relevant'" in caplog.text, "'label'" in caplog.text) == (True, False)
+
+
 def test_an_unrated_file_in_a_folder_leaves_the_others_their_ratings():
     Path("logs").mkdir()
     Path("logs/a.csv").write_text("context,response,stars\nHi,Hello,4\n")

@@ -13,7 +13,7 @@ from sayso.errors import InputError
 from sayso.models.locate import locate
 from sayso.models.weights import fingerprint
 from sayso.training import run
-from sayso.training.job import Finding, Trained
+from sayso.training.job import HeldOutResult, Trained
 
 ROWS = corpus_rows(4)
 
@@ -49,7 +49,7 @@ def card(folder):
 def test_a_useless_or_barely_checked_fit_is_pointed_out(
     train, monkeypatch, statistic, value, n, expected
 ):
-    trained = Trained({}, [Finding("task", statistic, value, 0.5, n)])
+    trained = Trained({}, [HeldOutResult("task", statistic, value, 0.5, n)])
     monkeypatch.setattr(run, "_recipe", lambda name: lambda metric, job: trained)
     notices = train("-o", "a", "--json").json["notices"]
     assert len(notices) == len(expected)

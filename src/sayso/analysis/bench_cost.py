@@ -2,7 +2,7 @@
 
 import time
 
-from sayso.scoring.runner import Progress
+from sayso.progress import Progress
 
 _CLOCKS = {"seconds_per_row": time.perf_counter, "cpu_seconds_per_row": time.process_time}
 
@@ -18,7 +18,7 @@ class Stopwatch:
         self._spent: dict[str, dict[str, float]] = {}
         self._last: tuple[str | None, dict[str, float]] = (None, {})
 
-    def __call__(self, label: str, done: float, total: int) -> None:
+    def __call__(self, label: str, done: float, total: int, unit: str = "rows") -> None:
         now = {name: clock() for name, clock in _CLOCKS.items()}
         spent = self._spent.setdefault(label, dict.fromkeys(now, 0.0))
         previous, then = self._last

@@ -10,12 +10,12 @@ from sayso.io.cells import as_text
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at
 from sayso.metrics.consistency.q2 import Q2, Question
+from sayso.progress import Progress
 from sayso.records import Record
 from sayso.scoring.checks import checked_score, settled_score
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.compute import attribute_errors_to
 from sayso.scoring.rows import InputRows
-from sayso.scoring.runner import Progress
 
 STEP_COLUMNS = ("id", "response", "cand", "question", "knowledge", "knowledge_ans", "score")
 _NO_QUESTION, _NO_ANSWER, _NO_SCORE = "NO_Q", "[CLS]", -1

@@ -31,5 +31,5 @@ def remedy_for(error: Exception) -> str:
     return "Empty it with `sayso cache clear`, or set SAYSO_CACHE_DIR."
 
 
-def note_failure(what: str, path: Path, error: Exception) -> None:
+def note_failure(what: str, path: Path | None, error: Exception) -> None:
     notice(f"Going on without the {what} cache {path} ({error}). {remedy_for(error)}")

@@ -8,7 +8,7 @@ from typing import Any
 from sayso.errors import excerpt, quoted
 from sayso.io.cells import as_list, is_blank
 from sayso.io.limits import MOST_MESSAGES
-from sayso.io.logs.base import Call, Message, Part, Passage, Reasoning, Result, first_of
+from sayso.io.logs.base import Call, LogPassage, Message, Part, Reasoning, ToolResult, first_of
 from sayso.io.logs.messages import prompt_text, read_message, reply_text
 from sayso.records import (
     ASSISTANT_ROLES,
@@ -76,22 +76,22 @@ class Conversation:
         elif role in ASSISTANT_ROLES:
             text, has_reasoning = reply_text(parts, keep_reasoning=self.keep_reasoning)
             self.has_reasoning |= has_reasoning
-            if text or not any(isinstance(part, Call | Result) for part in parts):
+            if text or not any(isinstance(part, Call | ToolResult) for part in parts):
                 self.replies.append(self.next_reply(text))
             if text:
                 self.turns.append(Turn(text, role))
         elif role not in TOOL_ROLES and (text := prompt_text(parts)):
             self.turns.append(Turn(text, role))
             # A remark that comes with tool results asks nothing new.
-            if not any(isinstance(part, Result) for part in parts):
+            if not any(isinstance(part, ToolResult) for part in parts):
                 self.calls, self._waiting = [], {}
 
     def _note(self, part: Part) -> None:
-        if isinstance(part, Passage | Result) and part.text:
+        if isinstance(part, LogPassage | ToolResult) and part.text:
             self.passages.append(part.text)
         if isinstance(part, Call) and part.name:
             self._add_call(part)
-        elif isinstance(part, Result) and (at := self._call_behind(part)) is not None:
+        elif isinstance(part, ToolResult) and (at := self._call_behind(part)) is not None:
             self.calls[at] = replace(self.calls[at], result=part.text)
             del self._waiting[at]
 
@@ -101,7 +101,7 @@ class Conversation:
             self._waiting[len(self.calls)] = call
             self.calls.append(ToolCall(call.name, {} if call.arguments is None else call.arguments))
 
-    def _call_behind(self, result: Result) -> int | None:
+    def _call_behind(self, result: ToolResult) -> int | None:
         """Go by the id where both have one, else by the name, else by their order."""
         for at, call in self._waiting.items():
             if call.id == result.id if call.id and result.id else result.name in (None, call.name):

@@ -20,7 +20,7 @@ from sayso.io.chat import (
 from sayso.io.columns import FieldMapping
 from sayso.io.compact import LOG_NUMBER, TURN_COLUMNS, expanded
 from sayso.io.log_columns import QUESTION_NAMES
-from sayso.io.logs.base import Part, Text, first_of
+from sayso.io.logs.base import Part, TextBlock, first_of
 from sayso.io.logs.layout import Log, decoded
 from sayso.io.logs.messages import answer_messages, content_parts, plain, read_message, reply_text
 from sayso.io.printed import is_plainly_prose, is_python_notation, is_structured_answer
@@ -51,7 +51,7 @@ def _response_parts(value: Any) -> list[Part]:
     """Read a response that is text, a message, or a message's blocks."""
     value = cells.saved_reply(value) if isinstance(value, str) else value
     if isinstance(value, str):
-        return [Text(value)]
+        return [TextBlock(value)]
     items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
     if len(items) == 1 and (message := read_message(items[0])):
         return message.parts
@@ -59,7 +59,7 @@ def _response_parts(value: Any) -> list[Part]:
         isinstance(value, list | tuple)
     ):
         return content_parts(items)
-    return [Text(cells.as_text(value))]
+    return [TextBlock(cells.as_text(value))]
 
 
 def _further_text(value: Any) -> str:
@@ -229,7 +229,7 @@ class FieldReader:
                 raise
             # A field that is not needed only tells items apart, so any reading will do.
             text = str(cell_at(row.cells, column))
-            value = [Text(text)] if field == "response" else text
+            value = [TextBlock(text)] if field == "response" else text
             value = [Turn(text) if field == "context" else text] if field in _LIST_FIELDS else value
         return tuple(value) if field in _LIST_FIELDS else value
 
@@ -255,7 +255,7 @@ class FieldReader:
         if not (isinstance(cell, str) and cell.rstrip().endswith(("]", "}", ")"))):
             return False
         given = found.get("response", ())
-        parts = [Text(given)] if isinstance(given, str) else given
+        parts = [TextBlock(given)] if isinstance(given, str) else given
         response, _ = reply_text(parts, keep_reasoning=False)
         if not is_structured_answer(response, cell):
             return False

@@ -35,7 +35,7 @@ def _under_another_name(
 ) -> PlacedLog | None:
     """These names count only where they take no other column's place."""
     for column in filter(None, map(sample.column, _OTHER_NAMES)):
-        if column not in free or not is_conversation(first := sample.at(column)):
+        if column not in free or not is_conversation(first := sample.first_value(column)):
             continue
         if not found.get("response"):
             if normal_name(column) not in QUESTION_NAMES or read_conversation(first).replies:
@@ -73,12 +73,14 @@ def place_log(
     named = (column for column in free if normal_name(column) == "messages")
     if (column := known.messages if known else next(named, None)) is None:
         return None if response == () else _under_another_name(sample, free, found)
-    if response is None and (not found.get("response") or ends_with_reply(sample.at(column))):
+    if response is None and (
+        not found.get("response") or ends_with_reply(sample.first_value(column))
+    ):
         return PlacedLog(Log(column), "response", is_certain=False)
     return None if "context" in chosen else PlacedLog(Log(column), "context", is_certain=False)
 
 
 def holds_prompts(sample: Sample, column: str) -> bool:
     """Tell a system prompt from a system's name. Many logs call the prompt `system`."""
-    cell = sample.at(column)
+    cell = sample.first_value(column)
     return isinstance(cell, list) or bool(_PROSE.search(str(cell).strip()[:2000]))

@@ -16,7 +16,7 @@ Output = TypeVar("Output")
 _NO_MEMORY = re.compile(
     "out of memory|can't allocate memory|not enough memory|bad_alloc|ALLOC_FAILED", re.IGNORECASE
 )
-_SNUG_SHARE = 0.95
+_ALIKE_SHARE = 0.95
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -47,13 +47,17 @@ def if_it_fits(
 
 
 def _next_batch(
-    ordered: list[Input], start: int, length: Callable[[Input], int], budget: int, snug: bool
+    ordered: list[Input],
+    start: int,
+    length: Callable[[Input], int],
+    budget: int,
+    less_padding: bool,
 ) -> list[Input]:
     longest = max(1, length(ordered[start]))
     batch = ordered[start : start + max(1, budget // longest)]
-    if not snug:
+    if not less_padding:
         return batch
-    alike = list(takewhile(lambda one: length(one) >= _SNUG_SHARE * longest, batch))
+    alike = list(takewhile(lambda one: length(one) >= _ALIKE_SHARE * longest, batch))
     return batch[: max(1, len(alike), len(batch) // 4)]
 
 
@@ -63,17 +67,17 @@ def map_in_batches(
     *,
     length: Callable[[Input], int],
     budget: int,
-    snug: bool = False,
+    less_padding: bool = False,
 ) -> list[Output]:
     """Apply `function` once to each distinct input, and return the results in the given order.
 
     Inputs go longest first, and a padded batch holds at most `budget` tokens, or one input. With
-    `snug`, a batch may end at a quarter of the budget, to save padding.
+    `less_padding`, a batch may end at a quarter of the budget, to save padding.
     """
     ordered = sorted(dict.fromkeys(inputs), key=length, reverse=True)
     results: dict[Input, Output] = {}
     while len(results) < len(ordered):
-        batch = _next_batch(ordered, len(results), length, budget, snug)
+        batch = _next_batch(ordered, len(results), length, budget, less_padding)
         if (found := if_it_fits(function, batch)) is None:
             budget = len(batch) // 2 * max(1, length(batch[0]))
         else:

@@ -1,18 +1,14 @@
 """A two-label classifier of a claim and a chunk of the source, as FactCG and MiniCheck are."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-import torch
-
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
-from sayso.models.text_pairs import Pair, pair_inputs, read_pair
-from sayso.models.windows import Piece, packed, sentence_pieces, texts_of
+from sayso.models.text_pairs import Pair, read_pair
+from sayso.models.windows import WindowPiece, packed, sentence_pieces, texts_of
 from sayso.text.sentences import Span
 
 _CHUNK_TOKENS = 400
@@ -25,36 +21,30 @@ Filling = Callable[..., str]
 class Classified(NamedTuple):
     claim: Span
     support: float
-    chunk: Sequence[Piece]
+    chunk: Sequence[WindowPiece]
     """The part of the source that supports it best."""
     cut: bool
 
 
-class ClaimClassifier:
+class ClaimClassifier(InferenceModel):
     """With no `fill`, the chunk and the claim go to the tokenizer as a pair."""
 
     def __init__(
         self, files: ModelFiles, hardware: Hardware, fill: Filling | None, *, supported: int
     ) -> None:
-        device = hardware.torch_device()
-        self._checkpoint = load(files, "AutoModelForSequenceClassification", device)
-        self._tokenizer = self._checkpoint.tokenizer
-        self._budget = hardware.token_budget(device)
+        super().__init__(files, "AutoModelForSequenceClassification", hardware)
         self._fill, self._supported = fill, supported
-        self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
         # A word can take a token more beside the template's text than it does alone.
-        self._room = max(self._checkpoint.max_tokens - len(self._encode("a", "a").ids) - 2, 4)
+        self._room = max(self.max_tokens - len(self._encode("a", "a").ids) - 2, 4)
 
     def classify(self, rows: Sequence[tuple[Sequence[str], str]]) -> list[list[Classified]]:
         """Take passages and a response, and judge each sentence against every chunk."""
         trials = [self._trials(*row) for row in rows]
         flat = [pair for own in trials for tried in own.values() for pair in tried]
-        found = map_in_batches(
-            self._run, flat, length=lambda one: len(one.ids), budget=self._budget
-        )
+        found = self._map(self._run, flat)
         support = dict(zip(flat, found, strict=True))
 
-        def best(claim: Span, tried: dict[Pair, list[Piece]]) -> Classified:
+        def best(claim: Span, tried: dict[Pair, list[WindowPiece]]) -> Classified:
             pair = max(tried, key=support.__getitem__)
             return Classified(claim, support[pair], tried[pair], any(one.cut for one in tried))
 
@@ -62,9 +52,9 @@ class ClaimClassifier:
 
     def _trials(
         self, passages: Sequence[str], response: str
-    ) -> dict[Span, dict[Pair, list[Piece]]]:
+    ) -> dict[Span, dict[Pair, list[WindowPiece]]]:
         @cache
-        def chunks(size: int) -> list[list[Piece]]:
+        def chunks(size: int) -> list[list[WindowPiece]]:
             return packed(sentence_pieces(self._tokenizer, passages, size), size)
 
         return {
@@ -75,21 +65,15 @@ class ClaimClassifier:
             for claim in sentence_pieces(self._tokenizer, [response], self._room // 2)
         }
 
-    def _as_text(self, text: str) -> str:
-        """Break up a typed "</s>". The template's own must stay one token."""
-        return self._special.sub(lambda found: f"{found[0][:1]} {found[0][1:]}", text)
-
     def _encode(self, chunk: str, claim: str) -> Pair:
-        limit, tokenizer = self._checkpoint.max_tokens, self._tokenizer
+        limit, tokenizer = self.max_tokens, self._tokenizer
         if self._fill is None:
             return read_pair(self._checkpoint, chunk, claim, tokens=limit, keep_newest=False)
         eos = tokenizer.eos_token or tokenizer.sep_token or "\n"
-        text = self._fill(source=self._as_text(chunk), response=self._as_text(claim), eos=eos)
+        text = self._fill(source=self.as_text(chunk), response=self.as_text(claim), eos=eos)
         ids = tokenizer(text, verbose=False)["input_ids"]
         excess = max(0, len(ids) - limit)
         return Pair((*ids[:1], *ids[1 + excess :]), (), excess > 0)
 
     def _run(self, batch: list[Pair]) -> list[float]:
-        with torch.inference_mode():
-            logits = self._checkpoint.model(**pair_inputs(self._checkpoint, batch)).logits
-        return list(logits.softmax(-1)[:, self._supported].tolist())
+        return list(self._forward(batch).logits.softmax(-1)[:, self._supported].tolist())

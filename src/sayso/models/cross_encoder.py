@@ -27,7 +27,7 @@ Ids = tuple[int, ...]
 NewHead = Callable[[int], nn.Module]
 
 
-class Reading(NamedTuple):
+class EncodedTurns(NamedTuple):
     segments: tuple[Ids, ...]
     """Each with its markers. The last is the reply."""
     cut: bool = False
@@ -74,7 +74,7 @@ class CrossEncoder(nn.Module):
         try:
             with torch.no_grad():
                 first, second = (self.read([], text).segments[0] for text in ("yes it is", "no"))
-                apart = self.states([Reading((first, second))], handicap=_BLOCKED)[0]
+                apart = self.states([EncodedTurns((first, second))], handicap=_BLOCKED)[0]
                 alone = self.encoder(**self.checkpoint.inputs([second])).last_hidden_state
             obeys = torch.allclose(apart[:, len(first) :], alone, atol=1e-2)
         except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
@@ -97,7 +97,7 @@ class CrossEncoder(nn.Module):
         fact: str = "",
         context_tokens: int = 56,
         reply_tokens: int = 96,
-    ) -> Reading:
+    ) -> EncodedTurns:
         """Keep the newest tokens of the turns, and the start of the reply and of the fact."""
         longest = self.checkpoint.max_tokens - 2
         context_tokens, reply_tokens = min(context_tokens, longest), min(reply_tokens, longest)
@@ -111,10 +111,10 @@ class CrossEncoder(nn.Module):
             kept.append(ids[-room:])
             room -= len(ids)
         kept += [known[:context_tokens]] if known else []
-        return Reading(tuple(map(self._segment, reversed(kept))), cut)
+        return EncodedTurns(tuple(map(self._segment, reversed(kept))), cut)
 
     def states(
-        self, readings: Sequence[Reading], *, handicap: float = HANDICAP
+        self, readings: Sequence[EncodedTurns], *, handicap: float = HANDICAP
     ) -> tuple[Tensor, Tensor]:
         """Return the last layer's token states, and each token's role."""
         padded, rows = self.checkpoint.padded, [one.segments for one in readings]
@@ -132,13 +132,13 @@ class CrossEncoder(nn.Module):
         ).last_hidden_state
         return states, (Role.REPLY + 1 - ages).clamp(min=Role.EARLIER) * (ages > 0)
 
-    def forward(self, readings: Sequence[Reading]) -> Tensor:
+    def forward(self, readings: Sequence[EncodedTurns]) -> Tensor:
         """Return a row of logits for each reading."""
         keywords = [[one.keywords for one in readings]] if readings[0].keywords else []
         logits: Tensor = self.head(*self.states(readings), *keywords)
         return logits
 
-    def logits(self, readings: Sequence[Reading]) -> Tensor:
+    def logits(self, readings: Sequence[EncodedTurns]) -> Tensor:
         """As `forward`, for any number of readings, in double precision and on the CPU."""
         with torch.no_grad():
             rows = map_in_batches(

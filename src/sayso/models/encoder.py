@@ -10,9 +10,8 @@ import torch
 from numpy.typing import NDArray
 
 from sayso.errors import InputError
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
 
 _REMEMBERED_BYTES = 256 << 20
@@ -27,11 +26,10 @@ class TokenVectors(NamedTuple):
     """One unit vector per token, boundary tokens included."""
 
 
-class Encoder:
+class TokenEncoder(InferenceModel):
     def __init__(self, files: ModelFiles, hardware: Hardware, *, layer: int | None) -> None:
-        self._checkpoint = load(files, "AutoModel", hardware.torch_device())
-        self._budget = hardware.token_budget(self._checkpoint.device)
-        model = self._checkpoint.model
+        super().__init__(files, "AutoModel", hardware)
+        model = self._model
         self._model = model.get_encoder() if model.config.is_encoder_decoder else model
         self._depth = model.config.num_hidden_layers
         layer = self._depth if layer is None else layer
@@ -42,7 +40,7 @@ class Encoder:
         self._layer = layer
         self._remembered: OrderedDict[str, TokenVectors] = OrderedDict()
         self._remembered_bytes = 0
-        tokenizer = self._checkpoint.tokenizer
+        tokenizer = self._tokenizer
         self.boundary_ids = [
             one for one in (tokenizer.cls_token_id, tokenizer.sep_token_id) if one is not None
         ]
@@ -52,14 +50,14 @@ class Encoder:
 
     def windows(self, text: str) -> list[Window]:
         """Split a text's tokens evenly into as few inputs as the model can take."""
-        encoded = self._checkpoint.tokenizer(
+        encoded = self._tokenizer(
             self._prefix + text, return_special_tokens_mask=True, verbose=False
         )
         ids, added = encoded["input_ids"], encoded["special_tokens_mask"]
-        if len(ids) <= self._checkpoint.max_tokens:
+        if len(ids) <= self.max_tokens:
             return [tuple(ids)]
         start, end = added.index(0), len(ids) - added[::-1].index(0)
-        room = self._checkpoint.max_tokens - (len(ids) - (end - start))
+        room = self.max_tokens - (len(ids) - (end - start))
         pieces = np.array_split(ids[start:end], -(-(end - start) // room))
         return [(*ids[:start], *piece.tolist(), *ids[end:]) for piece in pieces]
 
@@ -69,9 +67,7 @@ class Encoder:
         new = {text: self.windows(text) for text in dict.fromkeys(texts) if text not in found}
         flat = [window for windows in new.values() for window in windows]
         with self._only_needed_layers():
-            vectors = iter(
-                map_in_batches(self._run, flat, length=len, budget=self._budget, snug=True)
-            )
+            vectors = iter(self._map(self._run, flat, len, less_padding=True))
         for text, windows in new.items():
             found[text] = TokenVectors(
                 np.concatenate(windows), np.concatenate([next(vectors) for _ in windows])
@@ -120,7 +116,6 @@ class Encoder:
             setattr(owner, attribute, whole)
 
     def _run(self, batch: list[Window]) -> list[NDArray[np.float32]]:
-        with torch.inference_mode():
-            states = self._model(**self._checkpoint.inputs(batch)).last_hidden_state
-            vectors = torch.nn.functional.normalize(states, dim=-1).cpu().numpy()
+        states = self._model(**self._checkpoint.inputs(batch)).last_hidden_state
+        vectors = torch.nn.functional.normalize(states, dim=-1).cpu().numpy()
         return [row[: len(window)] for row, window in zip(vectors, batch, strict=True)]

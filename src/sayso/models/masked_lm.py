@@ -102,7 +102,7 @@ class MaskedModel:
             [Cloze(one.ids, (place,)) for one in clozes for place in one.places],
             length=lambda one: len(one.ids),
             budget=self._budget,
-            snug=True,
+            less_padding=True,
         )
         remaining = iter(found)
         return [list(islice(remaining, len(one.places))) for one in clozes]

@@ -6,15 +6,14 @@ import torch
 from torch import Tensor
 
 from sayso.errors import InputError
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.cross_encoder import text_ids
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
-from sayso.models.text_pairs import Pair, pair_inputs, read_pair
+from sayso.models.text_pairs import Pair, read_pair
 
 
-class PairClassifier:
+class PairClassifier(InferenceModel):
     """An encoder with `outputs` logits for "[CLS] first [SEP] second [SEP]"."""
 
     def __init__(
@@ -25,9 +24,8 @@ class PairClassifier:
         outputs: int,
         auto_class: str = "AutoModelForSequenceClassification",
     ) -> None:
-        self._checkpoint = load(files, auto_class, hardware.torch_device())
-        self._budget = hardware.token_budget(self._checkpoint.device)
-        if (own := self._checkpoint.model.config.num_labels) != outputs:
+        super().__init__(files, auto_class, hardware)
+        if (own := self._model.config.num_labels) != outputs:
             raise InputError(
                 f"The head of {files.name} has {own} outputs, where this metric's has {outputs}. "
                 "Give one of the metric's own checkpoints."
@@ -37,13 +35,11 @@ class PairClassifier:
         return read_pair(self._checkpoint, first, second, tokens=tokens, keep_newest=keep_newest)
 
     def _run(self, batch: list[Pair]) -> Tensor:
-        logits: Tensor = self._checkpoint.model(**pair_inputs(self._checkpoint, batch)).logits
+        logits: Tensor = self._forward(batch).logits
         return logits
 
-    @torch.no_grad()
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
-        rows = map_in_batches(self._run, pairs, length=lambda p: len(p.ids), budget=self._budget)
-        return torch.stack(rows).cpu().double()
+        return torch.stack(self._map(self._run, pairs)).cpu().double()
 
 
 class Ranker(PairClassifier):
@@ -51,11 +47,11 @@ class Ranker(PairClassifier):
 
     def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
         super().__init__(files, hardware, outputs=1)
-        if self._checkpoint.model.config.model_type != "gpt2":
+        if self._model.config.model_type != "gpt2":
             raise InputError(f"{files.name} is no GPT-2 ranker. Give one of DialogRPT's five.")
 
     def read_turns(self, turns: Sequence[str], reply: str) -> Pair:
-        checkpoint, limit = self._checkpoint, self._checkpoint.max_tokens
+        checkpoint, limit = self._checkpoint, self.max_tokens
         end, said = checkpoint.tokenizer.eos_token_id, text_ids(checkpoint, reply)
         context = [token for turn in turns for token in (*text_ids(checkpoint, turn), end)]
         kept = said[: limit - min(len(context), limit // 4)]
@@ -63,7 +59,7 @@ class Ranker(PairClassifier):
 
     def _run(self, batch: list[Pair]) -> Tensor:
         # transformers finds the last token by the padding token, which here also ends each turn.
-        model, inputs = self._checkpoint.model, self._checkpoint.inputs([one.ids for one in batch])
+        model, inputs = self._model, self._checkpoint.inputs([one.ids for one in batch])
         states = model.base_model(**inputs, use_cache=False).last_hidden_state
         logits: Tensor = model.score(states[range(len(batch)), [len(p.ids) - 1 for p in batch]])
         return logits

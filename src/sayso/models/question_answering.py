@@ -7,9 +7,8 @@ from typing import NamedTuple, Protocol
 import torch
 
 from sayso.errors import InputError
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
 from sayso.models.text_to_text import TextToTextModel
 
@@ -18,7 +17,7 @@ _LIKELY_SPANS = 20
 _UNANSWERABLE = "unanswerable"
 
 
-class Answer(NamedTuple):
+class QaAnswer(NamedTuple):
     text: str | None
     """None if the text has no answer."""
     span: tuple[int, int] | None
@@ -31,7 +30,7 @@ class Answer(NamedTuple):
 
 
 class Answerer(Protocol):
-    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[QaAnswer]:
         """Answer each (question, text)."""
 
 
@@ -51,19 +50,16 @@ class _Best(NamedTuple):
     likely: Sequence[tuple[tuple[int, int], float]] = ()
 
 
-class ExtractiveAnswerer:
+class ExtractiveAnswerer(InferenceModel):
     """SQuAD 2's rule: the best span of the text, unless the first token scores higher."""
 
     def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
-        self._checkpoint = load(files, "AutoModelForQuestionAnswering", hardware.torch_device())
-        self._budget = hardware.token_budget(self._checkpoint.device)
+        super().__init__(files, "AutoModelForQuestionAnswering", hardware)
 
-    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[QaAnswer]:
         plans = [self._windows(*pair) for pair in pairs]
         flat = [window for windows, _ in plans for window in windows]
-        found = iter(
-            map_in_batches(self._run, flat, length=lambda one: len(one.ids), budget=self._budget)
-        )
+        found = iter(self._map(self._run, flat))
         answers = []
         for (_, text), (windows, cut) in zip(pairs, plans, strict=True):
             best = max([next(found) for _ in windows], default=_Best(-1, (0, 0), 0.0))
@@ -72,16 +68,16 @@ class ExtractiveAnswerer:
             said, span = (text[start:end], (start, end)) if best.margin > 0 else ("", None)
             likely = [(text[slice(*place)].strip(), chance) for place, chance in best.likely]
             answers.append(
-                Answer(said or None, span if said else None, best.answerability, cut, likely)
+                QaAnswer(said or None, span if said else None, best.answerability, cut, likely)
             )
         return answers
 
     def _windows(self, question: str, text: str) -> tuple[list[_Window], bool]:
         """Cover the text with overlapping inputs. Only an overlong question is cut."""
-        encoded = self._checkpoint.tokenizer(
+        encoded = self._tokenizer(
             question, text, split_special_tokens=True, return_offsets_mapping=True, verbose=False
         )
-        sides, limit = encoded.sequence_ids(), self._checkpoint.max_tokens
+        sides, limit = encoded.sequence_ids(), self.max_tokens
         asked, read = ([at for at, one in enumerate(sides) if one == side] for side in (0, 1))
         if not read:
             return [], False
@@ -106,11 +102,7 @@ class ExtractiveAnswerer:
         return windows, bool(dropped)
 
     def _run(self, batch: list[_Window]) -> list[_Best]:
-        inputs = self._checkpoint.inputs([window.ids for window in batch])
-        if batch[0].segments:
-            inputs["token_type_ids"] = self._checkpoint.padded([one.segments for one in batch])
-        with torch.inference_mode():
-            output = self._checkpoint.model(**inputs)
+        output = self._forward(batch)
         return list(map(_best_span, batch, output.start_logits.cpu(), output.end_logits.cpu()))
 
 
@@ -140,7 +132,7 @@ class GenerativeAnswerer:
             raise InputError(f"{files.name} cannot write {_UNANSWERABLE!r}. Choose another model.")
         self._refusal = refusal
 
-    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[Answer]:
+    def answer(self, pairs: Sequence[tuple[str, str]]) -> list[QaAnswer]:
         prompts = [" </s> ".join(map(self._model.as_text, pair)) for pair in pairs]
         written = self._model.generate(prompts, "greedy")
         openings = self._model.openings(prompts, [self._refusal])
@@ -149,7 +141,7 @@ class GenerativeAnswerer:
             answer = None if said.lower() in ("", _UNANSWERABLE) else said
             start = text.find(answer) if answer else -1
             span = (start, start + len(said)) if start >= 0 else None
-            answers.append(Answer(answer, span, 1 - opening.probabilities[0], cut))
+            answers.append(QaAnswer(answer, span, 1 - opening.probabilities[0], cut))
         return answers
 
 

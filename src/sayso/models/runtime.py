@@ -20,9 +20,3 @@ class Runtime:
         from sayso.models.deberta import use_banded_attention
 
         use_banded_attention(model)
-
-    def prepare_decoding(self, model: Any) -> None:
-        """For an encoder-decoder model that is about to write, and will never train."""
-        from sayso.models.cpu_kernels import pack_weights
-
-        pack_weights(model.get_decoder(), model.get_output_embeddings())

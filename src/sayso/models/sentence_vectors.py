@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
 
 Vectors = NDArray[np.float32]
@@ -20,7 +18,7 @@ _REMEMBERED_TEXTS = 20_000
 _remembered: OrderedDict[tuple[str, tuple[int, ...]], Vectors] = OrderedDict()
 
 
-class SentenceEncoder:
+class SentenceEncoder(InferenceModel):
     """`layer` counts as a list's index does, with 0 the embeddings. A long text keeps its end."""
 
     def __init__(
@@ -32,18 +30,17 @@ class SentenceEncoder:
         layer: int = -1,
         max_tokens: int = 128,
     ) -> None:
-        self._checkpoint = load(files, "AutoModel", hardware.torch_device())
-        self._budget = hardware.token_budget(self._checkpoint.device)
+        super().__init__(files, "AutoModel", hardware)
         self._pooling, self._layer = pooling, layer
-        self._max_tokens = min(max_tokens, self._checkpoint.max_tokens)
-        self.width: int = self._checkpoint.model.config.hidden_size
-        self.identity = f"{files.identity}|{pooling}|{layer}|{self._max_tokens}"
+        self.max_tokens = min(max_tokens, self.max_tokens)
+        self.width: int = self._model.config.hidden_size
+        self.identity = f"{files.identity}|{pooling}|{layer}|{self.max_tokens}"
 
     def _tokens(self, text: str) -> tuple[tuple[int, ...], bool]:
-        encoded = self._checkpoint.tokenizer(
+        encoded = self._tokenizer(
             text, return_special_tokens_mask=True, split_special_tokens=True, verbose=False
         )
-        ids, excess = encoded["input_ids"], len(encoded["input_ids"]) - self._max_tokens
+        ids, excess = encoded["input_ids"], len(encoded["input_ids"]) - self.max_tokens
         if excess <= 0:
             return tuple(ids), False
         start = encoded["special_tokens_mask"].index(0)
@@ -55,7 +52,7 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> Vectors:
         keys = {text: (self.identity, self._tokens(text)[0]) for text in texts}
         new = [key[1] for key in keys.values() if key not in _remembered]
-        vectors = map_in_batches(self._run, new, length=len, budget=self._budget, snug=True)
+        vectors = self._map(self._run, new, len, less_padding=True)
         for ids, vector in zip(new, vectors, strict=True):
             _remembered[self.identity, ids] = vector
         found = np.array([_remembered[keys[text]] for text in texts], np.float32)
@@ -65,8 +62,7 @@ class SentenceEncoder:
 
     def _run(self, batch: list[tuple[int, ...]]) -> list[Vectors]:
         inputs = self._checkpoint.inputs(batch)
-        with torch.inference_mode():
-            outputs = self._checkpoint.model(**inputs, output_hidden_states=True)
+        outputs = self._model(**inputs, output_hidden_states=True)
         states, mask = outputs.hidden_states[self._layer], inputs["attention_mask"].unsqueeze(-1)
         pooled = states[:, 0] if self._pooling == "first" else (states * mask).sum(1) / mask.sum(1)
         return [row.copy() for row in pooled.cpu().numpy()]

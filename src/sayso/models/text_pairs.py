@@ -1,9 +1,13 @@
 """Two texts as one input, "[CLS] first [SEP] second [SEP]", trimmed to fit."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sayso.models.checkpoint import Checkpoint
+from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
+from sayso.models.locate import ModelFiles
+from sayso.models.sentence_vectors import Vectors
 
 
 class Pair(NamedTuple):
@@ -30,8 +34,19 @@ def read_pair(
     return Pair(ids, segments, bool(dropped))
 
 
-def pair_inputs(checkpoint: Checkpoint, pairs: Sequence[Pair]) -> dict[str, Any]:
-    inputs = checkpoint.inputs([one.ids for one in pairs])
-    if pairs[0].segments:
-        inputs["token_type_ids"] = checkpoint.padded([one.segments for one in pairs])
-    return inputs
+class PairEncoder(InferenceModel):
+    """One vector for a pair of texts that a frozen encoder reads together."""
+
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        super().__init__(files, "AutoModel", hardware)
+
+    def pair(self, context: str, reply: str) -> Pair:
+        """A context that is too long keeps its end, and a reply its beginning."""
+        return read_pair(self._checkpoint, context, reply, tokens=self.max_tokens, keep_newest=True)
+
+    def encode(self, pairs: Sequence[Pair]) -> list[Vectors]:
+        """Return the last layer's vector at each pair's first token."""
+        return self._map(self._run, pairs)
+
+    def _run(self, batch: list[Pair]) -> list[Vectors]:
+        return list(self._forward(batch).last_hidden_state[:, 0].cpu().numpy().copy())

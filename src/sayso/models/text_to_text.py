@@ -1,22 +1,26 @@
 """An encoder-decoder model, such as T5 or BART: what it writes, and how likely it finds a text."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import torch
+from transformers import GenerationConfig
 
 from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
-from sayso.models.cpu_kernels import pack_weights
-from sayso.models.decoding import Beam, Greedy, Limits, Sampling, Search, Tokens, decode
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
+from sayso.models.prefix_tree import Tokens
 
 Method = Literal["greedy", "beam", "sampling"]
 
 _OUTPUTS_PER_PROMPT = 5
 _MOST_NEW_TOKENS = 64
+_TOP_K, _TOP_P = 50, 0.95
+_SEVERAL = {"num_return_sequences": _OUTPUTS_PER_PROMPT}
+_BEAMS = {"num_beams": _OUTPUTS_PER_PROMPT, "no_repeat_ngram_size": 3, "early_stopping": True}
+_METHODS = {"greedy": {}, "beam": _SEVERAL | _BEAMS, "sampling": _SEVERAL | {"do_sample": True}}
 # Each of a prompt's outputs holds its own copy of the prompt's keys and values.
 _MOST_PROMPT_TOKENS = 4096
 _READABLE_SHARE = 0.8
@@ -43,18 +47,35 @@ class _Encoded(NamedTuple):
     cut: bool
 
 
-class TextToTextModel:
-    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
-        self._checkpoint = load(files, "AutoModelForSeq2SeqLM", hardware.torch_device())
-        self._budget = hardware.token_budget(self._checkpoint.device)
-        self._model, self._tokenizer = self._checkpoint.model, self._checkpoint.tokenizer
-        self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
-        self._start = self._model.generation_config.decoder_start_token_id
-        self.max_tokens = self._checkpoint.max_tokens
+class SeededSampler:
+    """Top-k and then top-p sampling, with a seed for each prompt. `generate` has one a batch."""
 
-    def as_text(self, text: str) -> str:
-        """Break up any "</s>" in a user's text, which the model would obey."""
-        return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+    def __init__(self, seeds: Sequence[Sequence[int]]) -> None:
+        shape = _OUTPUTS_PER_PROMPT, _MOST_NEW_TOKENS
+        self._draws = np.concatenate([np.random.default_rng(one).random(shape) for one in seeds])
+
+    def __call__(self, written: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        """Rule out all tokens but the one drawn."""
+        best, choices = logits.topk(min(_TOP_K, logits.shape[1]))
+        drawn = torch.full_like(logits, -torch.inf)
+        for row, cumulative in enumerate(best.softmax(-1).cumsum(-1).cpu().numpy()):
+            nucleus = cumulative[: np.searchsorted(cumulative, _TOP_P) + 1]
+            draw = self._draws[row, written.shape[1] - 1] * nucleus[-1]
+            drawn[row, choices[row, int(np.searchsorted(nucleus, draw))]] = 0
+        return drawn
+
+
+class TextToTextModel(InferenceModel):
+    def __init__(self, files: ModelFiles, hardware: Hardware) -> None:
+        super().__init__(files, "AutoModelForSeq2SeqLM", hardware)
+        self._start = self._model.generation_config.decoder_start_token_id
+        # A checkpoint's own settings, such as a least length, would change what it writes.
+        self._model.generation_config = GenerationConfig(
+            decoder_start_token_id=self._start,
+            eos_token_id=self._tokenizer.eos_token_id,
+            pad_token_id=self._tokenizer.pad_token_id,
+            max_new_tokens=_MOST_NEW_TOKENS,
+        )
 
     def _plain_ids(self, text: str) -> list[int]:
         ids: list[int] = self._tokenizer(text, add_special_tokens=False, verbose=False).input_ids
@@ -84,40 +105,33 @@ class TextToTextModel:
 
     def generate(self, prompts: Sequence[str], method: Method, *, seed: int = 0) -> list[Generated]:
         """Samples depend on the seed and the prompt alone, and so not on the batch."""
-        pack_weights(self._model.get_decoder(), self._model.get_output_embeddings())
-        limits = Limits(self._start, self._tokenizer.eos_token_id, _MOST_NEW_TOKENS)
-
-        def search_for(prompt: _Encoded) -> Search:
-            if method == "sampling":
-                return Sampling(limits, _OUTPUTS_PER_PROMPT, [seed, *prompt.ids])
-            return Beam(limits, _OUTPUTS_PER_PROMPT) if method == "beam" else Greedy(limits, 1)
 
         def run(batch: list[_Encoded]) -> list[Generated]:
-            searches = [search_for(prompt) for prompt in batch]
-            with torch.inference_mode():
-                decode(self._model, self._checkpoint.inputs([one.ids for one in batch]), searches)
+            rows = [one.ids for one in batch]
+            sampler = [SeededSampler([(seed, *ids) for ids in rows])] * (method == "sampling")
+            inputs = self._checkpoint.inputs(rows)
+            written = self._model.generate(**inputs, **_METHODS[method], logits_processor=sampler)
             return [
-                Generated([self._text(tokens) for tokens in search.outputs()], prompt.cut)
-                for search, prompt in zip(searches, batch, strict=True)
+                Generated([self._text(tokens[1:]) for tokens in own.tolist()], prompt.cut)
+                for own, prompt in zip(written.chunk(len(batch)), batch, strict=True)
             ]
 
         encoded = [self._encode(prompt) for prompt in prompts]
         budget = min(self._budget, _MOST_PROMPT_TOKENS)
         return map_in_batches(run, encoded, length=lambda one: len(one.ids), budget=budget)
 
-    def _text(self, tokens: Tokens) -> str:
+    def _text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
     def _log_probabilities(
         self, prompts: Sequence[Tokens], written: Sequence[Tokens]
     ) -> torch.Tensor:
         """Return the next token's distribution at the start, and after each written token."""
-        with torch.inference_mode():
-            logits: torch.Tensor = self._model(
-                **self._checkpoint.inputs(prompts),
-                decoder_input_ids=self._checkpoint.padded([(self._start, *one) for one in written]),
-                use_cache=False,
-            ).logits
+        logits: torch.Tensor = self._model(
+            **self._checkpoint.inputs(prompts),
+            decoder_input_ids=self._checkpoint.padded([(self._start, *one) for one in written]),
+            use_cache=False,
+        ).logits
         return logits.log_softmax(-1)
 
     def openings(self, prompts: Sequence[str], tokens: Sequence[int]) -> list[Opening]:
@@ -129,7 +143,7 @@ class TextToTextModel:
             return [Opening(row, one.cut) for row, one in zip(rows, batch, strict=True)]
 
         encoded = [self._encode(prompt) for prompt in prompts]
-        return map_in_batches(run, encoded, length=lambda one: len(one.ids), budget=self._budget)
+        return self._map(run, encoded)
 
     def likelihoods(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:
         """Score the second text of each pair as the output for the first, end token included."""
@@ -147,6 +161,4 @@ class TextToTextModel:
             ]
 
         encoded = [(self._encode(given), self._encode(target)) for given, target in pairs]
-        return map_in_batches(
-            run, encoded, length=lambda pair: sum(len(one.ids) for one in pair), budget=self._budget
-        )
+        return self._map(run, encoded, lambda pair: sum(len(one.ids) for one in pair))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sayso.text.sentences import Span, sentence_spans
 
 
-class Piece(NamedTuple):
+class WindowPiece(NamedTuple):
     passage: int
     span: Span
     tokens: int
@@ -27,7 +27,7 @@ def _offsets(tokenizer: Any, text: str) -> Sequence[tuple[int, int]]:
     return list(encoded["offset_mapping"])
 
 
-def sentence_pieces(tokenizer: Any, passages: Sequence[str], most_tokens: int) -> list[Piece]:
+def sentence_pieces(tokenizer: Any, passages: Sequence[str], most_tokens: int) -> list[WindowPiece]:
     """List the sentences, with any that is too long in equal parts."""
     pieces = []
     for number, text in enumerate(passages):
@@ -40,13 +40,15 @@ def sentence_pieces(tokenizer: Any, passages: Sequence[str], most_tokens: int) -
             for first in range(0, len(offsets), size):
                 own = offsets[first : first + size]
                 span = Span(start + own[0][0], start + own[-1][1])
-                pieces.append(Piece(number, span, len(own)))
+                pieces.append(WindowPiece(number, span, len(own)))
     return pieces
 
 
-def packed(pieces: Iterable[Piece], most_tokens: int, *, heading: int = 0) -> list[list[Piece]]:
+def packed(
+    pieces: Iterable[WindowPiece], most_tokens: int, *, heading: int = 0
+) -> list[list[WindowPiece]]:
     """Group neighbours into windows. Each passage in a window costs `heading` more tokens."""
-    windows: list[list[Piece]] = []
+    windows: list[list[WindowPiece]] = []
     used = 0
     for piece in pieces:
         goes_on = bool(windows) and windows[-1][-1].passage == piece.passage
@@ -60,7 +62,7 @@ def packed(pieces: Iterable[Piece], most_tokens: int, *, heading: int = 0) -> li
     return windows
 
 
-def texts_of(window: Sequence[Piece], passages: Sequence[str]) -> list[str]:
+def texts_of(window: Sequence[WindowPiece], passages: Sequence[str]) -> list[str]:
     """Give what a window holds of each passage, as it was written."""
     first = {piece.passage: piece.span.start for piece in reversed(window)}
     last = {piece.passage: piece.span.end for piece in window}

@@ -73,7 +73,11 @@ class WordEncoder:
     def encode(self, texts: Sequence[str]) -> list[Vectors]:
         tokens = list(map(self._tokens, texts))
         return map_in_batches(
-            self._run, tokens, length=lambda one: len(one.ids), budget=self._budget, snug=True
+            self._run,
+            tokens,
+            length=lambda one: len(one.ids),
+            budget=self._budget,
+            less_padding=True,
         )
 
     def _tokens(self, text: str) -> _Tokens:

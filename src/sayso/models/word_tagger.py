@@ -3,11 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import torch
-
-from sayso.models.batching import map_in_batches
-from sayso.models.checkpoint import load
 from sayso.models.hardware import Hardware
+from sayso.models.inference import InferenceModel
 from sayso.models.locate import ModelFiles
 from sayso.models.windows import count_tokens, packed, sentence_pieces, texts_of
 from sayso.text.sentences import Span
@@ -31,24 +28,19 @@ class _Input(NamedTuple):
     cut: bool
 
 
-class WordTagger:
+class WordTagger(InferenceModel):
     def __init__(
         self, files: ModelFiles, hardware: Hardware, prompt: Prompting, *, supported: int
     ) -> None:
-        device = hardware.torch_device()
-        self._checkpoint = load(files, "AutoModelForTokenClassification", device)
-        self._tokenizer = self._checkpoint.tokenizer
-        self._budget = hardware.token_budget(device)
+        super().__init__(files, "AutoModelForTokenClassification", hardware)
         self._prompt, self._supported = prompt, supported
-        self._limit = min(self._checkpoint.max_tokens, _TRAINED_TOKENS)
+        self._limit = min(self.max_tokens, _TRAINED_TOKENS)
 
     def tag(self, rows: Sequence[tuple[Sequence[str], str, str]]) -> list[Tagged]:
         """Take passages, a question and a response. A token gets its best window's verdict."""
         inputs = [self._inputs(*row) for row in rows]
         flat = [one for own in inputs for one in own]
-        found = map_in_batches(
-            self._run, flat, length=lambda one: len(one.ids), budget=self._budget
-        )
+        found = self._map(self._run, flat)
         verdicts, tagged = dict(zip(flat, found, strict=True)), []
         for own in inputs:
             support: dict[Span, float] = {}
@@ -96,10 +88,7 @@ class WordTagger:
     def _run(self, batch: list[_Input]) -> list[dict[Span, float]]:
         # With no segment ids, which these models were not trained with.
         inputs = self._checkpoint.inputs([one.ids for one in batch])
-        with torch.inference_mode():
-            rows = (
-                self._checkpoint.model(**inputs).logits.softmax(-1)[..., self._supported].tolist()
-            )
+        rows = self._model(**inputs).logits.softmax(-1)[..., self._supported].tolist()
         found: list[dict[Span, float]] = [{} for _ in batch]
         for one, row, support in zip(batch, rows, found, strict=True):
             for at, span in one.tokens:  # The bytes of one character share a span.

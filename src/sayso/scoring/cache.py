@@ -9,14 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sayso.io.atomic import is_disk_full
+from sayso.io.caches import SCORES, note_failure
 from sayso.metrics.base import Score
 from sayso.notices import notice
 from sayso.records import Record
 from sayso.scoring.spool import as_lists
 
 FORMAT_VERSION = 1
-FILE_NAME = "scores.sqlite"
 LOCK_SECONDS = 30.0
 _LOOKUP_SIZE = 500
 # A commit rewrites a page of the index for nearly every score, unless it has very many of them.
@@ -56,17 +55,6 @@ def _decode(text: str) -> Score:
     return score
 
 
-def remedy_for(error: Exception) -> str:
-    name = getattr(error, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return "Another program holds it. Let that finish, or set SAYSO_CACHE_DIR."
-    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or is_disk_full(error):
-        return "Free some space, or set SAYSO_CACHE_DIR to a folder on another disk."
-    if isinstance(error, OSError) or name.startswith("SQLITE_CANTOPEN"):
-        return "Set SAYSO_CACHE_DIR to a writable folder."
-    return "Empty it with `sayso cache clear`, or set SAYSO_CACHE_DIR."
-
-
 def count_scores(path: Path) -> dict[str, int]:
     """Count by signature, changing nothing. Raises `sqlite3.Error`."""
     with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as connection:
@@ -102,7 +90,7 @@ class ScoreCache:
         self._read_only = False
         self._held_back: defaultdict[str, dict[bytes, str]] = defaultdict(dict)
         self._committed_at = time.monotonic()
-        self._path = folder / FILE_NAME if folder else None
+        self._path = folder / SCORES if folder else None
         if self._path:
             with self._or_go_without():
                 self._open(self._path)
@@ -127,7 +115,7 @@ class ScoreCache:
                 notice(f"The score cache {self._path} is read-only, so new scores are not kept.")
                 return
             self._disconnect()
-            notice(f"Going on without the score cache {self._path} ({error}). {remedy_for(error)}")
+            note_failure("score", self._path, error)
 
     def get(self, signature: str, keys: Sequence[bytes]) -> dict[bytes, Score]:
         found: dict[bytes, Score] = {}

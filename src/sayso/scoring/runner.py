@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from sayso.io.entries import Entry
 from sayso.metrics.base import Score
 from sayso.metrics.neural import NeuralMetric
 from sayso.models.hardware import Hardware
+from sayso.progress import Progress
 from sayso.records import Record, characters_in
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.checks import checked_score, dialogue_score, settled_score
@@ -27,10 +27,6 @@ _CHUNK_CHARACTERS = 16_000_000
 
 _Groups = Sequence[Sequence[Record]]
 """For each row, the records whose scores make its own."""
-
-
-class Progress(Protocol):
-    def __call__(self, label: str, done: float, total: int) -> None: ...
 
 
 def run_metrics(

@@ -17,13 +17,14 @@ from sayso.metrics.remote import first_stage_of
 from sayso.models.hardware import Hardware
 from sayso.notices import notice
 from sayso.options import Options
+from sayso.progress import Progress
 from sayso.records import ALL_FIELDS
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.compute import attribute_errors_to
 from sayso.scoring.measure import Measure, column_measure, computed_measure
 from sayso.scoring.requests import Request, choices_of, columns_of
 from sayso.scoring.rows import InputRows, sample_of
-from sayso.scoring.runner import Progress, run_metrics
+from sayso.scoring.runner import run_metrics
 from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, check_choices
 from sayso.scoring.workers.pool import Pool

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from torch import Tensor
 
 from sayso.errors import InputError
-from sayso.models.cross_encoder import CrossEncoder, Reading
+from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
 from sayso.records import Record
 from sayso.training.adapters import adapter_tensors
 from sayso.training.dialogues import Dialogue, Exchange, exchanges
-from sayso.training.job import Finding, Job
+from sayso.training.job import HeldOutResult, Job
 from sayso.training.matching import in_passes
 from sayso.training.negatives import RandomReplies
 from sayso.training.trainer import Schedule, Step
@@ -34,12 +34,12 @@ AFTER_MATCHING = Schedule(
     clip=1.0,
 )
 
-Read = Callable[[Record], Reading]
+Read = Callable[[Record], EncodedTurns]
 
 
 class Contrast(NamedTuple):
-    right: Reading
-    wrong: Reading
+    right: EncodedTurns
+    wrong: EncodedTurns
     output: int = 0
     """Which of the head's outputs should tell them apart."""
 
@@ -96,7 +96,7 @@ def against_random(read: Read, records: Sequence[Record], random: Random) -> lis
 
 
 def _sides(
-    logits: Callable[[list[Reading]], Tensor], contrasts: Sequence[Contrast]
+    logits: Callable[[list[EncodedTurns]], Tensor], contrasts: Sequence[Contrast]
 ) -> tuple[Tensor, Tensor]:
     found = logits([reading for one in contrasts for reading in (one.right, one.wrong)])
     chosen = found[range(len(found)), [one.output for one in contrasts for _ in range(2)]]
@@ -119,7 +119,7 @@ def teach(
     job.fit(stage, model, contrasts, batch_loss, schedule)
 
 
-def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> Finding:
+def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> HeldOutResult:
     if not contrasts:
         raise InputError(f"No held-out example is left to check {task!r}. Give more dialogues.")
     return preference(task, *_sides(model.logits, contrasts))
@@ -127,7 +127,7 @@ def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> Fi
 
 def next_utterance(
     job: Job, stage: str, model: CrossEncoder, read: Read, count: int, more: Sequence[Contrast] = ()
-) -> Finding:
+) -> HeldOutResult:
     """Train on real replies against random ones, and on any `more`. Report on the first kind."""
     random = job.random(stage)
     records = some_replies(job.dialogues, job.limit(count), random)

@@ -13,9 +13,9 @@ from sayso.datasets.catalogue import DATASETS
 from sayso.errors import InputError, SaysoError
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
-from sayso.io.numbers import parse_column, parse_number
+from sayso.io.numbers import is_missing, is_word, parse_column
 from sayso.io.source import Source
-from sayso.io.table import Table, cell_at, normal_name
+from sayso.io.table import Row, Table, cell_at, normal_name
 from sayso.notices import counted, inform, notice
 from sayso.options import ReadOptions
 from sayso.records import alternating
@@ -27,6 +27,12 @@ from sayso.training.public_corpora import recognise
 
 RATING = "human"
 """The key, in `Dialogue.ratings`, of the column that `--human` names."""
+ASPECTS = {
+    "relevance": ("relevance", "relevant", "maintains_context", "coherence"),
+    "engagement": ("engagement", "engaging"),
+}
+"""The names of the columns that rate each of `quality`'s parts."""
+_OTHER_RATINGS = {"label", *ASPECTS["relevance"], *ASPECTS["engagement"]}
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz")
 _START_CHARACTERS = 8192
 
@@ -135,13 +141,23 @@ def _from_file(name: str, options: ReadOptions, human: str | None) -> _Part:
         ) from None
 
 
-def _numbers(cells: Iterable[tuple[str, object]]) -> dict[str, float]:
-    numbers = {}
-    for column, cell in cells:
-        if isinstance(cell, int | float) or (isinstance(cell, str) and len(cell) < 30):
-            with suppress(ValueError):
-                numbers[normal_name(column)] = parse_number(cell)
-    return {column: number for column, number in numbers.items() if not math.isnan(number)}
+def _ratings(table: Table, rows: Sequence[Row], rated: str | None) -> list[dict[str, float]]:
+    """Read the column `rated`, and any of the other ratings that recipes know by name."""
+    columns = {normal_name(one): one for one in table.columns if normal_name(one) in _OTHER_RATINGS}
+    found: list[dict[str, float]] = [{} for _ in rows]
+    for name, column in (({RATING: rated} if rated else {}) | columns).items():
+        cells = [cell_at(row.cells, column) for row in rows]
+        try:
+            numbers = list(parse_column(table, column, cells, lambda at: rows[at].place))
+        except InputError as error:
+            if name == RATING:
+                raise
+            if not all(is_word(cell) or is_missing(cell) for cell in cells):
+                notice(f"{error} Until then, the column is not used.")
+            continue
+        for ratings, number in zip(found, numbers, strict=True):
+            ratings |= {} if math.isnan(number) else {name: number}
+    return found
 
 
 def _from_table(
@@ -159,13 +175,8 @@ def _from_table(
     mapping.require(("response", "context"), "training")
     mapping.check_unambiguous(("context", "response"))
     entries = list(RecordReader(table, mapping, {"context", "response"}))
-    cells = [cell_at(entry.row.cells, rated) if rated else None for entry in entries]
-    given = parse_column(table, rated or "", cells, lambda at: entries[at].row.place)
-    dialogues = []
-    for entry, rating in zip(entries, given, strict=True):
-        record, ratings = entry.record, _numbers(entry.row.cells.items())
-        ratings.pop(RATING, None)
-        ratings |= _numbers([(RATING, rating)])
+    given, dialogues = _ratings(table, [entry.row for entry in entries], rated), []
+    for record, ratings in zip((entry.record for entry in entries), given, strict=True):
         turns = (*alternating(record.context), record.response) if record.response else ()
         facts, others = tuple(record.source), tuple(record.references)
         dialogues.append(_tidied(Dialogue(turns, "", facts, others, ratings=ratings)))

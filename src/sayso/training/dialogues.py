@@ -17,7 +17,7 @@ class Dialogue:
     wrong_replies: tuple[str, ...] = ()
     """Replies that are on topic but wrong, in place of the last turn."""
     ratings: Mapping[str, float] = field(default_factory=dict)
-    """The numeric columns of the row that the last turn came from, such as `label`."""
+    """From the row that the last turn came from, by the name of their column, such as `label`."""
     turn_ratings: tuple[float | None, ...] = ()
     """One for each turn, where the corpus rates them all."""
     conversation: str = ""

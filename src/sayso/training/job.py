@@ -15,7 +15,7 @@ from sayso.training.trainer import Example, Hooks, Schedule, Step
 _LOSSES = ("perplexity", "squared error")
 
 
-class Finding(NamedTuple):
+class HeldOutResult(NamedTuple):
     """A result on the held-out dialogues, which nothing was trained or stopped on."""
 
     task: str
@@ -36,7 +36,7 @@ class Finding(NamedTuple):
 class Trained:
     files: Mapping[str, Mapping[str, torch.Tensor]]
     """Tensors by file name, without its extension. They are stored in half precision."""
-    findings: Sequence[Finding]
+    findings: Sequence[HeldOutResult]
     constants: Mapping[str, Any] = field(default_factory=dict)
     """Plain values that scoring needs, such as sizes and the ends of a scale."""
 

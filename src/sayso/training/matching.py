@@ -20,8 +20,8 @@ from sayso.errors import InputError
 from sayso.io.caches import MATCHING, note_failure
 from sayso.io.folders import cache_folder
 from sayso.models.batching import map_in_batches
-from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
-from sayso.models.heads.pairs import Matcher, Role, summed
+from sayso.models.cross_encoder import CrossEncoder, EncodedTurns, NewHead
+from sayso.models.heads.pairs import Role, TurnMatcher, summed
 from sayso.models.locate import ModelFiles
 from sayso.models.weights import fingerprint
 from sayso.training.adapters import add_adapter
@@ -41,7 +41,7 @@ _PASSES_IN_A_BUDGET = 2
 
 class _Passage(NamedTuple):
     corpus: int
-    turns: tuple[Reading, ...]
+    turns: tuple[EncodedTurns, ...]
 
 
 def new_classifier(
@@ -53,7 +53,9 @@ def new_classifier(
 
 
 def in_passes(
-    model: CrossEncoder, readings: Sequence[Reading], run: Callable[[list[Reading]], Tensor]
+    model: CrossEncoder,
+    readings: Sequence[EncodedTurns],
+    run: Callable[[list[EncodedTurns]], Tensor],
 ) -> Tensor:
     """Return a row for each reading, with its gradient, running those of like length together."""
     budget = max(1, model.budget // _PASSES_IN_A_BUDGET)
@@ -83,7 +85,7 @@ def _passages(model: CrossEncoder, job: Job) -> list[_Passage]:
     return passages
 
 
-def _loss(model: CrossEncoder, matcher: Matcher, passages: Sequence[_Passage]) -> Tensor:
+def _loss(model: CrossEncoder, matcher: TurnMatcher, passages: Sequence[_Passage]) -> Tensor:
     turns = [turn for one in passages for turn in one.turns]
     sums = in_passes(model, turns, lambda some: summed(*model.states(some), Role.REPLY))
     owners = torch.tensor([n for n, one in enumerate(passages) for _ in one.turns]).to(sums.device)
@@ -120,7 +122,7 @@ def matched_classifier(files: ModelFiles, job: Job, new_head: NewHead) -> CrossE
     model = new_classifier(files, job, new_head)
     # Drawn again, so that the stage starts alike whatever else the head holds.
     torch.manual_seed(job.seed)
-    matcher = Matcher(model.encoder.config.hidden_size).to(job.device)
+    matcher = TurnMatcher(model.encoder.config.hidden_size).to(job.device)
     for name, layer in model.encoder.named_modules():
         if name.endswith("lora_A.default"):
             layer.reset_parameters()

@@ -13,15 +13,11 @@ from sayso.metrics.dialogue.quality_signals import Signals
 from sayso.stats.arrays import Codes, Flags, Floats
 from sayso.stats.linear import Linear, fit_labels, fit_ranks
 from sayso.training import corruption
-from sayso.training.corpus import RATING
+from sayso.training.corpus import ASPECTS, RATING
 from sayso.training.dialogues import Dialogue
 
 FEWEST_RATINGS = 20
-_COLUMNS = {
-    "overall": (RATING,),
-    "relevance": ("relevance", "relevant", "maintains_context", "coherence"),
-    "engagement": ("engagement", "engaging"),
-}
+_COLUMNS = {"overall": (RATING,), **ASPECTS}
 _NAMED_PENALTY, _CONTENT_PENALTY, _IGNORED, _FLUENCY_PENALTY = 30.0, 4000.0, 1e15, 100.0
 _FEWEST_WORDS_TO_DAMAGE = 5
 

@@ -12,7 +12,7 @@ from sayso.stats.correlation import chance_level, correlate
 from sayso.training.conversations import conversation_of
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job
+from sayso.training.job import HeldOutResult, Job
 
 
 class RatedReply(NamedTuple):
@@ -60,7 +60,7 @@ def rated_replies(name: str, job: Job, limit: int) -> list[list[RatedReply]]:
 
 def agreement(
     task: str, statistic: str, scores: Sequence[float], rated: Sequence[float]
-) -> Finding:
+) -> HeldOutResult:
     value = correlate(statistic, np.array(scores, float), np.array(rated, float))
     chance = chance_level(statistic)
-    return Finding(task, statistic, chance if np.isnan(value) else value, chance, len(rated))
+    return HeldOutResult(task, statistic, chance if np.isnan(value) else value, chance, len(rated))

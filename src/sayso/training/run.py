@@ -18,7 +18,7 @@ from sayso.notices import counted, inform, notice
 from sayso.training import recipes
 from sayso.training.corpus import Corpus
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
 
@@ -52,7 +52,7 @@ def _without_rated(corpus: Corpus, rated: RatedSets) -> list[Dialogue]:
     return kept
 
 
-def _note_doubts(findings: Sequence[Finding]) -> None:
+def _note_doubts(findings: Sequence[HeldOutResult]) -> None:
     if weak := [one.task for one in findings if not one.beats_chance and one.low is None]:
         notice(f"The new weights do no better than chance at {quoted(weak)}.")
     if few := [one.n for one in findings if one.n < _FEWEST_TELLING_CASES]:

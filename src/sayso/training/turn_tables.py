@@ -14,7 +14,7 @@ from torch import Tensor
 
 from sayso.metrics.dialogue.frozen import MAX_TURNS, FrozenMetric
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job
+from sayso.training.job import HeldOutResult, Job
 from sayso.training.negatives import RandomReplies, SimilarInMeaning
 from sayso.training.vector_cache import corpus_vectors
 
@@ -126,10 +126,10 @@ def contrast_loss(right: Tensor, wrong: Tensor) -> Tensor:
     return (softplus(-right).mean() + softplus(wrong).mean()) / 2
 
 
-def preference(task: str, right: Tensor, wrong: Tensor) -> Finding:
+def preference(task: str, right: Tensor, wrong: Tensor) -> HeldOutResult:
     """How often the right one of a pair scores higher. A tie counts half."""
     share = float(((right - wrong).sign().mean().detach() + 1) / 2)
-    return Finding(task, "pairwise_accuracy", share, 0.5, len(right))
+    return HeldOutResult(task, "pairwise_accuracy", share, 0.5, len(right))
 
 
 def lowest_cosine(replies: Tensor, others: Tensor) -> dict[str, float]:

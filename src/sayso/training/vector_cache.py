@@ -11,7 +11,7 @@ import torch
 from sayso.io.caches import VECTORS, note_failure
 from sayso.io.folders import cache_folder
 from sayso.models.sentence_vectors import Vectors
-from sayso.progress import showing_progress
+from sayso.progress import batch_slices
 
 _TEXTS_AT_ONCE = 1000
 
@@ -54,12 +54,8 @@ def _fill(
         else:
             missing.append(text)
     missing.sort(key=len)
-    with showing_progress() as progress:
-        for start in range(0, len(missing), _TEXTS_AT_ONCE):
-            progress("Encoding", start, len(missing), "texts")
-            some = missing[start : start + _TEXTS_AT_ONCE]
-            found.update(zip(some, encoder.encode(some), strict=True))
-            with database:
-                rows = ((encoder.identity, text, found[text].tobytes()) for text in some)
-                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-            progress("Encoding", start + len(some), len(missing), "texts")
+    for part in batch_slices("Encoding", len(missing), _TEXTS_AT_ONCE, "texts"):
+        found.update(zip(missing[part], encoder.encode(missing[part]), strict=True))
+        with database:
+            rows = ((encoder.identity, text, found[text].tobytes()) for text in missing[part])
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)

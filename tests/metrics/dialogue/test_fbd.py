@@ -5,7 +5,7 @@ import transformers
 import sayso
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
-from sayso.models.pair_vectors import PairEncoder
+from sayso.models.text_pairs import PairEncoder
 from sayso.stats.frechet import frechet_distance
 
 ITEMS = [

@@ -18,7 +18,7 @@ COMPARISONS = (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReferenceChoice:
     name: str
     """As in the study's file names."""
     references: Sequence[Summary]
@@ -59,31 +59,35 @@ def _subset(references: Sequence[Summary], *, per_author: bool, seed: int) -> li
 
 def _comparison(
     kind: str, references: Sequence[Summary], lengths: Sequence[int], seed: int
-) -> Comparison:
+) -> ReferenceChoice:
     held = sorted({one.length for one in references})
     if kind == "same-length":
-        return Comparison("sameLen", references, lambda length: [length])
+        return ReferenceChoice("sameLen", references, lambda length: [length])
     if kind == "all-lengths":
-        return Comparison("diffLens", references, lambda _: held)
+        return ReferenceChoice("diffLens", references, lambda _: held)
     if kind in _FIXED:
         if len(lengths) < 2 and kind.startswith("second"):
             raise InputError(f"{kind} needs summaries of two lengths or more.")
         fixed = lengths[_FIXED[kind]]
-        return Comparison(f"to{fixed:03}", references, lambda _: [fixed])
+        return ReferenceChoice(f"to{fixed:03}", references, lambda _: [fixed])
     if kind == "one-smaller":
-        return Comparison(
+        return ReferenceChoice(
             "toOneShorter", references, lambda of: [n for n in lengths if n < of][-1:]
         )
     if kind == "one-larger":
-        return Comparison("toOneLonger", references, lambda of: [n for n in lengths if n > of][:1])
+        return ReferenceChoice(
+            "toOneLonger", references, lambda of: [n for n in lengths if n > of][:1]
+        )
     subset = _subset(references, per_author=kind == "one-per-author", seed=seed)
     size = f"_{max(map(len, by_topic(subset).values()), default=0)}"
-    return Comparison(f"diffLensSingle{size * (kind == 'one-per-author')}", subset, lambda _: held)
+    return ReferenceChoice(
+        f"diffLensSingle{size * (kind == 'one-per-author')}", subset, lambda _: held
+    )
 
 
 def comparisons(
     kinds: Sequence[str], references: Sequence[Summary], lengths: Sequence[int], seed: int
-) -> list[Comparison]:
+) -> list[ReferenceChoice]:
     """Build the named comparisons or, if none is named, all that the folders allow."""
     found = {}
     for kind in kinds or COMPARISONS:

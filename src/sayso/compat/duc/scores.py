@@ -7,7 +7,7 @@ from itertools import chain, product
 from pathlib import Path
 from statistics import fmean
 
-from sayso.compat.duc.choices import Comparison, by_topic
+from sayso.compat.duc.choices import ReferenceChoice, by_topic
 from sayso.compat.duc.files import Summary
 from sayso.compat.duc.tables import MEASURES, METRICS, RougeScores
 from sayso.compat.rouge.scoring import Averaging, SummaryReader, averaged
@@ -105,7 +105,7 @@ def _by_author_and_length(summaries: Sequence[Summary]) -> dict[tuple[str, int],
 
 
 def system_scores(
-    summaries: Sequence[Summary], comparison: Comparison, runs: Runs, *, cut_references: bool
+    summaries: Sequence[Summary], comparison: ReferenceChoice, runs: Runs, *, cut_references: bool
 ) -> RougeScores:
     topics, groups = by_topic(comparison.references), _by_author_and_length(summaries)
     scores: RougeScores = {}

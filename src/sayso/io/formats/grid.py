@@ -14,7 +14,7 @@ from sayso.io.formats.header import (
     name_in,
     rival_header,
 )
-from sayso.io.formats.stray_rows import Finding, StrayRows, total_label
+from sayso.io.formats.stray_rows import StrayRow, StrayRows, total_label
 from sayso.io.table import Row, Table
 from sayso.notices import counted, notice
 
@@ -87,7 +87,7 @@ class _Body:
     def _place(self, line: Line) -> str:
         return f"{self._name}, {self._unit} {line.number}"
 
-    def _skips(self, finding: Finding | None) -> bool:
+    def _skips(self, finding: StrayRow | None) -> bool:
         """Skip only what cannot be a record, and stop where it is in doubt."""
         if finding is None:
             return False
@@ -165,7 +165,7 @@ class _Body:
     def _note_non_texts(self, line: Line) -> None:
         """Point out a cell in a column of texts that may not be the text that was meant."""
         for at in sorted(self._unnoted):
-            cell = line.at(at)
+            cell = line.cell(at)
             if at in line.formats:
                 cause = (
                     f"the cell has the format {line.formats[at]!r}, but is read as it is stored, "

@@ -26,7 +26,7 @@ class Line(NamedTuple):
     def is_empty(self) -> bool:
         return all(map(is_blank, self.cells))
 
-    def at(self, position: int) -> Any:
+    def cell(self, position: int) -> Any:
         return self.cells[position] if position < len(self.cells) else None
 
 

@@ -43,7 +43,9 @@ def object_table(name: str, value: Mapping[str, Any], *, likely_row: bool = Fals
 def _is_one_log(whole: Table) -> bool:
     """Whether the object's lists are one conversation's messages, which are no rows."""
     sample = Sample(whole)
-    return bool(layout_of(sample).log) or is_conversation(sample.at(sample.column("conversations")))
+    return bool(layout_of(sample).log) or is_conversation(
+        sample.first_value(sample.column("conversations"))
+    )
 
 
 def _response_keys(row: Mapping[str, Any]) -> list[str]:

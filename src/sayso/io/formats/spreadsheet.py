@@ -51,7 +51,7 @@ def _note_bare_percentages(name: str, lines: list[Line]) -> None:
     columns = {at for line in lines for at, form in line.formats.items() if "%" in form}
     for line in lines if columns else ():
         for at in columns:
-            cell = line.at(at)
+            cell = line.cell(at)
             if isinstance(cell, int | float) and cell > 1 and at not in line.formats:
                 notice(
                     f"{name}, row {line.number}: {cell} has no percent sign, but other cells in "

@@ -28,7 +28,7 @@ _FEWEST_TO_ADD_UP = 5
 Verdict = Literal["no record", "in doubt", "likely a record"]
 
 
-class Finding(NamedTuple):
+class StrayRow(NamedTuple):
     line: Line
     verdict: Verdict
     looks_like: str
@@ -69,7 +69,7 @@ class _Totals:
 
     def add(self, line: Line, positions: Iterable[int]) -> None:
         for at in positions:
-            if not math.isnan(number := _number(line.at(at))):
+            if not math.isnan(number := _number(line.cell(at))):
                 self._sums[at] = self._sums.get(at, 0.0) + number
                 self._counts[at] += 1
 
@@ -99,13 +99,13 @@ class StrayRows:
         }
 
     def _has_response(self, line: Line) -> bool:
-        return not all(is_blank(line.at(at)) for at in self._responses)
+        return not all(is_blank(line.cell(at)) for at in self._responses)
 
-    def below_header(self, line: Line, others: Sequence[Line]) -> Finding | None:
+    def below_header(self, line: Line, others: Sequence[Line]) -> StrayRow | None:
         """Look for units, a Markdown table's dashes, or the second half of the header."""
         cells = {at: str(cell).strip() for at, cell in enumerate(line.cells) if not is_blank(cell)}
         if len(cells) > 1 and all(map(_MARKDOWN_RULE.fullmatch, cells.values())):
-            return Finding(line, "no record", "a row of dashes")
+            return StrayRow(line, "no record", "a row of dashes")
         over_numbers = [
             cell
             for at, cell in cells.items()
@@ -118,49 +118,49 @@ class StrayRows:
         # In a narrow file, "(laughs)" is more likely a reply than a unit.
         if not are_units or (len(set(self._names) - {""}) <= 2 and not over_numbers):
             if over_numbers and len(others) > 2 and not _figures(line):
-                return Finding(line, "likely a record", "a second line of the header")
+                return StrayRow(line, "likely a record", "a second line of the header")
             return None
         bracketed = [at for at, cell in cells.items() if _is_bracketed(cell)]
-        if any(_is_bracketed(other.at(at)) for at in bracketed for other in others):
+        if any(_is_bracketed(other.cell(at)) for at in bracketed for other in others):
             return None  # Such as the answers to multiple-choice questions.
         texts = [
             cell
             for at, cell in cells.items()
             if at in self.texts and self._names[at] != "id" and not _TYPE_NAME.fullmatch(cell)
         ]
-        return Finding(line, "in doubt" if texts else "no record", "a row of units")
+        return StrayRow(line, "in doubt" if texts else "no record", "a row of units")
 
     @staticmethod
     def _holds_numbers(at: int, lines: Sequence[Line]) -> bool:
-        cells = [line.at(at) for line in lines if not is_missing(line.at(at))]
+        cells = [line.cell(at) for line in lines if not is_missing(line.cell(at))]
         return bool(cells) and not any(math.isnan(_number(cell)) for cell in cells)
 
-    def repeated_header(self, line: Line) -> Finding | None:
+    def repeated_header(self, line: Line) -> StrayRow | None:
         """Files that were joined keep their headers, which need not agree."""
         if self._spellings.isdisjoint(line.cells):
             return None
         names = [name_in(cell) for cell in line.cells]
         own, found = set(self._names) - {""}, set(names) - {""}
         if len(self._names) == 1:
-            return Finding(line, "likely a record", "a repeat of the header")
+            return StrayRow(line, "likely a record", "a repeat of the header")
         if names == self._names:
-            return Finding(line, "no record", "a repeat of the header")
+            return StrayRow(line, "no record", "a repeat of the header")
         all_known = all(name in own or name in self._hints.expected for name in found)
         only_names = all_known and len(found) == len(line.filled) >= max(2, len(own) - 1)
         if only_names or len(own & found) >= max(2, min(3, len(own))):
-            return Finding(line, "in doubt", "another file's header, with other columns or order")
+            return StrayRow(line, "in doubt", "another file's header, with other columns or order")
         return None
 
-    def subtotal(self, line: Line, label: str) -> Finding | None:
+    def subtotal(self, line: Line, label: str) -> StrayRow | None:
         """Judge a labelled line that is no footer, or whose figures do not add up."""
         if self._has_response(line) or not ("total" in label or self._responses):
             return None
         is_telling = "total" in label and self._responses
-        return Finding(line, "in doubt" if is_telling else "likely a record", "a totals row")
+        return StrayRow(line, "in doubt" if is_telling else "likely a record", "a totals row")
 
     def footer(
         self, last: Sequence[Line], lines: Callable[[], Iterator[Line]], labels: Counter[str]
-    ) -> list[Finding]:
+    ) -> list[StrayRow]:
         """Judge the `last` of the `lines`, among which each of the `labels` occurs so often."""
         starts = range(max(1, len(last) - _LONGEST_FOOTER), len(last))
         start = next((at for at in starts if self._stand_apart(last[at:], last[:at])), None)
@@ -171,7 +171,7 @@ class StrayRows:
         totals = _Totals()
         for line in takewhile(lambda line: positions and line.number < footer[0].number, lines()):
             totals.add(line, positions)
-        findings: list[Finding] = []
+        findings: list[StrayRow] = []
         for line in footer:
             label = total_label(line)
             # Without responses to go by, a label that recurs may be a system's name.
@@ -193,10 +193,10 @@ class StrayRows:
 
     def _gaps(self, line: Line, above: Sequence[Line]) -> int:
         """Count the columns that this line alone leaves blank."""
-        blank = (at for at in range(len(self._names)) if is_blank(line.at(at)))
-        return sum(not any(is_blank(other.at(at)) for other in above) for at in blank)
+        blank = (at for at in range(len(self._names)) if is_blank(line.cell(at)))
+        return sum(not any(is_blank(other.cell(at)) for other in above) for at in blank)
 
-    def _labelled(self, line: Line, totals: _Totals, *, follows_totals: bool) -> Finding | None:
+    def _labelled(self, line: Line, totals: _Totals, *, follows_totals: bool) -> StrayRow | None:
         adding_up = [
             totals.is_sum(at, figure) or totals.is_mean(at, figure)
             for at, figure in _figures(line).items()
@@ -207,13 +207,13 @@ class StrayRows:
         if not (any(adding_up) or has_formula or is_bare or follows_totals):
             return None
         if not self._has_response(line):
-            return Finding(line, "no record", "a totals row")
-        if all(is_blank(line.at(at)) or at in _figures(line) for at in self._responses):
+            return StrayRow(line, "no record", "a totals row")
+        if all(is_blank(line.cell(at)) or at in _figures(line) for at in self._responses):
             # The label names a kind of question, or the responses are numbers and were added up.
-            return Finding(line, "in doubt", "a totals row") if all(adding_up) else None
-        return Finding(line, "in doubt", "a totals row")
+            return StrayRow(line, "in doubt", "a totals row") if all(adding_up) else None
+        return StrayRow(line, "in doubt", "a totals row")
 
-    def _unlabelled(self, line: Line, above: Sequence[Line], totals: _Totals) -> Finding | None:
+    def _unlabelled(self, line: Line, above: Sequence[Line], totals: _Totals) -> StrayRow | None:
         figures, gaps = _figures(line), self._gaps(line, above)
         words = len(line.filled) - len(figures)
         sums = sum(totals.is_sum(at, figures[at]) for at in _towering(line, above))
@@ -223,14 +223,14 @@ class StrayRows:
             if sums:
                 is_telling = is_long and sums + gaps >= 2
                 verdict: Verdict = "in doubt" if is_telling else "likely a record"
-                return Finding(line, verdict, "a totals row")
+                return StrayRow(line, verdict, "a totals row")
             if gaps and 0 < adding_up == len(figures) and not self._has_response(line):
-                return Finding(line, "likely a record", "a row of totals or means")
+                return StrayRow(line, "likely a record", "a row of totals or means")
         ends_on = above[-1].number + sum(str(cell).count("\n") for cell in above[-1].cells)
         is_apart = gaps >= 2 or (gaps and line.number > ends_on + 1)
         is_sparse = len(line.filled) == 1 or (words <= 1 and not self._has_response(line))
         if is_apart and is_sparse and len(above) > 1:
-            return Finding(line, "likely a record", "a note below the table")
+            return StrayRow(line, "likely a record", "a note below the table")
         return None
 
 
@@ -239,5 +239,5 @@ def _towering(line: Line, above: Sequence[Line]) -> list[int]:
     return [
         at
         for at, figure in _figures(line).items()
-        if figure and not any(2 * abs(_number(other.at(at))) >= abs(figure) for other in above)
+        if figure and not any(2 * abs(_number(other.cell(at))) >= abs(figure) for other in above)
     ]

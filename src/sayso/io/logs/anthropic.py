@@ -6,10 +6,10 @@ from sayso.io.cells import as_text, content_of
 from sayso.io.logs.base import (
     Fields,
     LogFormat,
+    LogPassage,
     Part,
-    Passage,
     Reasoning,
-    Result,
+    ToolResult,
     call_in,
     first_of,
     key_of,
@@ -17,7 +17,7 @@ from sayso.io.logs.base import (
     result_text,
     untrimmed,
 )
-from sayso.io.logs.layout import REQUEST, RESPONSE, Layout, Log, Sample
+from sayso.io.logs.layout import REQUEST, RESPONSE, Log, LogLayout, Sample
 
 
 def _document_text(block: Fields) -> str:
@@ -32,7 +32,7 @@ def _is_document(block: Fields) -> bool:
     return block.get("type") in ("document", "search_result")
 
 
-def _result(block: Fields) -> Result:
+def _result(block: Fields) -> ToolResult:
     content = content_of(block)
     inner = objects_in(content)
     if any(map(_is_document, inner)):
@@ -41,7 +41,7 @@ def _result(block: Fields) -> Result:
     elif block["type"] == "web_search_tool_result":
         # The pages themselves are encrypted.
         content = [{key: one.get(key) for key in ("title", "url")} for one in inner]
-    return Result(result_text(content), key_of(block.get("tool_use_id")))
+    return ToolResult(result_text(content), key_of(block.get("tool_use_id")))
 
 
 class Anthropic(LogFormat):
@@ -53,7 +53,7 @@ class Anthropic(LogFormat):
             return [call_in(given)]
         if kind.endswith("tool_result"):
             return [_result(given)]
-        return [Passage(_document_text(given))] if _is_document(given) else None
+        return [LogPassage(_document_text(given))] if _is_document(given) else None
 
     def answer(self, given: Any) -> list[Any] | None:
         blocks = objects_in(given)
@@ -61,10 +61,10 @@ class Anthropic(LogFormat):
             return [{"role": "assistant", "content": blocks}]
         return None
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         messages = sample.path(REQUEST, "messages")
         for place in (*RESPONSE, "result.message."):
-            is_reply = sample.at(place + "type") == "message" and (messages or place)
-            if is_reply and isinstance(sample.at(place + "content"), list):
+            is_reply = sample.first_value(place + "type") == "message" and (messages or place)
+            if is_reply and isinstance(sample.first_value(place + "content"), list):
                 return sample.of_call(Log(messages, place + "content"), "system")
         return None

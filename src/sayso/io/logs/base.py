@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from sayso.io.cells import as_text, content_of, is_blank, tidy
-from sayso.io.logs.layout import Layout, Sample
+from sayso.io.logs.layout import LogLayout, Sample
 from sayso.io.table import Table
 
 Fields = Mapping[str, Any]
 
 
-class Text(NamedTuple):
+class TextBlock(NamedTuple):
     text: str
 
 
@@ -19,7 +19,7 @@ class Reasoning(NamedTuple):
     text: str
 
 
-class Passage(NamedTuple):
+class LogPassage(NamedTuple):
     """A document that was handed to the model."""
 
     text: str
@@ -31,13 +31,13 @@ class Call(NamedTuple):
     id: str | None = None
 
 
-class Result(NamedTuple):
+class ToolResult(NamedTuple):
     text: str
     id: str | None = None
     name: str | None = None
 
 
-Part = Text | Reasoning | Passage | Call | Result
+Part = TextBlock | Reasoning | LogPassage | Call | ToolResult
 
 
 class Message(NamedTuple):
@@ -45,7 +45,7 @@ class Message(NamedTuple):
     parts: list[Part]
 
 
-class Step(NamedTuple):
+class SpanContent(NamedTuple):
     """What one span of a trace tells."""
 
     kind: Literal["model", "retrieval", "reranking", "tool", "agent"]
@@ -71,7 +71,7 @@ class LogFormat:
         """List the messages in what an API returned."""
         return None
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         """Say which of a table's columns hold the log and the fields."""
         return None
 
@@ -79,7 +79,7 @@ class LogFormat:
         """Turn an export that has no row for each response into one that has."""
         return None
 
-    def step(self, attributes: Fields) -> Step | None:
+    def step(self, attributes: Fields) -> SpanContent | None:
         """Read one span of a trace."""
         return None
 

@@ -6,15 +6,15 @@ from sayso.io.cells import as_texts
 from sayso.io.logs.base import (
     Fields,
     LogFormat,
+    LogPassage,
     Part,
-    Passage,
-    Result,
+    ToolResult,
     call_in,
     first_of,
     objects_in,
     result_text,
 )
-from sayso.io.logs.layout import Layout, Log, Sample
+from sayso.io.logs.layout import Log, LogLayout, Sample
 from sayso.io.table import Table
 
 _RETRIEVED, _CALLED = ("retrieval_context", "retrievalContext"), ("tools_called", "toolsCalled")
@@ -50,33 +50,35 @@ class DeepEval(LogFormat):
         passages, calls = first_of(given, *_RETRIEVED), objects_in(first_of(given, *_CALLED))
         if not passages and not calls:
             return None
-        parts: list[Part] = [Passage(text) for text in as_texts(passages)]
+        parts: list[Part] = [LogPassage(text) for text in as_texts(passages)]
         for at, call in enumerate(calls):
             parts.append(call_in(call)._replace(id=str(at)))
             if call.get("output") is not None:
-                parts.append(Result(result_text(call["output"]), str(at)))
+                parts.append(ToolResult(result_text(call["output"]), str(at)))
         content = given.get("content")
         return {
             **given,
             "content": [*parts, *(content if isinstance(content, list) else [content])],
         }
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         """In deepeval, `context` holds the ideal passages, not earlier turns."""
         ideal, retrieved = sample.column("context"), sample.column("retrieval_context")
         turns = sample.column("turns")
-        if sample.column("scenario", "metricsData") and objects_in(sample.at(turns)):
-            passages = {"source": ideal} if sample.at(ideal) else {}
-            return Layout(Log(turns), {"context": None, **passages})
+        if sample.column("scenario", "metricsData") and objects_in(sample.first_value(turns)):
+            passages = {"source": ideal} if sample.first_value(ideal) else {}
+            return LogLayout(Log(turns), {"context": None, **passages})
         if not (ideal and sample.column("input") and sample.column("actual_output")):
             return None
-        source = ideal if sample.at(ideal) and not sample.at(retrieved) else retrieved
-        return Layout(
+        source = (
+            ideal if sample.first_value(ideal) and not sample.first_value(retrieved) else retrieved
+        )
+        return LogLayout(
             fields={"context": sample.column("input"), **({"source": source} if source else {})}
         )
 
     def rows(self, sample: Sample) -> Table | None:
         is_run = {"testCases", "conversationalTestCases"} <= set(sample.table.columns)
-        if is_run or sample.at("testRunData.testCases") is not None:
+        if is_run or sample.first_value("testRunData.testCases") is not None:
             return Table.of(sample.table.name, _cases(sample.table))
         return None

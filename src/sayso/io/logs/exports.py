@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sayso.io.logs.catalogue import FORMATS
-from sayso.io.logs.layout import Layout, Sample
+from sayso.io.logs.layout import LogLayout, Sample
 from sayso.io.logs.spans import holds_spans
 from sayso.io.logs.traces import read_traces
 from sayso.io.table import Table
@@ -20,6 +20,6 @@ def unpacked(table: Table) -> Table:
     return table
 
 
-def layout_of(sample: Sample) -> Layout:
+def layout_of(sample: Sample) -> LogLayout:
     layouts = (log_format.layout(sample) for log_format in FORMATS)
-    return next((layout for layout in layouts if layout is not None), Layout())
+    return next((layout for layout in layouts if layout is not None), LogLayout())

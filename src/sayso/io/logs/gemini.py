@@ -8,7 +8,7 @@ from sayso.io.logs.base import (
     LogFormat,
     Part,
     Reasoning,
-    Result,
+    ToolResult,
     call_in,
     first_of,
     key_of,
@@ -16,7 +16,7 @@ from sayso.io.logs.base import (
     result_text,
     untrimmed,
 )
-from sayso.io.logs.layout import REQUEST, RESPONSE, Layout, Log, Sample
+from sayso.io.logs.layout import REQUEST, RESPONSE, Log, LogLayout, Sample
 
 _WITHOUT_TEXT = (
     *("inlineData", "inline_data", "fileData", "file_data"),
@@ -39,11 +39,11 @@ class Gemini(LogFormat):
             return [call_in(call[0])]
         if result := first_of(given, "functionResponse", "function_response"):
             key, name = (key_of(first_of(result, one)) for one in ("id", "name"))
-            return [Result(result_text(first_of(result, "response")), key, name)]
+            return [ToolResult(result_text(first_of(result, "response")), key, name)]
         if code := first_of(given, "executableCode", "executable_code"):
             return [Call("code_execution", {"code": first_of(code, "code")})]
         if ran := first_of(given, "codeExecutionResult", "code_execution_result"):
-            return [Result(result_text(first_of(ran, "output")), name="code_execution")]
+            return [ToolResult(result_text(first_of(ran, "output")), name="code_execution")]
         return [] if first_of(given, *_WITHOUT_TEXT) and not given.get("text") else None
 
     def answer(self, given: Any) -> list[Any] | None:
@@ -55,10 +55,10 @@ class Gemini(LogFormat):
         # A candidate that was blocked has no content.
         return [{"role": "model", "parts": first_of(candidates[0].get("content"), "parts") or []}]
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         contents, candidates = sample.path(REQUEST, "contents"), sample.path(RESPONSE, "candidates")
-        if not (candidates and sample.at(f"{candidates}.0.content.parts")):
+        if not (candidates and sample.first_value(f"{candidates}.0.content.parts")):
             candidates = None
-            if not (contents and sample.at(f"{contents}.0.parts")):
+            if not (contents and sample.first_value(f"{contents}.0.parts")):
                 return None
         return sample.of_call(Log(contents, candidates), "systemInstruction", "system_instruction")

@@ -23,7 +23,7 @@ class Log(NamedTuple):
         return tuple(filter(None, self))
 
 
-class Layout(NamedTuple):
+class LogLayout(NamedTuple):
     log: Log | None = None
     fields: Mapping[str, str | None] = {}
     """Columns for fields. These come before the usual names, and after --map."""
@@ -49,7 +49,7 @@ class Sample:
         spelled = (name.lower().replace("_", "") for name in names)
         return next((self._by_name[name] for name in spelled if name in self._by_name), None)
 
-    def at(self, path: str | None) -> Any:
+    def first_value(self, path: str | None) -> Any:
         """Read a column or a dotted path. What is absent is None."""
         column = path if path in self.table.columns else (path or "").partition(".")[0]
         if path is None or column is None or column not in self.table.columns:
@@ -65,13 +65,13 @@ class Sample:
         paths = (
             place + key if place else self.column(key) or key for key in keys for place in places
         )
-        return next((path for path in paths if self.at(path) is not None), None)
+        return next((path for path in paths if self.first_value(path) is not None), None)
 
-    def of_call(self, log: Log, *instruction_keys: str) -> Layout:
+    def of_call(self, log: Log, *instruction_keys: str) -> LogLayout:
         """Complete the layout of a logged call to an API."""
         fields = {
             "instructions": self.path(REQUEST + RESPONSE[1:], *instruction_keys),
             "system": None if self.column("model") else self.path(REQUEST + RESPONSE, "model"),
             "id": self.column("custom_id"),
         }
-        return Layout(log, {field: path for field, path in fields.items() if path})
+        return LogLayout(log, {field: path for field, path in fields.items() if path})

@@ -9,8 +9,8 @@ from sayso.io.logs.base import (
     Message,
     Part,
     Reasoning,
-    Result,
-    Text,
+    TextBlock,
+    ToolResult,
     call_in,
     first_of,
     key_of,
@@ -23,7 +23,7 @@ from sayso.io.logs.layout import decoded
 from sayso.io.reasoning import without_reasoning
 from sayso.records import TOOL_ROLES
 
-_BREAK = Text("\n")
+_BREAK = TextBlock("\n")
 
 
 def plain(value: Any) -> Any:
@@ -35,9 +35,9 @@ def _block_parts(block: Any) -> list[Part]:
     if isinstance(block, Part):
         return [block]
     if not isinstance(block := plain(block), Mapping):
-        return [Text(untrimmed(block))]
+        return [TextBlock(untrimmed(block))]
     if block.get("type") == "text":
-        return [Text(untrimmed(content_of(block)))]
+        return [TextBlock(untrimmed(content_of(block)))]
     for log_format in FORMATS:
         if (parts := log_format.block(block)) is not None:
             return parts
@@ -46,9 +46,9 @@ def _block_parts(block: Any) -> list[Part]:
         inner = [untrimmed(one.get("text")) for one in objects_in(text)]
         return [Reasoning("\n".join(inner) if inner else untrimmed(text))]
     if block.get("type") is None:
-        return [Text(untrimmed(content_of(block)) or as_text(block))]
+        return [TextBlock(untrimmed(content_of(block)) or as_text(block))]
     # Such as an image, which adds nothing to the text.
-    return [] if block.get("text") is None else [Text(untrimmed(block["text"]))]
+    return [] if block.get("text") is None else [TextBlock(untrimmed(block["text"]))]
 
 
 def content_parts(content: Any) -> list[Part]:
@@ -64,16 +64,18 @@ def _parts(role: str, message: Fields) -> list[Part]:
     content = content_of(message)
     if content is None and isinstance(message.get("parts"), list):
         content = content_parts(message["parts"])
-        if role in TOOL_ROLES and all(isinstance(part, Text) for part in content):
+        if role in TOOL_ROLES and all(isinstance(part, TextBlock) for part in content):
             content = prompt_text(content)
     if role in TOOL_ROLES and not (isinstance(content, list) and any(map(_is_part, content))):
         key, name = (key_of(message.get(one)) for one in ("tool_call_id", "name"))
-        return [Result(result_text(content), key, name)]
+        return [ToolResult(result_text(content), key, name)]
     parts = [] if content is None else content_parts(content)
     if thought := first_of(message, "reasoning_content", "reasoning", "thinking"):
         parts.insert(0, Reasoning(result_text(thought)))
-    if message.get("refusal") and not any(isinstance(p, Text) and p.text.strip() for p in parts):
-        parts.append(Text(as_text(message["refusal"])))
+    if message.get("refusal") and not any(
+        isinstance(p, TextBlock) and p.text.strip() for p in parts
+    ):
+        parts.append(TextBlock(as_text(message["refusal"])))
     calls = objects_in(message.get("tool_calls") or message.get("function_call"))
     parts += map(call_in, calls)
     if not parts and not _has_content(message):
@@ -89,7 +91,7 @@ def read_message(given: Any) -> Message | None:
     """Return None for what has no role, and so is no message."""
     is_simple = type(given) is dict and len(given) == 2 and type(given.get("content")) is str
     if is_simple and given.get("role") in ("user", "assistant", "system"):
-        return Message(given["role"], [Text(given["content"])])
+        return Message(given["role"], [TextBlock(given["content"])])
     if not isinstance(given := plain(given), Mapping):
         return None
     rewritten = (log_format.message(given) for log_format in FORMATS)
@@ -120,7 +122,7 @@ def reply_text(parts: Iterable[Part], *, keep_reasoning: bool) -> tuple[str, boo
             has_reasoning = True
             pieces.append(f"\n{part.text}\n" if keep_reasoning else "\n")
         else:
-            pieces.append(part.text if isinstance(part, Text) else "\n")
+            pieces.append(part.text if isinstance(part, TextBlock) else "\n")
     text = tidy("".join(pieces))
     if keep_reasoning:
         return text, False
@@ -131,7 +133,7 @@ def reply_text(parts: Iterable[Part], *, keep_reasoning: bool) -> tuple[str, boo
 def prompt_text(parts: Iterable[Part]) -> str:
     """Join what a user or a developer wrote, whose blocks are often separate texts."""
     text = ""
-    for piece in (part.text for part in parts if isinstance(part, Text) and part != _BREAK):
+    for piece in (part.text for part in parts if isinstance(part, TextBlock) and part != _BREAK):
         is_joined = not text or text[-1].isspace() or piece[:1] in " \n.,;:!?"
         text += piece if is_joined else f"\n{piece}"
     return tidy(text)

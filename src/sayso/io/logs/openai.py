@@ -7,10 +7,10 @@ from sayso.io.logs.base import (
     Call,
     Fields,
     LogFormat,
+    LogPassage,
     Part,
-    Passage,
-    Result,
-    Text,
+    TextBlock,
+    ToolResult,
     call_in,
     first_of,
     key_of,
@@ -18,7 +18,7 @@ from sayso.io.logs.base import (
     result_text,
     untrimmed,
 )
-from sayso.io.logs.layout import REQUEST, RESPONSE, Layout, Log, Sample
+from sayso.io.logs.layout import REQUEST, RESPONSE, Log, LogLayout, Sample
 
 _BOOKKEEPING = (
     "item_reference",
@@ -46,9 +46,9 @@ def _call(item: Fields) -> list[Part]:
     if not call.name:
         given = {key: item[key] for key in ("queries", "action", "code") if item.get(key)}
         call = Call(item["type"].removesuffix("_call"), given, call.id)
-    found = [Passage(as_text(one.get("text"))) for one in objects_in(item.get("results"))]
+    found = [LogPassage(as_text(one.get("text"))) for one in objects_in(item.get("results"))]
     output = first_of(item, "output", "outputs")
-    return [call, *found, *([] if output is None else [Result(result_text(output), call.id)])]
+    return [call, *found, *([] if output is None else [ToolResult(result_text(output), call.id)])]
 
 
 class OpenAI(LogFormat):
@@ -59,13 +59,13 @@ class OpenAI(LogFormat):
         if kind == "reasoning" or _is_call(kind):
             return {"role": "assistant", "content": [given]}
         if kind.endswith("_call_output"):
-            result = Result(result_text(given.get("output")), key_of(given.get("call_id")))
+            result = ToolResult(result_text(given.get("output")), key_of(given.get("call_id")))
             return {"role": "tool", "content": [result]}
-        return {"role": "tool", "content": [Text("")]} if kind in _BOOKKEEPING else None
+        return {"role": "tool", "content": [TextBlock("")]} if kind in _BOOKKEEPING else None
 
     def block(self, given: Fields) -> list[Part] | None:
         if given.get("type") == "refusal":
-            return [Text(untrimmed(first_of(given, "refusal", "text")))]
+            return [TextBlock(untrimmed(first_of(given, "refusal", "text")))]
         return _call(given) if _is_call(str(given.get("type"))) else None
 
     def answer(self, given: Any) -> list[Any] | None:
@@ -81,11 +81,13 @@ class OpenAI(LogFormat):
             )
         return messages
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         choices, output = (sample.path(RESPONSE, key) for key in ("choices", "output"))
-        if choices and objects_in(sample.at(f"{choices}.0.message")):
+        if choices and objects_in(sample.first_value(f"{choices}.0.message")):
             return sample.of_call(Log(sample.path(REQUEST, "messages"), choices))
-        if isinstance(items := sample.at(output), list) and any(map(_is_output_item, items)):
+        if isinstance(items := sample.first_value(output), list) and any(
+            map(_is_output_item, items)
+        ):
             messages = sample.path(REQUEST, "input", "messages")
             return sample.of_call(Log(messages, output), "instructions")
         return None

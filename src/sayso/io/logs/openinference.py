@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sayso.io.logs.base import Fields, LogFormat, Step, key_of
+from sayso.io.logs.base import Fields, LogFormat, SpanContent, key_of
 from sayso.io.logs.layout import decoded
 
 
@@ -42,20 +42,20 @@ def _said(attributes: Fields, side: str, role: str) -> list[Fields]:
 
 
 class OpenInference(LogFormat):
-    def step(self, attributes: Fields) -> Step | None:
+    def step(self, attributes: Fields) -> SpanContent | None:
         kind, session = (
             attributes.get("openinference.span.kind"),
             key_of(attributes.get("session.id")),
         )
         if kind == "RETRIEVER":
             documents = _listed(attributes, "retrieval.documents", "document")
-            return Step("retrieval", output=documents, session=session)
+            return SpanContent("retrieval", output=documents, session=session)
         if kind == "RERANKER":
             documents = _listed(attributes, "reranker.output_documents", "document")
-            return Step("reranking", output=documents, session=session)
+            return SpanContent("reranking", output=documents, session=session)
         if kind == "TOOL":
             call = {"name": attributes.get("tool.name"), "arguments": attributes.get("input.value")}
-            return Step(
+            return SpanContent(
                 "tool", output=[{**call, "result": attributes.get("output.value")}], session=session
             )
         if kind not in ("LLM", "CHAIN", "AGENT"):
@@ -66,6 +66,6 @@ class OpenInference(LogFormat):
             for side, role in (("input", "user"), ("output", "assistant"))
         )
         if kind != "LLM":
-            return Step("agent", sent, returned, session=session)
+            return SpanContent("agent", sent, returned, session=session)
         model = key_of(attributes.get("llm.model_name"))
-        return Step("model", sent, returned, model, session) if sent or returned else None
+        return SpanContent("model", sent, returned, model, session) if sent or returned else None

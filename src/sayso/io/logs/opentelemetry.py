@@ -6,8 +6,8 @@ from sayso.io.logs.base import (
     Fields,
     LogFormat,
     Part,
-    Result,
-    Step,
+    SpanContent,
+    ToolResult,
     first_of,
     key_of,
     objects_in,
@@ -22,26 +22,37 @@ class OpenTelemetry(LogFormat):
     def block(self, given: Fields) -> list[Part] | None:
         if given.get("type") != "tool_call_response":
             return None
-        return [Result(result_text(first_of(given, "response", "result")), key_of(given.get("id")))]
+        return [
+            ToolResult(result_text(first_of(given, "response", "result")), key_of(given.get("id")))
+        ]
 
-    def step(self, attributes: Fields) -> Step | None:
-        def at(key: str) -> Any:
+    def step(self, attributes: Fields) -> SpanContent | None:
+        def attribute(key: str) -> Any:
             return decoded(attributes.get(f"gen_ai.{key}"))
 
-        operation, session = at("operation.name"), key_of(at("conversation.id"))
-        if operation == "retrieval" and at("retrieval.documents") is not None:
-            return Step("retrieval", output=objects_in(at("retrieval.documents")), session=session)
-        if operation == "execute_tool":
-            call = {"name": at("tool.name"), "arguments": at("tool.call.arguments")}
-            return Step(
-                "tool", output=[{**call, "result": at("tool.call.result")}], session=session
+        operation, session = attribute("operation.name"), key_of(attribute("conversation.id"))
+        if operation == "retrieval" and attribute("retrieval.documents") is not None:
+            return SpanContent(
+                "retrieval", output=objects_in(attribute("retrieval.documents")), session=session
             )
-        sent, returned = objects_in(at("input.messages")), objects_in(at("output.messages"))
+        if operation == "execute_tool":
+            call = {"name": attribute("tool.name"), "arguments": attribute("tool.call.arguments")}
+            return SpanContent(
+                "tool", output=[{**call, "result": attribute("tool.call.result")}], session=session
+            )
+        sent, returned = (
+            objects_in(attribute("input.messages")),
+            objects_in(attribute("output.messages")),
+        )
         if not sent and not returned:
             return None
-        if prompt := at("system_instructions"):
+        if prompt := attribute("system_instructions"):
             sent.insert(0, {"role": "system", "content": prompt})
         kind: Any = "agent" if operation in _AGENTS else "model"
-        return Step(
-            kind, sent, returned, key_of(at("request.model") or at("response.model")), session
+        return SpanContent(
+            kind,
+            sent,
+            returned,
+            key_of(attribute("request.model") or attribute("response.model")),
+            session,
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sayso.io.logs.base import Fields, LogFormat, first_of, objects_in
-from sayso.io.logs.layout import Layout, Sample
+from sayso.io.logs.layout import LogLayout, Sample
 from sayso.io.table import Row, Table, cell_at
 
 _VARIABLES = {
@@ -18,9 +18,9 @@ _AGAINST_A_REFERENCE = ("equals", "similar", "factuality", "bleu", "gleu", "mete
 
 
 def _is_result(sample: Sample, place: str = "") -> bool:
-    keys = sample.at(place) if place else sample.table.columns
+    keys = sample.first_value(place) if place else sample.table.columns
     is_like = isinstance(keys, Mapping | tuple) and {"provider", "vars", "success"} <= set(keys)
-    return is_like and sample.at(f"{place}.provider.id".lstrip(".")) is not None
+    return is_like and sample.first_value(f"{place}.provider.id".lstrip(".")) is not None
 
 
 def _references(result: Fields) -> list[str]:
@@ -65,11 +65,11 @@ class Promptfoo(LogFormat):
 
         return Table.scan(table.name, read)
 
-    def layout(self, sample: Sample) -> Layout | None:
+    def layout(self, sample: Sample) -> LogLayout | None:
         if not _is_result(sample):
             return None
         fields = {field: sample.path(("vars.",), *names) for field, names in _VARIABLES.items()}
         fields["context"] = fields["context"] or sample.path(("prompt.",), "raw")
         found = {field: path for field, path in fields.items() if path}
         # A result's id is random, and says nothing of the test.
-        return Layout(fields={"response": "response.output", "id": None, **found})
+        return LogLayout(fields={"response": "response.output", "id": None, **found})

@@ -4,7 +4,7 @@ import re
 
 from sayso.errors import excerpt
 from sayso.io.cells import content_of, speaker_in
-from sayso.io.logs.base import Call, Fields, LogFormat, Part, Text, call_in, objects_in
+from sayso.io.logs.base import Call, Fields, LogFormat, Part, TextBlock, call_in, objects_in
 from sayso.io.logs.layout import decoded
 
 _TAGGED_CALL = re.compile(r"<tool_call>\s*(\{(?:(?!</?tool_call>).)*)</tool_call>", re.DOTALL)
@@ -35,6 +35,6 @@ class ShareGPT(LogFormat):
             parts: list[Part] = []
             for at, piece in enumerate(pieces):
                 calls = _calls(piece) if at % 2 else []
-                parts += [*calls] if calls else [Text(piece)]
+                parts += [*calls] if calls else [TextBlock(piece)]
             return {"role": role, "content": parts}
         return {**given, "speaker": _ROLES[role]} if role in _ROLES else None

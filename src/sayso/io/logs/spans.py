@@ -7,7 +7,7 @@ from sayso.io.logs.base import Fields, first_of, objects_in
 from sayso.io.logs.layout import Sample, decoded
 
 
-class Span(NamedTuple):
+class TraceSpan(NamedTuple):
     trace: str
     id: str
     parent: str
@@ -19,7 +19,7 @@ class Span(NamedTuple):
 def holds_spans(sample: Sample) -> bool:
     if sample.column("resourceSpans"):
         return True
-    return bool(sample.column("attributes") and sample.at("context.trace_id"))
+    return bool(sample.column("attributes") and sample.first_value("context.trace_id"))
 
 
 def _attributes(pairs: Any) -> Fields:
@@ -34,16 +34,16 @@ def _value(typed: Any) -> Any:
     return next(iter(typed.values()), None) if isinstance(typed, Mapping) else None
 
 
-def spans_in(cells: Fields) -> Iterator[Span]:
+def spans_in(cells: Fields) -> Iterator[TraceSpan]:
     if context := decoded(cells.get("context")):
         keys = first_of(context, "trace_id"), first_of(context, "span_id"), cells.get("parent_id")
         trace, own, parent = map(str, keys)
         for attributes in objects_in(decoded(cells.get("attributes"))):
-            yield Span(trace, own, parent, str(cells.get("end_time")), attributes)
+            yield TraceSpan(trace, own, parent, str(cells.get("end_time")), attributes)
     for resource in objects_in(decoded(first_of(cells, "resourceSpans", "resource_spans"))):
         for scope in objects_in(first_of(resource, "scopeSpans", "scope_spans")):
             for span in objects_in(scope.get("spans")):
-                yield Span(
+                yield TraceSpan(
                     str(first_of(span, "traceId", "trace_id")),
                     str(first_of(span, "spanId", "span_id")),
                     str(first_of(span, "parentSpanId", "parent_span_id")),

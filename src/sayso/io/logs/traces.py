@@ -5,10 +5,10 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.io.cells import content_of
-from sayso.io.logs.base import Call, Part, Result, Step, result_text
+from sayso.io.logs.base import Call, Part, SpanContent, ToolResult, result_text
 from sayso.io.logs.catalogue import FORMATS
 from sayso.io.logs.messages import read_message, reply_text
-from sayso.io.logs.spans import Span, spans_in
+from sayso.io.logs.spans import TraceSpan, spans_in
 from sayso.io.table import Row, Table
 from sayso.notices import counted, notice
 from sayso.records import ASSISTANT_ROLES, USER_ROLES
@@ -25,22 +25,22 @@ def _text(messages: Sequence[Any], roles: frozenset[str] = ASSISTANT_ROLES) -> s
 
 class _Trace:
     def __init__(self) -> None:
-        self._found: list[tuple[Span, Step]] = []
+        self._found: list[tuple[TraceSpan, SpanContent]] = []
         self._parents: dict[str, str] = {}
 
-    def add(self, span: Span) -> None:
+    def add(self, span: TraceSpan) -> None:
         self._parents[span.id] = span.parent
         if step := next(filter(None, (one.step(span.attributes) for one in FORMATS)), None):
             self._found.append((span._replace(attributes={}), step))
 
-    def _is_inside(self, span: Span, others: set[str]) -> bool:
+    def _is_inside(self, span: TraceSpan, others: set[str]) -> bool:
         at = span.id
         for _ in self._parents:  # Bounded, in case the parents form a loop.
             if (at := self._parents.get(at, "")) in others or not at:
                 return bool(at)
         return False
 
-    def steps(self, kind: str) -> list[Step]:
+    def steps(self, kind: str) -> list[SpanContent]:
         """List steps by their end. One inside another of its kind is only a part of that one."""
         found = sorted(
             (one for one in self._found if one[1].kind == kind), key=lambda one: one[0].end
@@ -52,7 +52,7 @@ class _Trace:
     def session(self) -> str | None:
         return next((step.session for _, step in self._found if step.session), None)
 
-    def exchange(self) -> Step | None:
+    def exchange(self) -> SpanContent | None:
         """Find the step that gave the user's answer. A guardrail's call may come after it."""
         calls, agents = self.steps("model"), self.steps("agent")
         if not agents or not (answer := _text(agents[-1].output)):
@@ -62,7 +62,7 @@ class _Trace:
         outer = agents[-1]
         return outer if outer.input or not calls else calls[-1]._replace(output=outer.output)
 
-    def row(self, exchange: Step) -> dict[str, Any]:
+    def row(self, exchange: SpanContent) -> dict[str, Any]:
         messages = list(exchange.input)
         searches = self.steps("reranking") or self.steps("retrieval")
         asked = [step.input for step in self.steps("agent")[-1:] if searches]
@@ -79,7 +79,7 @@ class _Trace:
         if ids := [document["id"] for document in documents if document.get("id") is not None]:
             row["retrieved_ids"] = list(dict.fromkeys(map(str, ids)))
         calls = [call for step in self.steps("tool") for call in step.output if call["name"]]
-        if calls and not any(isinstance(part, Call | Result) for part in _parts(messages)):
+        if calls and not any(isinstance(part, Call | ToolResult) for part in _parts(messages)):
             row["tool_calls"] = calls
             texts += [result_text(call["result"]) for call in calls]
         # Documents that were logged without their text are no empty retrieval.
@@ -87,19 +87,19 @@ class _Trace:
             row["source"] = list(filter(None, texts))
         return row
 
-    def count_unread(self, exchange: Step) -> int:
+    def count_unread(self, exchange: SpanContent) -> int:
         """Count the model's other replies that the exchange does not repeat."""
         read = {_text([message]) for message in (*exchange.input, *exchange.output)} | {""}
         return sum(_text(call.output) not in read for call in self.steps("model"))
 
 
-def _call_ids(messages: Iterable[Any], kind: type[Call | Result]) -> set[str]:
+def _call_ids(messages: Iterable[Any], kind: type[Call | ToolResult]) -> set[str]:
     return {part.id for part in _parts(messages) if isinstance(part, kind) and part.id}
 
 
 def _rows(name: str, traces: dict[str, _Trace]) -> Iterator[Row]:
     exchanges = {key: found for key, trace in traces.items() if (found := trace.exchange())}
-    answered = {key for one in exchanges.values() for key in _call_ids(one.input, Result)}
+    answered = {key for one in exchanges.values() for key in _call_ids(one.input, ToolResult)}
     unread = 0
     for key, exchange in exchanges.items():
         # With no span around them, a call for a tool and the reply after it are two traces.

@@ -11,7 +11,7 @@ from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns, NewHead
     from sayso.models.published import PairClassifier
 
 SIGNALS = 7
@@ -20,7 +20,7 @@ _TEXT_TOKENS, _PUBLISHED_TOKENS = 254, 512
 _PORTS = {f"Elron/bleurt-{size}-512" for size in ("tiny", "base", "large")}
 
 
-def read(model: "CrossEncoder", reference: str, response: str) -> "Reading":
+def read(model: "CrossEncoder", reference: str, response: str) -> "EncodedTurns":
     limit = _TEXT_TOKENS
     return model.read([], response, fact=reference, context_tokens=limit, reply_tokens=limit)
 

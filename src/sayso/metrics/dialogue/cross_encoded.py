@@ -13,7 +13,7 @@ from sayso.records import Record
 from sayso.text.typed import as_typed
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns, NewHead
 
 CORPORA = (
     "DailyDialog (CC BY-NC-SA 4.0), EmpatheticDialogues (no licence stated), PersonaChat (MIT) "
@@ -28,7 +28,7 @@ def typed(record: Record) -> Record:
     return Record(response, context, source, references)
 
 
-def checked(score: Score, reading: "Reading", other: str = "context") -> Score:
+def checked(score: Score, reading: "EncodedTurns", other: str = "context") -> Score:
     """A tokenizer drops some characters, which can leave a classifier nothing to judge."""
     if reading.is_blank or len(reading.segments) < 2:
         field = "response" if reading.is_blank else other

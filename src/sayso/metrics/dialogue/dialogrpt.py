@@ -11,7 +11,7 @@ from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
     from sayso.models.published import Ranker
 
 RANDOM, MACHINE, UPDOWN = "human_vs_rand", "human_vs_machine", "updown"
@@ -32,7 +32,7 @@ def overall(parts: Mapping[str, float]) -> float:
     )
 
 
-def read(model: "CrossEncoder", record: Record) -> "Reading":
+def read(model: "CrossEncoder", record: Record) -> "EncodedTurns":
     reading = model.read(record.context[-CONTEXT_TURNS:], record.response)
     return reading._replace(cut=reading.cut or len(record.context) > CONTEXT_TURNS)
 

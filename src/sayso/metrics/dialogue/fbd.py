@@ -12,9 +12,8 @@ from sayso.records import Record
 from sayso.stats.frechet import frechet_distance
 
 if TYPE_CHECKING:
-    from sayso.models.pair_vectors import PairEncoder
     from sayso.models.sentence_vectors import Vectors
-    from sayso.models.text_pairs import Pair
+    from sayso.models.text_pairs import Pair, PairEncoder
 
 
 class Fbd(NeuralMetric):
@@ -39,7 +38,7 @@ class Fbd(NeuralMetric):
 
     @cached_property
     def _encoder(self) -> "PairEncoder":
-        from sayso.models.pair_vectors import PairEncoder
+        from sayso.models.text_pairs import PairEncoder
 
         return PairEncoder(self.files, self.hardware)
 

@@ -11,12 +11,14 @@ from sayso.text.noun_phrases import LexiconParser
 
 if TYPE_CHECKING:
     from sayso.models.concepts import Concepts
-    from sayso.models.cross_encoder import CrossEncoder, NewHead, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns, NewHead
 
 _CONTEXT_TURNS = 2
 
 
-def read_with_keywords(model: "CrossEncoder", concepts: "Concepts", record: Record) -> "Reading":
+def read_with_keywords(
+    model: "CrossEncoder", concepts: "Concepts", record: Record
+) -> "EncodedTurns":
     """The newest context keywords and the first of the reply's share the graph's places."""
     from sayso.models.heads.grade import MOST_NODES
 

@@ -10,7 +10,7 @@ from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
     from sayso.models.masked_lm import Cloze, MaskedModel
 
 _REPLY_TOKENS = 25
@@ -22,7 +22,7 @@ def overall(parts: Mapping[str, float], *, hierarchical: bool) -> float:
     return 0.33 * understandable + 0.33 * sensible + 0.34 * sensible * parts["specific"]
 
 
-def read_alone(model: "CrossEncoder", reply: str) -> "Reading":
+def read_alone(model: "CrossEncoder", reply: str) -> "EncodedTurns":
     return model.read([], reply, reply_tokens=_REPLY_TOKENS)
 
 

@@ -12,7 +12,7 @@ from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, Reading
+    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
     from sayso.models.masked_lm import Cloze, MaskedModel
     from sayso.models.published import PairClassifier
 
@@ -42,11 +42,11 @@ def read_masked(model: "MaskedModel", record: Record) -> "Cloze":
     return model.read(before, reply, context_tokens=16, reply_tokens=32)
 
 
-def read_with_context(model: "CrossEncoder", record: Record) -> "Reading":
+def read_with_context(model: "CrossEncoder", record: Record) -> "EncodedTurns":
     return model.read(record.context, record.response, fact=" ".join(record.source))
 
 
-def read_with_fact(model: "CrossEncoder", record: Record) -> "Reading":
+def read_with_fact(model: "CrossEncoder", record: Record) -> "EncodedTurns":
     """With no fact, the whole context stands in for one."""
     fact = " ".join(record.source)
     return model.read([] if fact else [" ".join(record.context)], record.response, fact=fact)

@@ -20,7 +20,7 @@ from sayso.metrics.reference import ReferenceMetric
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.encoder import Encoder, TokenVectors
+    from sayso.models.encoder import TokenEncoder, TokenVectors
 
 
 class _Tuning(NamedTuple):
@@ -108,10 +108,10 @@ class BertScore(ReferenceMetric, NeuralMetric):
         return details
 
     @cached_property
-    def _encoder(self) -> "Encoder":
-        from sayso.models.encoder import Encoder
+    def _encoder(self) -> "TokenEncoder":
+        from sayso.models.encoder import TokenEncoder
 
-        return Encoder(self.files, self.hardware, layer=self.layer)
+        return TokenEncoder(self.files, self.hardware, layer=self.layer)
 
     @cached_property
     def _document_counts(self) -> Counter[int]:

@@ -30,7 +30,7 @@ def summed(states: Tensor, roles: Tensor, role: Role) -> Tensor:
     return (states * (roles == role).unsqueeze(-1)).sum(1)
 
 
-class Matcher(nn.Module):
+class TurnMatcher(nn.Module):
     """Maps a context and a reply, each as the sum of its token states, to vectors to compare."""
 
     def __init__(self, width: int) -> None:
@@ -61,7 +61,7 @@ class PairScorer(nn.Module):
 
     def __init__(self, width: int, *, outputs: int = 1, extra: int = 0) -> None:
         super().__init__()
-        self.matcher = Matcher(width)
+        self.matcher = TurnMatcher(width)
         self.share = nn.Parameter(torch.ones(outputs))
         self.judge = _silent_at_first(4 * width + extra, _JUDGE_WIDTH, outputs)
 

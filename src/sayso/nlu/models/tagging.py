@@ -174,5 +174,9 @@ class Tagger(Model[Example]):
                 yield [self.tags[at] for at in best_path(scores.numpy(), self._allowed)], vector
 
         return map_in_batches(
-            run, sentences, length=Sentence.size, budget=self.encoder.token_budget, snug=True
+            run,
+            sentences,
+            length=Sentence.size,
+            budget=self.encoder.token_budget,
+            less_padding=True,
         )

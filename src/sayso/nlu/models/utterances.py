@@ -89,6 +89,6 @@ class Pooler:
             [self.ids(text) for text in texts],
             length=lambda row: len(row) + self._observers,
             budget=self._encoder.token_budget,
-            snug=True,
+            less_padding=True,
         )
         return np.array(vectors, np.float32).reshape(len(texts), self.width)

@@ -16,7 +16,7 @@ from sayso.text.english import content_stems
 from sayso.text.mapped import MappedText
 from sayso.text.sentences import Span
 from sayso.training.faithfulness.rows import LabelledRow
-from sayso.training.job import Finding, Job
+from sayso.training.job import HeldOutResult, Job
 from sayso.training.trainer import Schedule, Step
 
 _CORPUS_CLAIMS = 8000
@@ -170,7 +170,7 @@ def _log_odds(
 
 def train_detector(
     rows: Sequence[LabelledRow], kinds: dict[str, list[str]], encoder: WordEncoder, job: Job
-) -> tuple[ClaimDetector, list[Finding]]:
+) -> tuple[ClaimDetector, list[HeldOutResult]]:
     drawer = job.random("detector")
     written: list[_Example] = []
     held_out: list[_Example] = []
@@ -192,4 +192,4 @@ def train_detector(
     truth = np.array([bool(one.claim) for one in held_out])
     balanced = float(said[truth].mean() + 1 - said[~truth].mean()) / 2
     task = "telling claims from small talk, model-labelled"
-    return detector, [Finding(task, "balanced accuracy", balanced, 0.5, len(truth))]
+    return detector, [HeldOutResult(task, "balanced accuracy", balanced, 0.5, len(truth))]

@@ -10,7 +10,7 @@ from sayso.stats.correlation import WeightedSample
 from sayso.stats.resampling import Clusters, Resampling, estimate
 from sayso.text.english import content_stems
 from sayso.training.faithfulness.rows import LabelledRow
-from sayso.training.job import Finding
+from sayso.training.job import HeldOutResult
 
 PACKAGED = "packaged weights"
 
@@ -25,7 +25,7 @@ def _word_overlap(row: LabelledRow) -> float:
 
 def _of_corpus(
     name: str, rows: Sequence[LabelledRow], scores: Mapping[str, Floats], seed: int
-) -> Iterator[Finding]:
+) -> Iterator[HeldOutResult]:
     labels = np.array([row.is_supported for row in rows], float)
     clusters = Clusters(
         np.unique([row.group for row in rows], return_inverse=True)[1], Resampling(seed)
@@ -36,7 +36,7 @@ def _of_corpus(
     )
     for at, how in enumerate(scores):
         value, low, high, *_ = estimate(values[at], draws[at], clusters.count)
-        yield Finding(f"{name}, {how}", "roc_auc", value, 0.5, len(rows), low, high)
+        yield HeldOutResult(f"{name}, {how}", "roc_auc", value, 0.5, len(rows), low, high)
         if (
             how == PACKAGED
             and not estimate(values[0] - values[at], draws[0] - draws[at], clusters.count).low > 0
@@ -46,7 +46,7 @@ def _of_corpus(
 
 def findings_of(
     rows: Sequence[LabelledRow], scores: Mapping[str, Floats], seed: int
-) -> Iterator[Finding]:
+) -> Iterator[HeldOutResult]:
     """The first of the `scores` are those of the new weights."""
     scores = {**scores, "word overlap": np.array(list(map(_word_overlap, rows)))}
     for name in dict.fromkeys(row.corpus for row in rows):

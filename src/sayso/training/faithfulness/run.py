@@ -1,7 +1,5 @@
 """One run of `sayso train faithfulness`: a rebuild from nothing, or a refit to a team's rows."""
 
-import shutil
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +18,8 @@ from sayso.metrics.faithfulness.reading import Reader
 from sayso.metrics.faithfulness.rechecking import recheck
 from sayso.models.heads.tagger import ClaimDetector, Tagger
 from sayso.models.weights import Weights, fingerprint, save_weights
-from sayso.notices import ProgressLog, inform
+from sayso.notices import inform
+from sayso.progress import batch_slices
 from sayso.stats.arrays import Floats
 from sayso.training.faithfulness import sampling
 from sayso.training.faithfulness.calibrating import UNFITTED, fitted_weights
@@ -34,7 +33,6 @@ from sayso.training.faithfulness.tagging import bags_of, read_rows, train_tagger
 from sayso.training.faithfulness.written import sentence_kinds
 from sayso.training.job import Job
 from sayso.training.run import WORK_FOLDER, Plan
-from sayso.version import __version__
 
 _ASIDE_IN_REBUILD, _ASIDE_IN_REFIT = 0.15, 0.4
 _CALIBRATION_ROWS_IN_REBUILD, _CALIBRATION_ROWS_IN_REFIT = 140, 1000
@@ -72,7 +70,7 @@ class _Run:
         detector: ClaimDetector,
         tagger: Tagger,
     ) -> _Checked:
-        preset, log = PRESETS[metric.preset], ProgressLog()
+        preset = PRESETS[metric.preset]
         readings = read_rows(rows, self.reader(detector))
         kept = [at for at, own in enumerate(readings) if own]
         if not kept:
@@ -81,9 +79,9 @@ class _Run:
         judge = remembering_judge(
             metric.files, self._job.hardware, metric.labels, self._job.work_folder
         )
-        for start in range(0, len(findings), _ROWS_AT_ONCE):
-            recheck(findings[start : start + _ROWS_AT_ONCE], preset, judge)
-            log.offer(f"Rechecking for preset={metric.preset}: {start:,} of {len(kept):,} rows")
+        label = f"Rechecking for preset={metric.preset}"
+        for part in batch_slices(label, len(findings), _ROWS_AT_ONCE):
+            recheck(findings[part], preset, judge)
         return _Checked([rows[at] for at in kept], findings)
 
 
@@ -153,7 +151,7 @@ def train_faithfulness(
     metric: Faithfulness, corpora: Sequence[Sequence[LabelledRow]], plan: Plan, *, rebuild: bool
 ) -> Weights:
     metric.configure(())
-    english, started = PRESETS[metric.preset].english, time.monotonic()
+    english = PRESETS[metric.preset].english
     if rebuild:
         rows = [row for own in corpora for row in sampling.balanced(own, plan.examples, plan.seed)]
         rows += synthetic_rows(rows, most=plan.examples, seed=plan.seed, english=english)
@@ -192,19 +190,15 @@ def train_faithfulness(
     card = {
         "metric": metric.name,
         "metric_version": metric.version,
-        "sayso_version": __version__,
         "command": plan.command,
         "seed": plan.seed,
         "options": {name: getattr(metric, name) for name in _RECORDED_OPTIONS},
         "models": {"encoder_model": fingerprint(metric.encoder_files)},
         "corpora": _corpus_entries(rows),
         "rows": {"tagger": len(fitted), "calibration": len(checked.rows)},
-        "stages": job.stages,
-        "seconds": round(time.monotonic() - started),
+        **job.timings(),
         "results": [one._asdict() for one in results],
         "constants": {"calibration": calibration},
     }
     files = {"detector": detector.state_dict(), "tagger": tagger.state_dict()}
-    weights = save_weights(plan.folder, card, files)
-    shutil.rmtree(job.work_folder, ignore_errors=True)
-    return weights
+    return save_weights(plan.folder, card, files)

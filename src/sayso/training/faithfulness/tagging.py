@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from sayso.metrics.faithfulness.explanation import CONTRADICTED
 from sayso.metrics.faithfulness.reading import Reader, Reading
 from sayso.models.heads.tagger import Tagger, TaggerInput
-from sayso.notices import ProgressLog
+from sayso.progress import batch_slices
 from sayso.text.tokens import word_spans
 from sayso.training.faithfulness.rows import LabelledRow
 from sayso.training.job import Job
@@ -35,17 +35,16 @@ class Bag(NamedTuple):
 
 def read_rows(rows: Sequence[LabelledRow], reader: Reader) -> list[list[Reading]]:
     """Read in the order of the sources, so that each is indexed once, and keep half precision."""
-    order, log = sorted(range(len(rows)), key=lambda at: rows[at].group), ProgressLog()
+    order = sorted(range(len(rows)), key=lambda at: rows[at].group)
     found: dict[int, list[Reading]] = {}
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        some = order[start : start + _ROWS_AT_ONCE]
+    for part in batch_slices("Reading", len(rows), _ROWS_AT_ONCE):
+        some = order[part]
         for at, readings in zip(some, reader.read([rows[at].record for at in some]), strict=True):
             found[at] = [
                 replace(one, inputs=TaggerInput(*(part.astype(np.float16) for part in one.inputs)))
                 for one in readings
                 if one.inputs
             ]
-        log.offer(f"Reading: {len(found):,} of {len(rows):,} rows")
     return [found[at] for at in range(len(rows))]
 
 

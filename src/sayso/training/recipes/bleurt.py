@@ -13,13 +13,13 @@ from sayso.metrics.dialogue.bleurt import Bleurt, new_head, read
 from sayso.metrics.embedding.bertscore import BertScore
 from sayso.metrics.overlap.rouge import RougeL
 from sayso.metrics.overlap.sacre import Bleu
-from sayso.models.cross_encoder import CrossEncoder, Reading
+from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
 from sayso.records import Record
 from sayso.training.contrasts import AFTER_MATCHING, CHECKED, some_replies, tensors_of
 from sayso.training.corpus import RATING
 from sayso.training.corruption import with_words_dropped
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.matching import in_passes, new_classifier
 from sayso.training.rated_replies import agreement, rated_replies
 from sayso.training.trainer import Schedule, Step
@@ -29,8 +29,8 @@ _SCHEDULE = replace(AFTER_MATCHING, learning_rate=1e-3)
 _PAIRS, _RATED = 900, 20_000
 
 
-class _Example(NamedTuple):
-    reading: Reading
+class _RatedPair(NamedTuple):
+    reading: EncodedTurns
     targets: Sequence[float]
     """For the head's first outputs."""
 
@@ -80,18 +80,18 @@ def _regress(
     model: CrossEncoder,
     parts: Sequence[tuple[Sequence[Record], Tensor]],
     schedule: Schedule,
-) -> Finding:
+) -> HeldOutResult:
     """Fit the first part's pairs to their rows of targets, and report on the second's."""
     taught, held_out = (
         [
-            _Example(read(model, reference, pair.response), row)
+            _RatedPair(read(model, reference, pair.response), row)
             for pair, row in zip(pairs, targets.tolist(), strict=True)
             for reference in pair.references
         ]
         for pairs, targets in parts
     )
 
-    def loss(batch: list[_Example], _: Step) -> Tensor:
+    def loss(batch: list[_RatedPair], _: Step) -> Tensor:
         found = in_passes(model, [one.reading for one in batch], model)
         wanted = found.new_tensor([one.targets for one in batch])
         return torch.nn.functional.mse_loss(found[:, : wanted.shape[1]], wanted)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sayso.metrics.dialogue.deb import Deb
-from sayso.models.cross_encoder import Reading
+from sayso.models.cross_encoder import EncodedTurns
 from sayso.models.heads.pairs import PairHead
 from sayso.records import Record
 from sayso.training import contrasts
@@ -28,7 +28,7 @@ def _adversarial(read: Read, dialogues: Sequence[Dialogue], count: int) -> list[
 def train(metric: Deb, job: Job) -> Trained:
     model = matched_classifier(metric.files, job, PairHead)
 
-    def read(record: Record) -> Reading:
+    def read(record: Record) -> EncodedTurns:
         return model.read(record.context, record.response)
 
     hard = _adversarial(read, job.dialogues, job.limit(_ADVERSARIAL))

@@ -12,9 +12,9 @@ from sayso.io.atomic import atomic_writer
 from sayso.metrics.dialogue.flowscore import FEWEST_TURNS, FlowScore, laid_out
 from sayso.models.causal_lm import CausalModel
 from sayso.models.heads.flow import FlowPredictor
-from sayso.notices import inform
+from sayso.progress import batch_slices
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.trainer import Schedule
 
 _DIALOGUES, _VALIDATION_DIALOGUES, _HELD_OUT_DIALOGUES = 300, 30, 100
@@ -38,14 +38,13 @@ def _usable(dialogues: Sequence[Dialogue], most: int) -> list[Turns]:
 def _states(model: CausalModel, dialogues: Sequence[Turns], job: Job) -> list[torch.Tensor]:
     """Reading the corpus is the slow part, so each piece is kept for a run that resumes."""
     states: list[torch.Tensor] = []
-    for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
-        some = [laid_out(model, one)[0] for one in dialogues[start : start + _DIALOGUES_AT_ONCE]]
+    for part in batch_slices("Encoding", len(dialogues), _DIALOGUES_AT_ONCE, "dialogues"):
+        some = [laid_out(model, one)[0] for one in dialogues[part]]
         name = hashlib.sha256(f"{job.identity} {some}".encode()).hexdigest()[:16]
         path = job.work_folder / f"states-{name}.safetensors"
         if not path.exists():
             with atomic_writer(path) as stream:
                 stream.write(save({"states": torch.cat(model.states(some))}))
-            inform(f"Encoding: {start + len(some):,} of {len(dialogues):,} dialogues")
         states += load_file(path)["states"].clone().split([len(one) for one in some])
     return states
 
@@ -59,7 +58,7 @@ def _squared_error(predictor: FlowPredictor, dialogues: Sequence[torch.Tensor]) 
 
 
 @torch.no_grad()
-def _findings(model: CausalModel, predictor: FlowPredictor, job: Job) -> list[Finding]:
+def _findings(model: CausalModel, predictor: FlowPredictor, job: Job) -> list[HeldOutResult]:
     dialogues = _usable(job.held_out, _HELD_OUT_DIALOGUES)
     # Side by side, so that the turns that they share are read once.
     both = [
@@ -73,8 +72,12 @@ def _findings(model: CausalModel, predictor: FlowPredictor, job: Job) -> list[Fi
     error = float(_squared_error(predictor, states[::2]))
     guessed = float(predictor.standardised(torch.cat([s[1:] for s in states[::2]])).square().mean())
     return [
-        Finding("forecasting the next state", "squared error", error, guessed, len(dialogues)),
-        Finding("the real last turn against another's", "accuracy", wins, 0.5, len(dialogues)),
+        HeldOutResult(
+            "forecasting the next state", "squared error", error, guessed, len(dialogues)
+        ),
+        HeldOutResult(
+            "the real last turn against another's", "accuracy", wins, 0.5, len(dialogues)
+        ),
     ]
 
 

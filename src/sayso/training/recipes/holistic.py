@@ -16,7 +16,7 @@ from sayso.text.typed import as_typed
 from sayso.training.adapters import adapter_tensors, add_adapter
 from sayso.training.corruption import shuffled
 from sayso.training.dialogues import Dialogue, Exchange, exchanges
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.trainer import Schedule, Step
 
 _PASSAGES = 280
@@ -97,10 +97,10 @@ def train(metric: Holistic, job: Job) -> Trained:
     other, _ = _reply_likelihoods(model, held_out, shift=1)
     wins = fmean((a > b) + (a == b) / 2 for a, b in zip(own, other, strict=True))
     findings = [
-        Finding(
+        HeldOutResult(
             "predicting a reply's tokens", "perplexity", perplexity, perplexity_before, len(own)
         ),
-        Finding("a reply's own context against another", "accuracy", wins, 0.5, len(own)),
+        HeldOutResult("a reply's own context against another", "accuracy", wins, 0.5, len(own)),
     ]
     return Trained({"adapter": adapter_tensors(network)}, findings, {"floors": _floors(model, job)})
 

@@ -22,7 +22,7 @@ from sayso.stats.resampling import Clusters, Estimate, Resampling, estimate
 from sayso.training.conversations import conversation_of, marks
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.quality_heads import (
     FEWEST_RATINGS,
     RatedReplies,
@@ -96,7 +96,7 @@ def _cross_validated(replies: RatedReplies, start: Heads, seed: int) -> Floats:
 
 def _findings(
     replies: RatedReplies, sisters: list[set[str]], fits: dict[str, Heads], start: Heads, seed: int
-) -> Iterator[Finding]:
+) -> Iterator[HeldOutResult]:
     ratings, folded = ratings_of(replies.dialogues, "overall"), None
     for corpus in np.unique(replies.corpora):
         rows = replies.corpora == corpus
@@ -114,7 +114,7 @@ def _findings(
         own = {how: scores[rows] for how, scores in scored.items()}
         found = _agreements(own, ratings[rows], clusters)
         for how, (value, low, high, _) in found.items():
-            yield Finding(f"{name}, {how}", "spearman", value, 0.0, len(members), low, high)
+            yield HeldOutResult(f"{name}, {how}", "spearman", value, 0.0, len(members), low, high)
         if _GAIN in found and not found[_GAIN].low > 0:
             notice(f"On {name}, the refit is not clearly ahead of the packaged weights.")
 

@@ -6,7 +6,7 @@ import torch
 
 from sayso.models.heads.reply_matcher import ReplyMatcher
 from sayso.training.dialogues import Dialogue, exchanges
-from sayso.training.job import Finding, Job
+from sayso.training.job import HeldOutResult, Job
 from sayso.training.trainer import Schedule, Step
 
 Triple = tuple[str, ...]
@@ -33,7 +33,7 @@ def _triples(dialogues: Sequence[Dialogue]) -> list[Triple]:
 
 def train_matcher(
     job: Job, dialogues: Sequence[Dialogue], held_out: Sequence[Dialogue]
-) -> tuple[ReplyMatcher, list[Finding]]:
+) -> tuple[ReplyMatcher, list[HeldOutResult]]:
     examples = _triples(dialogues)[: job.examples]
     texts = dict.fromkeys(text for triple in examples for text in triple)
     matcher = ReplyMatcher.for_texts(texts)
@@ -59,4 +59,4 @@ def train_matcher(
     right = (contexts @ replies.mT).argmax(2) == torch.arange(_CANDIDATES)
     task = f"the matcher picks the true reply from {_CANDIDATES}"
     accuracy = right.float().mean().item()
-    return matcher, [Finding(task, "accuracy", accuracy, 1 / _CANDIDATES, len(unseen))]
+    return matcher, [HeldOutResult(task, "accuracy", accuracy, 1 / _CANDIDATES, len(unseen))]

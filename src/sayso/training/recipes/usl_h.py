@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from sayso.metrics.dialogue.usl_h import UslH, read_alone, read_masked
-from sayso.models.cross_encoder import CrossEncoder, Reading
+from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
 from sayso.models.heads.pairs import PairHead, UtteranceHead
 from sayso.records import Record
 from sayso.text.keywords import tagged_words
@@ -72,7 +72,7 @@ def train(metric: UslH, job: Job) -> Trained:
     quartiles, random = _quartiles(metric, job), job.random("garbling")
     sensible = matched_classifier(metric.files, job, PairHead)
 
-    def read(record: Record) -> Reading:
+    def read(record: Record) -> EncodedTurns:
         return sensible.read(record.context, record.response)
 
     findings = [contrasts.next_utterance(job, "sensible", sensible, read, _EXCHANGES)]

@@ -17,7 +17,7 @@ from sayso.training import contrasts
 from sayso.training.adapters import adapter_tensors, add_adapter
 from sayso.training.contrasts import CHECKED, some_replies
 from sayso.training.dialogues import Dialogue
-from sayso.training.job import Finding, Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.matching import matched_classifier
 from sayso.training.trainer import Schedule, Step
 
@@ -38,7 +38,7 @@ def _partly_masked(cloze: Cloze, random: Random) -> Cloze:
     return cloze._replace(places=random.sample(cloze.places, count))
 
 
-def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], Finding, list[float]]:
+def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], HeldOutResult, list[float]]:
     checkpoint = Checkpoint(metric.models()["mlm_model"], AUTO_CLASS, job.device)
     model, random = MaskedModel(checkpoint, job.hardware), job.random("masks")
 
@@ -60,7 +60,7 @@ def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], Finding, 
     examples = clozes(job.dialogues, job.limit(_MLM_REPLIES))
     job.fit("mlm", checkpoint.model, examples, loss, _MLM_SCHEDULE, length=lambda c: len(c.ids))
     masked = sum(len(one.places) for one in held_out)
-    found = Finding("mlm: guessing masked tokens", "perplexity", perplexity(), before, masked)
+    found = HeldOutResult("mlm: guessing masked tokens", "perplexity", perplexity(), before, masked)
     scale = _scale(mean_likelihoods(model, clozes(job.validation, _MLM_SCALED)))
     return adapter_tensors(checkpoint.model), found, scale
 
