@@ -17,7 +17,7 @@ def isolated(request, tmp_path, monkeypatch):
     monkeypatch.setenv("SAYSO_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
     monkeypatch.setenv("SAYSO_DATA_DIR", str(tmp_path / "data"))
-    for variable in ("SAYSO_DEBUG", "COLUMNS"):
+    for variable in ("SAYSO_DEBUG", "COLUMNS", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(variable, raising=False)
     if request.node.get_closest_marker("real_models"):
         monkeypatch.delenv("SAYSO_OFFLINE", raising=False)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sayso.api.catalogue import list_datasets, list_metrics, load_dataset, register
     from sayso.api.compare import compare
     from sayso.api.meta import meta
+    from sayso.api.prefer import prefer
     from sayso.api.score import score
     from sayso.datasets.base import DataFile, Dataset
     from sayso.metrics.base import Metric, Score
@@ -39,13 +40,14 @@ __all__ = [
     "list_metrics",
     "load_dataset",
     "meta",
+    "prefer",
     "register",
     "score",
 ]
 
 # Imported on first use, so that `import sayso` and `sayso --help` are quick.
 _HOMES = {
-    **{name: f"api.{name}" for name in ("bench", "compare", "meta", "score")},
+    **{name: f"api.{name}" for name in ("bench", "compare", "meta", "prefer", "score")},
     **dict.fromkeys(("list_datasets", "list_metrics", "load_dataset", "register"), "api.catalogue"),
     **dict.fromkeys(("DataFile", "Dataset"), "datasets.base"),
     **dict.fromkeys(("Metric", "Score"), "metrics.base"),

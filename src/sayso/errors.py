@@ -5,6 +5,7 @@ import importlib.util
 from collections.abc import Iterable
 
 _EXTRA_MODULES = {
+    "judge": ("openai",),
     "models": ("torch", "transformers", "peft"),
     "tables": ("openpyxl", "pandas", "pyarrow"),
 }

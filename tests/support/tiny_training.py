@@ -6,6 +6,7 @@ import random
 from sayso.api.train import run_training
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.options import declared_options
+from support.stand_in import lasting_judge
 from support.tiny_faithfulness import seeded_faithfulness
 
 _TOPICS = ["cat", "dog", "shop", "train", "rain", "mat"]
@@ -15,6 +16,8 @@ _WORDS = "the a and of to in on at is was it we you sat open shut fell left six 
 def with_tiny_models(metric, tiny, *, only=None):
     """Write a metric with a tiny model for each option that names one by default."""
     spec = metric.name
+    if metric.name == "llm-judge":
+        return lasting_judge()
     if metric.name == "faithfulness":
         return seeded_faithfulness(tiny)
     for name, option in declared_options(metric).items():

@@ -16,6 +16,7 @@ from sayso.analysis.meta import (
     thresholds_by_label,
 )
 from sayso.analysis.slices import slices_of
+from sayso.api.meta_pairs import holds_pairs, meta_of_pairs
 from sayso.api.options import Metrics, Names, names_in
 from sayso.api.result import Result
 from sayso.api.session import running
@@ -57,7 +58,8 @@ def meta(
     a second table of ratings, joined `on` a column. `raters` are columns of single raters' scores.
     For two-valued labels, `positive` names the good one, and `thresholds` (one, one per metric, or
     a dict) replace tuned ones. `statistic` is the one that metrics are ranked and tested on.
-    `slice` names columns for whose values the figures are given too.
+    `slice` names columns for whose values the figures are given too. Where `human` holds a, b or
+    tie, each row is a pair of responses, and a column among `metrics` holds verdicts.
     """
     with running(options) as run:
         metrics = as_sequence(metrics)
@@ -66,6 +68,8 @@ def meta(
             data, labels, expected, [*listed(metrics), *names_in(slice)]
         )
         named = partial(names_in, whole=[*table.columns, *(second.columns if second else ())])
+        if second is None and positive is None and holds_pairs(table, named(human), metrics):
+            return meta_of_pairs(run, table, metrics, named(human), named(slice))
         question = Question(
             humans=named(human),
             raters=named(raters),

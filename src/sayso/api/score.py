@@ -23,9 +23,11 @@ from sayso.metrics.catalogue import METRICS
 from sayso.notices import counted, inform
 from sayso.options import Options
 from sayso.report.export import save_rows
+from sayso.report.pages.preference import dry_run_report
 from sayso.report.pages.rows import ReadableRows
 from sayso.report.pages.scores import score_report
 from sayso.scoring.column import possible_columns
+from sayso.scoring.dry_run import planned_calls
 from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
 from sayso.scoring.scored import Scored
@@ -71,6 +73,7 @@ def score(
     compact: bool = False,
     slice: Names = None,
     worst: int | None = None,
+    dry_run: bool = False,
     **options: Unpack[Options],
 ) -> ScoreResult:
     """Score each row of a file, a list of dicts or a data frame.
@@ -82,6 +85,7 @@ def score(
     `unit="turns"`, `compact` writes each log to `output` once, and not on each of its turns' rows.
     `slice` names columns for whose values the figures are given too. `worst` lists that many rows,
     the worst by the first metric, in columns for a person to read; `output` then gets only those.
+    `dry_run` only counts the requests, tokens and cost of the metrics that call a service.
     """
     with running(options) as run:
         choices = [choose(metric) for metric in listed(metrics)]
@@ -104,6 +108,12 @@ def score(
         inherited = read_sidecar(table) if output is not None else {}
         workload.rows.announce()
         slices = slices_of(workload.rows, names_in(slice, whole=table.columns))
+        if dry_run:
+            plans = planned_calls(workload.choices, workload.rows, run.execution)
+            planned = {"results": plans, "dry_run": True}
+            result = run.result("score", planned, partial(dry_run_report, plans), ScoreResult)
+            result.rows = Rows()
+            return result
 
         # The page and --worst mark claims unasked, where holding them all costs little.
         scored = workload.score(explain=explain or len(workload.rows) <= _MOST_ROWS_MARKED)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import sayso
 from sayso.cli.output import Reporting
-from sayso.cli.shared import MetricNames, Slices
+from sayso.cli.shared import DryRun, MetricNames, Slices
 from sayso.errors import InputError
 from sayso.options import Options
 
@@ -34,6 +34,7 @@ def score(
         bool, Option("--compact", help="With --unit turns, write each log once, not on every row.")
     ] = False,
     slices: Slices = None,
+    dry_run: DryRun = False,
     worst: Annotated[
         int | None,
         Option(metavar="N", help="List the N worst rows in readable columns; -o gets only those."),
@@ -59,6 +60,7 @@ def score(
         overwrite=overwrite,
         explain=explain,
         compact=compact,
+        dry_run=dry_run,
         slice=slices,
         worst=worst,
         **options,

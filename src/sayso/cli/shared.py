@@ -36,6 +36,9 @@ Statistic = Annotated[
     Option(metavar="NAME", help="Rank metrics by pearson, spearman, kendall or pairwise_accuracy."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Count a judge's requests, tokens and cost, and send nothing.")
+]
 Slices = Annotated[
     list[str] | None,
     Option(

@@ -1,0 +1,1 @@
+"""An LLM as the judge, at any OpenAI-compatible endpoint."""
