@@ -16,7 +16,7 @@ from sayso.scoring.scored import Scored
 from sayso.scoring.spool import in_blocks
 from sayso.stats.arrays import Floats, effective_items
 from sayso.stats.bounds import Scale, bounded_mean, is_lopsided, scale_of, stretched
-from sayso.stats.resampling import Clusters, Estimate, Resampling
+from sayso.stats.resampling import Clusters, Estimate, OfWeights, Resampling, estimate
 
 FEW_ITEMS = 10
 _MOST_UNITS = 4096
@@ -154,12 +154,18 @@ def _estimate(
     """Take the bootstrap's interval, or `bounded` where a rare outcome could be missing."""
     values = measure.values[rows]
     if corpus := measure.corpus_column:
-        found = clusters.estimate_from_sums(counts, partial(corpus_scores, corpus.metric))
+        found = _bootstrap(clusters, counts, partial(corpus_scores, corpus.metric))
         ends = np.clip(np.array(bounded[1:3]) + found.value - bounded.value, *measure.range)
         return stretched(found, *ends) if is_lopsided(values) else found
     if clusters.count > 1 and measure.is_lopsided(values, scale):
         return bounded
-    return clusters.estimate_from_sums(counts, _mean)
+    return _bootstrap(clusters, counts, _mean)
+
+
+def _bootstrap(clusters: Clusters, sums: Floats, statistic: OfWeights) -> Estimate:
+    """Estimate from the sums of each unit, which need no grouping again."""
+    replicates = clusters.bootstrap(lambda counts: statistic(sums.T @ counts))
+    return estimate(statistic(sums.sum(axis=0)[:, None])[0], replicates, clusters.count)
 
 
 def _mean(sums: Floats) -> Floats:

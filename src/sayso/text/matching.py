@@ -5,7 +5,7 @@ Tokens become integers once, and all further work is on arrays that span the who
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -45,12 +45,13 @@ def _ranges(starts: Numbers, sizes: Numbers) -> Numbers:
 class _Side:
     """Some texts, end to end. Each array says what a token or a sentence belongs to."""
 
-    def __init__(self, texts: Sequence[Sentences], codes: Iterable[Iterable[int]]) -> None:
+    codes: Numbers
+
+    def __init__(self, texts: Sequence[Sentences]) -> None:
         self.sentence_sizes = _numbers(map(len, chain.from_iterable(texts)))
         self.sentence_text = _owners(_numbers(map(len, texts)))
         self.text = self.sentence_text.repeat(self.sentence_sizes)
         self.sizes = np.bincount(self.text, minlength=len(texts))
-        self.codes = np.fromiter(chain.from_iterable(codes), np.intp, len(self.text))
 
 
 class _BitLayout(NamedTuple):
@@ -75,21 +76,12 @@ class Matcher:
         for row, texts in enumerate(references):
             members.setdefault(id(texts), []).append(row)
         sets = [references[rows[0]] for rows in members.values()]
-        # A code stands for one token in one set, so equal codes need no further check.
-        their_codes, our_codes, vocabularies, numbering = [], [], [], count()
-        for texts, rows in zip(sets, members.values(), strict=True):
-            theirs = flattened(chain.from_iterable(texts))
-            ours = flattened(chain.from_iterable(map(responses.__getitem__, rows)))
-            codes = dict(zip(set(theirs).intersection(ours), numbering, strict=False))
-            their_codes.append(map(codes.get, theirs, repeat(_UNSHARED)))
-            our_codes.append(map(codes.get, ours, repeat(_UNSHARED)))
-            vocabularies.append(len(codes))
         order = list(chain.from_iterable(members.values()))
-        self._theirs = _Side(list(chain.from_iterable(sets)), their_codes)
-        self._ours = _Side([responses[row] for row in order], our_codes)
-        self._set_of_code = _owners(_numbers(vocabularies))
+        theirs, ours = list(chain.from_iterable(sets)), [responses[row] for row in order]
+        self._theirs, self._ours = _Side(theirs), _Side(ours)
         self._set_of_response = _owners(_numbers(map(len, members.values())))
         self._set_sizes = _numbers(map(len, sets))
+        self._set_of_code = self._encode(theirs, ours)
 
         response_of_row = np.argsort(_numbers(order))
         row_sets = self._set_of_response[response_of_row]
@@ -101,6 +93,24 @@ class Matcher:
         self._pair_base = (self.first_pairs - first_references)[order]
         self.response_sizes = self._ours.sizes[self._response_of_pair]
         self.reference_sizes = self._theirs.sizes[_ranges(first_references, self.pairs_in_row)]
+
+    def _encode(self, theirs: Sequence[Sentences], ours: Sequence[Sentences]) -> Numbers:
+        """Give a code to each token that both sides of a set have, and return each code's set.
+
+        A code stands for one token in one set, so equal codes need no further check.
+        """
+        first_places: dict[str, int] = {}
+        tokens = chain.from_iterable(chain.from_iterable(chain(theirs, ours)))
+        places = _numbers(map(first_places.setdefault, tokens, count()))
+        split, size = len(self._theirs.text), max(len(places), 1)
+        sets = _owners(self._set_sizes)[self._theirs.text], self._set_of_response[self._ours.text]
+        keys, at = np.unique(np.concatenate(sets) * size + places, return_inverse=True)
+        is_on_side = np.zeros((2, len(keys)), bool)
+        is_on_side[0, at[:split]] = is_on_side[1, at[split:]] = True
+        shared = is_on_side.all(axis=0)
+        codes = np.where(shared, shared.cumsum() - 1, _UNSHARED)[at]
+        self._theirs.codes, self._ours.codes = codes[:split], codes[split:]
+        return np.asarray(keys[shared] // size)
 
     def token_pairs(self) -> list[int]:
         """For each row, multiply the response's length by that of all its references."""

@@ -7,7 +7,7 @@ the NaN that Python writes, and changes the text around half a surrogate pair.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
@@ -15,12 +15,13 @@ from sayso.errors import InputError, excerpt
 from sayso.io import limits
 from sayso.io.formats.lone_object import object_table
 from sayso.io.source import Source
-from sayso.io.table import Row, Table
+from sayso.io.table import Row, Table, row_from_tuple
 
 _BLOCK = 1 << 18
 # A fault this near the buffer's end may be a word, a number or an escape that was cut in two.
 _MARGIN = 32
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
+_UNCHECKED = json.JSONDecoder()
 # Files joined with `cat` keep their byte-order marks.
 _SPACE = re.compile(r"[\s\ufeff]*")
 
@@ -46,9 +47,14 @@ class _Scanner:
 
     def whole_lines(self) -> Iterator[tuple[str, Any]]:
         """Yield objects for as long as each fills one line, which takes no scanning."""
+        is_flat = True
         while (line := self._stream.readline(_BLOCK)).startswith("{"):
             try:
-                value, end = self._decoder.raw_decode(line)
+                # Each key has a colon, so a line with no more of them has no key twice.
+                decoder = _UNCHECKED if is_flat else self._decoder
+                value, end = decoder.raw_decode(line)
+                if is_flat and not (is_flat := line.count(":") == len(value)):
+                    self._decoder.raw_decode(line)
             except (RecursionError, ValueError):
                 break
             if line[end:] != "\n" or limits.is_too_deep(value, line):
@@ -155,12 +161,12 @@ def _values(source: Source) -> Iterator[tuple[str, Any]]:
 
 
 def _row(name: str, place: str, value: Any) -> Row:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         raise InputError(
             f'{name}, {place}: expected an object such as {{"response": "..."}}, '
             f"found {excerpt(value)}."
         )
-    return Row(place, value)
+    return row_from_tuple((place, value))
 
 
 def read_json(source: Source) -> Table:
