@@ -25,12 +25,12 @@ WITHOUT_MODELS = [
     *("input.md", "scoring.md", "extending.md", "meta.md", "compare.md", "nlu-evaluate.md"),
     *("large-jobs.md", "guides/validate-an-llm-judge.md", "guides/gate-a-release.md"),
 ]
-TRAINING_GUIDE = "guides/train-on-your-data.md"
+TRAINING_GUIDE = "training.md"
 GUIDES = sorted(f"guides/{page.name}" for page in DOCS.glob("guides/*.md"))
 WITH_MODELS = [
     pytest.param(page, marks=pytest.mark.real_models)
     for page in GUIDES
-    if page not in (*WITHOUT_MODELS, TRAINING_GUIDE)
+    if page not in WITHOUT_MODELS
 ]
 STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+))?", re.MULTILINE)
 
