@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from sayso.api.bench import bench
     from sayso.api.catalogue import list_datasets, list_metrics, load_dataset, register
     from sayso.api.compare import compare
+    from sayso.api.estimate import estimate
     from sayso.api.meta import meta
     from sayso.api.prefer import prefer
+    from sayso.api.sample import sample
     from sayso.api.score import score
     from sayso.datasets.base import DataFile, Dataset
     from sayso.metrics.base import Metric, Score
@@ -36,17 +38,20 @@ __all__ = [
     "__version__",
     "bench",
     "compare",
+    "estimate",
     "list_datasets",
     "list_metrics",
     "load_dataset",
     "meta",
     "prefer",
     "register",
+    "sample",
     "score",
 ]
 
 # Imported on first use, so that `import sayso` and `sayso --help` are quick.
 _HOMES = {
+    **{name: f"api.{name}" for name in ("estimate", "sample")},
     **{name: f"api.{name}" for name in ("bench", "compare", "meta", "prefer", "score")},
     **dict.fromkeys(("list_datasets", "list_metrics", "load_dataset", "register"), "api.catalogue"),
     **dict.fromkeys(("DataFile", "Dataset"), "datasets.base"),

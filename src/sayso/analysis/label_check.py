@@ -22,7 +22,7 @@ def counterpart(data: InputRows, labels: Table, field: str, ratings: Collection[
     return next((column for column in found if column and column not in taken), None)
 
 
-def _texts(row: Row, column: str | None) -> list[str]:
+def texts_in(row: Row, column: str | None) -> list[str]:
     cell = cell_at(row.cells, column) if column else None
     if is_conversation(cell):
         return [reply.response for reply in read_conversation(cell).replies]
@@ -31,13 +31,13 @@ def _texts(row: Row, column: str | None) -> list[str]:
     return []
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Drop what a trip through a spreadsheet changes: spacing, case, a guarding quote, 7.0."""
     return "".join(text.casefold().split()).lstrip("'").removesuffix(".0")
 
 
 def _is_among(ours: str, theirs: Sequence[str]) -> bool:
-    return _plain(ours) in map(_plain, theirs)
+    return plain(ours) in map(plain, theirs)
 
 
 def check_same_responses(
@@ -53,13 +53,13 @@ def check_same_responses(
     differing: dict[str, list[tuple[Entry, Row, str, str]]] = {"response": [], "system": []}
     for entry, rows in zip(data, joined, strict=True):
         for row in rows:
-            if texts := _texts(row, response):
+            if texts := texts_in(row, response):
                 compared += 1
                 ours = [one.response for one in entry.replies or [entry.record]]
                 if not _is_among(ours[-1], texts):
                     differing["response"].append((entry, row, texts[-1], ours[-1]))
                 continue
-            name, names = entry.record.system, _texts(row, system)
+            name, names = entry.record.system, texts_in(row, system)
             if name and names and not _is_among(name, names):
                 differing["system"].append((entry, row, names[0], name))
     for field, found in differing.items():

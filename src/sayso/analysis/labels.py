@@ -1,121 +1,105 @@
-"""Collecting ratings, from the scored file or from a second one."""
+"""Collecting ratings, from the scored file or from others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sayso.analysis.label_check import check_same_responses, counterpart
+from sayso.analysis.label_join import joined_rows
 from sayso.analysis.ratings import Answer, Rating, RatingCells
-from sayso.errors import InputError, excerpt, quoted
-from sayso.io.cells import join_key
+from sayso.errors import InputError
+from sayso.io.cells import is_blank, join_key
+from sayso.io.label_studio import by_annotation
+from sayso.io.sample_file import RATER
 from sayso.io.table import Row, Table, cell_at
-from sayso.notices import counted, notice
+from sayso.notices import notice
 from sayso.scoring.rows import InputRows
 
-Key = tuple[str, ...]
+LabelFiles = Table | Sequence[Table] | None
+Found = list[tuple[Table, Row, str]]
+"""Where a column's cells for one row are."""
 
 
-def _key(row: Row, columns: Sequence[str]) -> Key:
-    return tuple(join_key(cell_at(row.cells, column)) for column in columns)
+def label_tables(labels: LabelFiles) -> list[Table]:
+    return list(map(by_annotation, [labels] if isinstance(labels, Table) else labels or ()))
 
 
-def _joined_rows(
-    data: InputRows, labels: Table, on: Sequence[str], ratings: Sequence[str]
-) -> list[list[Row]]:
-    """For each row of the data, find its rows in `labels`. Several are several raters."""
-    table, purpose = data.table, "--on, which joins the two files"
-    ours = [] if on else list(data.mapping.columns("id"))
-    if not on and not ((ours or table.find("id")) and labels.find("id")):
-        shared = [name for name in labels.columns if table.find(name)]
-        raise InputError(
-            f"{table.name} and {labels.name} do not both have a column 'id'. Name the one that "
-            "joins them with --on. "
-            + (f"They share {quoted(shared)}." if shared else "They share no column's name.")
-        )
-    # With --unit turns, the reader adds the turn's number as a column.
-    ours = ours or [
-        name if name in data.reader.columns else table.require(name, purpose)
-        for name in on or ["id"]
+def rater_of(table: Table, row: Row) -> str:
+    return join_key(row.cells.get(RATER)) or table.name
+
+
+def _latest(found: Found) -> Found:
+    """Where one rater's answer is in several files, as after saving twice, keep the last file's."""
+    given = [(table, row, at) for table, row, at in found if not is_blank(cell_at(row.cells, at))]
+    last = {rater_of(table, row): table for table, row, _ in given}
+    return [
+        (table, row, column)
+        for table, row, column in given
+        # Rows from Python have no name to tell their raters apart.
+        if last[rater_of(table, row)] is table or not (row.cells.get(RATER) or table.paths)
     ]
-    theirs = [labels.require(name, purpose) for name in on or ["id"]]
-    by_key: dict[Key, list[Row]] = {}
-    for row in labels:
-        by_key.setdefault(_key(row, theirs), []).append(row)
-    joined: list[list[Row]] = []
-    seen: dict[Key, str] = {}
-    system = counterpart(data, labels, "system", ratings)
-    further = "turn" if data.reader.unit == "turns" else system or "system"
-    for entry in data:
-        key = _key(entry.row, ours)
-        joined.append(by_key.get(key, []) if any(key) else [])
-        if joined[-1] and seen.setdefault(key, entry.row.place) != entry.row.place:
-            raise InputError(
-                f"{table.name}: {seen[key]} and {entry.row.place} share the key "
-                f"{excerpt(','.join(key))}, so its rating fits both. Add a column, as in "
-                f"--on {','.join(ours)},{further}."
-            )
-        if system and len({join_key(cell_at(row.cells, system)) for row in joined[-1]} - {""}) > 1:
-            raise InputError(
-                f"{labels.name}: the key {excerpt(','.join(key))} (first on {joined[-1][0].place}) "
-                f"is rated for several systems. Join with --on {','.join(ours)},{system}."
-            )
-    if not seen:
-        example = excerpt(",".join(next(iter(by_key))))
-        raise InputError(
-            f"{labels.name}: none of its keys, such as {example}, is in {table.name} under "
-            f"{', '.join(ours)}. Name the shared column with --on."
-        )
-    check_same_responses(data, labels, joined, ratings)
-    if unmatched := [rows for key, rows in by_key.items() if key not in seen]:
-        lost = counted(sum(map(len, unmatched)), "row")
-        notice(
-            f"{labels.name}: no match in {table.name} for {lost} "
-            f"(first on {unmatched[0][0].place})."
-        )
-    if any(len(rows) > 1 for rows in joined):
-        notice(
-            f"{labels.name}: rows with the same key are taken as different raters, and averaged."
-        )
-    return joined
 
 
 class RatingReader:
     def __init__(
-        self,
-        data: InputRows,
-        labels: Table | None,
-        on: Sequence[str],
-        ratings: Sequence[str] = (),
+        self, data: InputRows, labels: LabelFiles, on: Sequence[str], ratings: Sequence[str] = ()
     ) -> None:
-        self._data, self._labels = data, labels
-        if on and labels is None:
+        self._data, self._files = data, label_tables(labels)
+        if on and not self._files:
             raise InputError("--on names the column that joins --labels. Give --labels too.")
-        self._joined = _joined_rows(data, labels, on, ratings) if labels else []
+        self._joined = [joined_rows(data, table, on, ratings) for table in self._files]
 
-    def _table_with(self, name: str) -> Table:
-        table = self._data.table
-        if self._labels and (self._labels.find(name) is not None or table.find(name) is None):
-            if table.find(name) is not None:
-                notice(
-                    f"Both files have a column {name!r}; the one in {self._labels.name} is used."
-                )
-            return self._labels
-        return table
+    def _tables_with(self, name: str) -> list[Table]:
+        """Return the label files that have a column, or else the data if it has."""
+        found = [table for table in self._files if table.find(name) is not None]
+        return found or [self._data.table] * (self._data.table.find(name) is not None)
+
+    def is_in_files(self, name: str) -> bool:
+        return any(table.find(name) is not None for table in self._files)
+
+    def places(self, name: str) -> Iterator[Found]:
+        """For each row of the data, find its cells in a column. There may be no such column."""
+        if not self.is_in_files(name):
+            table, column = self._data.table, self._data.table.find(name)
+            return ([(table, row, column)] if column else [] for row in self._data.rows())
+        columns = [table.find(name) for table in self._files]
+        return (
+            [
+                (table, row, column)
+                for table, rows, column in zip(self._files, each, columns, strict=True)
+                if column is not None
+                for row in rows
+            ]
+            for each in zip(*self._joined, strict=True)
+        )
+
+    def answered(self, name: str) -> Iterator[Found]:
+        return map(_latest, self.places(name))
+
+    def _answers(self, name: str, flag: str) -> Iterable[list[Answer]]:
+        data = self._data.table
+        if not self._tables_with(name):
+            (self._files or [data])[0].require(name, flag)
+        if self.is_in_files(name):
+            if data.find(name) is not None:
+                names = " and ".join(table.name for table in self._tables_with(name))
+                notice(f"Both files have a column {name!r}; the one in {names} is used.")
+            for table in self._files:
+                if flag == "--human" and table.find(name) is None:
+                    notice(f"{table.name} has no column {name!r}, so it adds no ratings to it.")
+        return (
+            [Answer(f"{table.name}, {row.place}", cell_at(row.cells, at)) for table, row, at in one]
+            for one in self.answered(name)
+        )
 
     def _cells(self, name: str, columns: Sequence[str], flag: str, positive: object) -> RatingCells:
-        table = self._table_with(columns[0])
-        found = [table.require(column, flag) for column in columns]
-        groups = self._joined if table is self._labels else ([row] for row in self._data.rows())
-        rows = [
-            [
-                Answer(f"{table.name}, {row.place}", cell_at(row.cells, column))
-                for row in group
-                for column in found
-            ]
-            for group in groups
-        ]
-        return RatingCells(name, rows, positive, decimal_comma=table.decimal_comma)
+        by_column = [self._answers(column, flag) for column in columns]
+        rows = [[one for found in each for one in found] for each in zip(*by_column, strict=True)]
+        if self.is_in_files(columns[0]) and any(len(row) > len(columns) for row in rows):
+            names = " and ".join(table.name for table in self._tables_with(columns[0]))
+            notice(f"{names}: rows with the same key are taken as different raters, and averaged.")
+        decimal_comma = any(table.decimal_comma for table in self._tables_with(columns[0]))
+        return RatingCells(name, rows, positive, decimal_comma=decimal_comma)
 
     def read(self, humans: Sequence[str], raters: Sequence[str], positive: object) -> list[Rating]:
         """Read each named rating. With only `raters`, their mean is the rating."""
@@ -144,4 +128,4 @@ class RatingReader:
     def _beside(self, name: str) -> list[str]:
         """Find the single ratings that the data sets keep beside a mean."""
         column = f"{name}_raters"
-        return [] if self._table_with(name).find(column) is None else [column]
+        return [column] if any(table.find(column) for table in self._tables_with(name)) else []

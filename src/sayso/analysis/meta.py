@@ -9,14 +9,14 @@ from numbers import Real
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, agreement_in, assess
-from sayso.analysis.labels import RatingReader
+from sayso.analysis.labels import LabelFiles, RatingReader
 from sayso.analysis.levels.base import Study
 from sayso.analysis.ratings import Rating
 from sayso.analysis.slices import Slice, each_slice
 from sayso.analysis.summary import Result
 from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping
-from sayso.io.table import Table
+from sayso.io.sample_file import PROBABILITY
 from sayso.notices import counted, notice
 from sayso.scoring.measure import Measure, warn_if_direction_assumed
 from sayso.scoring.requests import Request
@@ -39,7 +39,7 @@ class Question:
 
     humans: Sequence[str]
     raters: Sequence[str] = ()
-    labels: Table | None = None
+    labels: LabelFiles = None
     on: Sequence[str] = ()
     positive: object = None
     statistic: str = "spearman"
@@ -54,6 +54,11 @@ class Question:
 
     def ratings_in(self, rows: InputRows) -> list[Rating]:
         reader = RatingReader(rows, self.labels, self.on, [*self.humans, *self.raters])
+        if reader.is_in_files(PROBABILITY):
+            notice(
+                f"These figures describe the labelled rows, whatever their {PROBABILITY}. "
+                "`sayso estimate` gives the rate in all the rows."
+            )
         return reader.read(self.humans, self.raters, self.positive)
 
 

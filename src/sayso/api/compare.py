@@ -7,7 +7,9 @@ from typing import Any, Unpack
 
 from sayso.analysis.compare import compare_scored, gate_failures
 from sayso.analysis.contests import contests_in, paired_rows, with_slices
+from sayso.analysis.estimate import compare_corrected, judged_by_labels
 from sayso.analysis.pairing import PairBy
+from sayso.api.estimate import LabelScale, labels_of_each, one_human
 from sayso.api.options import Metrics, Names, names_in
 from sayso.api.result import Result
 from sayso.api.session import Session, running
@@ -15,6 +17,7 @@ from sayso.errors import InputError
 from sayso.io.table import Table
 from sayso.options import Options
 from sayso.report.pages.comparison import compare_report
+from sayso.report.pages.estimates import corrected_comparison_report
 from sayso.scoring.requests import requests_for, requests_or_defaults
 from sayso.scoring.selection import as_sequence, listed
 from sayso.scoring.workload import Workload
@@ -27,12 +30,16 @@ class CompareResult(Result):
         return bool(self._content["gate"] and not self._content["gate"]["passed"])
 
 
-def _workloads(run: Session, tables: Sequence[Table], metrics: Metrics) -> list[Workload]:
+def _workloads(
+    run: Session, tables: Sequence[Table], metrics: Metrics, human: str | None = None
+) -> list[Workload]:
     """With no metrics named, the first table decides for all."""
     given = listed(metrics, whole=tables[0].columns)
     first = requests_or_defaults(tables[0], given, run.options["map"])
+    first = first[:1] if human and not given else first
     others = [requests_for(table, given or [one.label for one in first]) for table in tables[1:]]
-    return [run.workload(*both) for both in zip(tables, [first, *others], strict=True)]
+    taken = [human] if human else []
+    return [run.workload(*both, taken) for both in zip(tables, [first, *others], strict=True)]
 
 
 def compare(
@@ -47,6 +54,11 @@ def compare(
     margin: float = 0.0,
     lower_is_better: Names = None,
     slice: Names = None,
+    human: Names = None,
+    labels: Any = None,
+    on: Names = None,
+    positive: object = None,
+    scale: LabelScale = None,
     **options: Unpack[Options],
 ) -> CompareResult:
     """Test whether `new`, and any `others`, differ from `old` on the same inputs.
@@ -54,28 +66,43 @@ def compare(
     With `old` alone, its systems are compared: every pair, or each against `baseline`. Each of
     `metrics` is a column if there is one, and otherwise a metric to compute. `fail_if_worse` sets
     the result's `failed`, and raises only if the gate could not have failed. `slice` names
-    columns whose values are each tested too.
+    columns whose values are each tested too. With `human`, the difference is the one that people
+    would find, from their labels on some rows of each side, as in `estimate`.
     """
     if not 0 <= margin < math.inf:
         raise InputError(f"--margin must be zero or more, not {margin}.")
     if margin and not fail_if_worse:
         raise InputError("--margin belongs to the gate. Give --fail-if-worse too.")
+    if not human and any(one is not None for one in (labels, on, positive, scale)):
+        raise InputError("Name the column of people's labels with --human.")
     with running(options) as run:
         metrics = as_sequence(metrics)
-        expected = [*listed(metrics), *names_in(slice)]
+        expected = [*listed(metrics), *names_in(slice), *names_in(human)]
         tables = [run.open(data, expected) for data in (old, new, *others) if data is not None]
-        workloads = _workloads(run, tables, metrics)
+        files = run.open_labels(old, labels, [*names_in(human), *names_in(on)])
+        column = one_human(human, [*tables, *files]) if human else None
+        workloads = _workloads(run, tables, metrics, column)
         inputs, columns = [workload.rows for workload in workloads], tables[0].columns
         sample = run.options["sample"]
         contests = contests_in(inputs, by, baseline, gate=fail_if_worse, sample=sample)
         contests = with_slices(contests, inputs, names_in(slice, whole=columns))
+        if column:
+            given = labels_of_each(inputs, contests, column, files, names_in(on), positive, scale)
+        lower, gate = names_in(lower_is_better, whole=columns), None
         scored = [
-            one.select(paired_rows(contests, at)).score(names_in(lower_is_better, whole=columns))
+            one.select(paired_rows(contests, at)).score([name for name in lower if name != column])
             for at, one in enumerate(workloads)
         ]
-        comparison, gate = compare_scored(scored, contests, run.resampling), None
+        if column:
+            given = [own.take(one.rows.positions) for own, one in zip(given, scored, strict=True)]
+            comparison = compare_corrected(
+                scored, given, contests, higher_is_better=column not in lower
+            )
+        else:
+            comparison = compare_scored(scored, contests, run.resampling)
         if fail_if_worse:
-            failures = comparison.failures = gate_failures(comparison.results, margin)
+            judged = judged_by_labels(comparison.results) if column else comparison.results
+            failures = comparison.failures = gate_failures(judged, margin)
             gate = {"passed": not failures, "margin": margin, "failures": failures}
         content = {
             "results": comparison.results,
@@ -84,4 +111,5 @@ def compare(
             "worst_rows": comparison.worst_rows,
             "inputs": [{"name": one.rows.table.name, **one.describe()} for one in scored],
         }
-        return run.result("compare", content, partial(compare_report, comparison), CompareResult)
+        report = corrected_comparison_report if column else compare_report
+        return run.result("compare", content, partial(report, comparison), CompareResult)

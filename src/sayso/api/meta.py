@@ -54,12 +54,12 @@ def meta(
 ) -> Result:
     """Measure how well metrics agree with the ratings or labels in the `human` columns.
 
-    Each of `metrics` is a column if there is one, and otherwise a metric to compute. `labels` is
-    a second table of ratings, joined `on` a column. `raters` are columns of single raters' scores.
-    For two-valued labels, `positive` names the good one, and `thresholds` (one, one per metric, or
-    a dict) replace tuned ones. `statistic` is the one that metrics are ranked and tested on.
-    `slice` names columns for whose values the figures are given too. Where `human` holds a, b or
-    tie, each row is a pair of responses, and a column among `metrics` holds verdicts.
+    Each of `metrics` is a column if there is one, and otherwise a metric to compute. `labels` is a
+    second table of ratings, or a list of them, joined `on` a column. `raters` are columns of single
+    raters' scores. For two-valued labels, `positive` names the good one, and `thresholds` (one, one
+    per metric, or a dict) replace tuned ones. `statistic` is the one that metrics are ranked and
+    tested on. `slice` names columns for whose values the figures are given too. Where `human` holds
+    a, b or tie, each row is a pair of responses, and a column among `metrics` holds verdicts.
     """
     with running(options) as run:
         metrics = as_sequence(metrics)
@@ -67,7 +67,9 @@ def meta(
         table, second = run.open_with_labels(
             data, labels, expected, [*listed(metrics), *names_in(slice)]
         )
-        named = partial(names_in, whole=[*table.columns, *(second.columns if second else ())])
+        named = partial(
+            names_in, whole=[*table.columns, *(c for one in second for c in one.columns)]
+        )
         if second is None and positive is None and holds_pairs(table, named(human), metrics):
             return meta_of_pairs(run, table, metrics, named(human), named(slice))
         question = Question(

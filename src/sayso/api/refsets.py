@@ -41,7 +41,7 @@ def curve(
     with running(options) as run:
         requests = [Request.of(choose(metric, allow_part=True)) for metric in listed(metrics)]
         table, second = run.open_with_labels(data, labels, [*names_in(human), *names_in(on)])
-        columns = [*table.columns, *(second.columns if second else ())]
+        columns = [*table.columns, *(name for one in second for name in one.columns)]
         humans, keys = names_in(human, whole=columns), names_in(on, whole=columns)
         question = Question(
             humans=humans, labels=second, on=keys, positive=positive, statistic=statistic

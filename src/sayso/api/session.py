@@ -36,6 +36,23 @@ def _has_suffix(data: Any, suffixes: tuple[str, ...]) -> bool:
     return name.endswith(suffixes)
 
 
+def _label_sources(labels: Any) -> list[Any]:
+    """A list of dicts is one table. A list of anything else is several."""
+    if isinstance(labels, list | tuple) and not any(isinstance(one, Mapping) for one in labels):
+        return list(labels)
+    return [] if labels is None else [labels]
+
+
+def _options_for_labels(data: Any, labels: Any) -> set[str]:
+    is_piped = isinstance(data, str) and data == "-"
+    return {
+        option
+        for option, suffixes in _FILES_THAT_FIT.items()
+        if any(_has_suffix(one, suffixes) for one in _label_sources(labels))
+        if not _has_suffix(data, suffixes) and (option == "sheet" or not is_piped)
+    }
+
+
 @dataclass(frozen=True)
 class Session:
     options: Options
@@ -60,19 +77,20 @@ class Session:
 
     def open_with_labels(
         self, data: Any, labels: Any, expected: Sequence[object], scores: Iterable[object] = ()
-    ) -> tuple[Table, Table | None]:
+    ) -> tuple[Table, list[Table]]:
         """`sheet`, `header_row` and `delimiter` are about the data, unless only the labels fit."""
-        is_piped = isinstance(data, str) and data == "-"
-        for_labels = {
-            option
-            for option, suffixes in _FILES_THAT_FIT.items()
-            if _has_suffix(labels, suffixes) and not _has_suffix(data, suffixes)
-            if option == "sheet" or not is_piped
-        }
+        for_labels = _options_for_labels(data, labels)
         table = self.open(data, [*expected, *scores], without=for_labels)
-        if labels is None:
-            return table, None
-        return table, self.open(labels, expected, without=_FILES_THAT_FIT.keys() - for_labels)
+        return table, self.open_labels(data, labels, expected)
+
+    def open_labels(self, data: Any, labels: Any, expected: Sequence[object]) -> list[Table]:
+        """Open one table of labels, or a list of them, for `data`."""
+        return [
+            self.open(
+                one, expected, without=_FILES_THAT_FIT.keys() - _options_for_labels(data, [one])
+            )
+            for one in _label_sources(labels)
+        ]
 
     def mapping(
         self, table: Table, requests: Sequence[Request] = (), taken: Collection[str] = ()

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import sayso
+from sayso.cli.estimate import JoinOn, LabelFiles, LabelScale, Positive
 from sayso.cli.output import Reporting
 from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Slices
 from sayso.options import Options
@@ -35,9 +36,17 @@ def compare(
     ] = 0.0,
     lower_is_better: LowerIsBetter = None,
     slices: Slices = None,
+    human: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Compare what people would give, from labels on some rows."),
+    ] = None,
+    labels: LabelFiles = None,
+    on: JoinOn = None,
+    positive: Positive = None,
+    scale: LabelScale = None,
 ) -> None:
     """Test whether a new version is really better than an old one."""
-    reporting.check(files)
+    reporting.check([*files, *(labels or ())])
     result = sayso.compare(
         files[0],
         metrics=metric,
@@ -48,6 +57,11 @@ def compare(
         margin=margin,
         lower_is_better=lower_is_better,
         slice=slices,
+        human=human,
+        labels=labels,
+        on=on,
+        positive=positive,
+        scale=scale,
         **options,
     )
     reporting.deliver(result)

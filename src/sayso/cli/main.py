@@ -16,6 +16,7 @@ from sayso.cli import (
     compare,
     data,
     demo,
+    estimate,
     meta,
     metrics,
     nlu,
@@ -97,6 +98,8 @@ def build_app() -> typer.Typer:
     functions: list[Callable[..., None]] = [
         demo.demo,
         score.score,
+        estimate.sample,
+        estimate.estimate,
         meta.meta,
         compare.compare,
         prefer.prefer,

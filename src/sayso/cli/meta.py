@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sayso
+from sayso.cli.estimate import JoinOn, LabelFiles, Positive
 from sayso.cli.output import Reporting
 from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Slices, Statistic
 from sayso.errors import InputError
@@ -46,18 +47,12 @@ def meta(
         Option(metavar="COLUMN", help="People's ratings or labels. May be repeated."),
     ] = None,
     metric: ColumnsOrMetrics = None,
-    labels: Annotated[
-        str | None, Option(metavar="FILE", help="A second file, with ratings.")
-    ] = None,
-    on: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="What joins --labels. Default: id.")
-    ] = None,
+    labels: LabelFiles = None,
+    on: JoinOn = None,
     raters: Annotated[
         list[str] | None, Option(metavar="COLUMNS", help="Single raters' columns, for the ceiling.")
     ] = None,
-    positive: Annotated[
-        str | None, Option(metavar="LABEL", help="The good label, if not 1, true or yes.")
-    ] = None,
+    positive: Positive = None,
     thresholds: Annotated[
         str | None,
         Option(metavar="NUMBERS", help="One for each metric, or one for all. Default: tuned."),
@@ -71,7 +66,7 @@ def meta(
 
     if (file is None) == (true.input_path is None):
         raise InputError("Give one FILE to check.")
-    reporting.check([file, true.input_path, labels], true.output_path)
+    reporting.check([file, true.input_path, *(labels or ())], true.output_path)
     cutoffs = None if thresholds is None else _numbers(thresholds)
     if true != TrueFlags():
         human = human or ["label"]

@@ -51,7 +51,7 @@ def _cards(rates: Iterable[Rate]) -> dict[str, list[Rate]]:
 
 def _fitted(explorer: RowExplorer) -> tuple[RowExplorer, list[str], list[str]]:
     """Keep the rows that fit the page. Return them with their columns, and the markup of each."""
-    row_markup = vars(_templates().get_template("explorer.html").module)["row"]
+    row_markup = vars(templates().get_template("explorer.html").module)["row"]
     columns, room, markup = readable_columns(explorer.rows), _MOST_BYTES_OF_ROWS, []
     positions = {name: at for at, name in enumerate(columns)}
     for row in explorer.rows:
@@ -64,7 +64,7 @@ def _fitted(explorer: RowExplorer) -> tuple[RowExplorer, list[str], list[str]]:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sayso.report"),
         autoescape=True,
@@ -82,7 +82,7 @@ def report_page(report: Report) -> str:
     has_rows = any(section.explorer for section in report.sections)
     script = files("sayso.report").joinpath("templates/explorer.js").read_text("utf-8")
     page = (
-        _templates()
+        templates()
         .get_template("page.html")
         .render(
             report=report,
@@ -96,7 +96,7 @@ def report_page(report: Report) -> str:
 
 
 def notebook_fragment(report: Report) -> str:
-    return printable(_templates().get_template("notebook.html").render(report=report))
+    return printable(templates().get_template("notebook.html").render(report=report))
 
 
 def rows_fragment(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -173,15 +173,23 @@ def corrected_difference(old: CorrectedMean, new: CorrectedMean) -> CorrectedMea
     )
 
 
-def blended(alone: CorrectedMean, corrected: CorrectedMean) -> CorrectedMean:
-    """Use only as much of the metric's correction as narrows a difference.
+def useful_share(alone: CorrectedMean, corrected: CorrectedMean) -> float:
+    """Find how much of the metric's correction narrows a difference most.
 
     Where both sides of an item are labelled and mostly agree, the metric's noise can outweigh it.
     """
     change = corrected.errors - alone.errors
-    if not (spread := float(change @ change)):
+    spread = float(change @ change)
+    return float(np.clip(-(alone.errors @ change) / spread, 0, 1)) if spread else 0.0
+
+
+def blended(
+    alone: CorrectedMean, corrected: CorrectedMean, share: float | None = None
+) -> CorrectedMean:
+    """Use a share of the metric's correction: by default, the useful one."""
+    if np.array_equal(corrected.errors, alone.errors):
         return corrected
-    share = float(np.clip(-(alone.errors @ change) / spread, 0, 1))
+    share = useful_share(alone, corrected) if share is None else share
     return replace(
         corrected,
         value=alone.value + share * (corrected.value - alone.value),
