@@ -70,7 +70,7 @@ def meta(
         named = partial(
             names_in, whole=[*table.columns, *(c for one in second for c in one.columns)]
         )
-        if second is None and positive is None and holds_pairs(table, named(human), metrics):
+        if not second and positive is None and holds_pairs(table, named(human), metrics):
             return meta_of_pairs(run, table, metrics, named(human), named(slice))
         question = Question(
             humans=named(human),
