@@ -26,6 +26,8 @@ RUNS = {
     "meta": f"meta rows.jsonl --human overall -m ter {QUICK}",
     "meta, labels": f"meta rows.jsonl --human label -m rouge1 {QUICK}",
     "compare": f"compare rows.jsonl rows.jsonl -m rouge1,distinct --by id --fail-if-worse {QUICK}",
+    "score --slice": f"score rows.jsonl -m rouge1 --slice label {QUICK}",
+    "check": f"check {QUICK}",
     "bench": f"bench mine -m rouge1 --no-cache {QUICK}",
     "simulate": f"simulate rows.jsonl -m rouge1 {QUICK}",
     "q2": f"q2 few.jsonl -m {{q2}}:as=q {QUICK}",
@@ -97,6 +99,8 @@ def inputs(monkeypatch):
         Path(folder).mkdir()
         for author in authors:
             save(f"{folder}/D1.M.050.A.{author}", "Rain fell.")
+    rule = '[[rule]]\nmetric = "rouge1"\nmin = 0\nslice = "label"'
+    save("sayso.toml", f'new = "rows.jsonl"\nold = ["rows.jsonl", "rows.jsonl"]\n{rule}')
     save("judged.txt", "D1 M a 050" + " 1" * 29)
     save("submission.json", json.dumps({"banking": ["card_arrival"] * 3080}))
     forget_plugins(monkeypatch)

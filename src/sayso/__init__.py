@@ -13,6 +13,7 @@ from sayso.version import __version__
 if TYPE_CHECKING:
     from sayso.api.bench import bench
     from sayso.api.catalogue import list_datasets, list_metrics, load_dataset, register
+    from sayso.api.check import check
     from sayso.api.compare import compare
     from sayso.api.estimate import estimate
     from sayso.api.meta import meta
@@ -37,6 +38,7 @@ __all__ = [
     "Setting",
     "__version__",
     "bench",
+    "check",
     "compare",
     "estimate",
     "list_datasets",
@@ -51,7 +53,7 @@ __all__ = [
 
 # Imported on first use, so that `import sayso` and `sayso --help` are quick.
 _HOMES = {
-    **{name: f"api.{name}" for name in ("estimate", "sample")},
+    **{name: f"api.{name}" for name in ("check", "estimate", "sample")},
     **{name: f"api.{name}" for name in ("bench", "compare", "meta", "prefer", "score")},
     **dict.fromkeys(("list_datasets", "list_metrics", "load_dataset", "register"), "api.catalogue"),
     **dict.fromkeys(("DataFile", "Dataset"), "datasets.base"),

@@ -8,6 +8,7 @@ import typing
 import typer.main
 
 import sayso
+from sayso.api.check import CheckResult
 from sayso.api.compare import CompareResult
 from sayso.api.result import Result, Rows
 from sayso.api.score import ScoreResult
@@ -57,7 +58,7 @@ def _python():
     yield "python", sayso.__all__
     named = {name: getattr(sayso, name) for name in sayso.__all__}
     # Results' classes have no public names, but their members are public.
-    results = {one.__name__: one for one in (Result, ScoreResult, CompareResult, Rows)}
+    results = {one.__name__: one for one in (Result, ScoreResult, CompareResult, CheckResult, Rows)}
     for name, value in (named | results).items():
         if inspect.isclass(value):
             yield from _members(name, value)

@@ -14,6 +14,7 @@ from sayso.analysis.difference import Paired, paired_difference
 from sayso.analysis.pairing import Pairs
 from sayso.analysis.slices import by_slice, slice_name
 from sayso.analysis.summary import Result
+from sayso.analysis.trend import trend_of
 from sayso.errors import InputError
 from sayso.metrics.signature import Signature
 from sayso.notices import counted, notice
@@ -39,6 +40,7 @@ class Comparison:
     pairings: list[Result]
     results: list[Result]
     worst_rows: list[Result]
+    trend: Sequence[Result] = ()
     failures: list[str] | None = None
     """Why the gate failed. None if there was no gate."""
 
@@ -88,7 +90,7 @@ class PairedScores:
         old_pools, new_pools = ([(pool[0], pool[at]) for pool in pairs.pools] for at in (1, 2))
         for before, after in zip(self.old.measures, self.new.measures, strict=True):
             if self.contest.old.table != self.contest.new.table:
-                _check_signatures(before, after)
+                check_signatures(before, after)
             # A signed side knows the direction better than a bare column does.
             knowing = before if before.signature else after
             warn_if_direction_assumed(knowing)
@@ -113,14 +115,15 @@ def compare_scored(
         worst += _losses(paired)
     judge(results)
     pairings = [contest.pairing for contest in contests]
-    return Comparison(scored, pairings, results, _with_texts(worst, scored))
+    trend = trend_of(scored, resampling)
+    return Comparison(scored, pairings, results, _with_texts(worst, scored), trend)
 
 
 def _within(paired: PairedScores, resampling: Resampling, tests: int, kept: Codes) -> list[Result]:
     return differences(paired.take(kept), resampling, tests)
 
 
-def _check_signatures(old: Measure, new: Measure) -> None:
+def check_signatures(old: Measure, new: Measure) -> None:
     if not old.signature or not new.signature:
         notice(f"{old.label} has no signature to read, so check that both sides were scored alike.")
     elif old.signature != new.signature:
@@ -192,19 +195,23 @@ def judge(results: Sequence[Result]) -> None:
             row["warning"] = corrected_away(len(tested))
 
 
-def _why_unjudged(results: Sequence[Result], at: int) -> str | None:
-    """Say why this result could not have failed the gate, even with every item worse."""
-    row = results[at]
-    if "reason" in row:
-        return str(row["reason"])
-    p_values = [other["p"] for other in results]
-    p_values[at] = smallest_p(row["items"])
-    if holm(p_values)[at] < SIGNIFICANCE:
-        return None
-    return (
-        f"with {counted(row['items'], 'independent item')} in {counted(row['n'], 'pair')}, "
-        "no loss could be significant"
-    )
+def why_unjudged(results: Sequence[Result]) -> list[str | None]:
+    """Say why each result could not have failed a gate, even with every item worse."""
+    p_values = [row["p"] for row in results]
+
+    def why(at: int, row: Result) -> str | None:
+        if "reason" in row:
+            return str(row["reason"])
+        least = smallest_p(row["items"])
+        is_enough = least * len(results) < SIGNIFICANCE
+        if is_enough or holm([*p_values[:at], least, *p_values[at + 1 :]])[at] < SIGNIFICANCE:
+            return None
+        return (
+            f"with {counted(row['items'], 'independent item')} in {counted(row['n'], 'pair')}, "
+            "no loss could be significant"
+        )
+
+    return [why(*both) for both in enumerate(results)]
 
 
 def gate_failures(results: Sequence[Result], margin: float) -> list[str]:
@@ -220,7 +227,7 @@ def gate_failures(results: Sequence[Result], margin: float) -> list[str]:
                 f"{row['new']} leaves {row['new_unscored']} rows unscored on {row['metric']}, "
                 f"against {row['old_unscored']}{where}"
             )
-    unjudged = [_why_unjudged(results, at) for at in range(len(results))]
+    unjudged = why_unjudged(results)
     judged = {row["new"] for row, why in zip(results, unjudged, strict=True) if not why}
     for row, why in zip(results, unjudged, strict=True):
         if not failures and row["new"] not in judged:

@@ -37,15 +37,18 @@ def _file_names(tables: Sequence[Table]) -> list[str]:
     return ["old", "new"] if len(tables) == 2 else [f"input {n + 1}" for n in range(len(tables))]
 
 
+def version_names(inputs: Sequence[InputRows]) -> list[str]:
+    """Call each input by its one system's name where those differ, and else by its file's."""
+    systems = [{entry.record.system for entry in rows} for rows in inputs]
+    names = [name for found in systems if len(found) == 1 for name in found if name]
+    return names if len(set(names)) == len(inputs) else _file_names([one.table for one in inputs])
+
+
 def _sides(inputs: Sequence[InputRows]) -> list[Side]:
     keys = list(map(row_keys, inputs))
-    systems = [list(dict.fromkeys(row.system for row in rows)) for rows in keys]
     if len(inputs) > 1:
-        names = [found[0] or "" for found in systems if len(found) == 1 and found[0]]
-        if len(set(names)) < len(inputs):
-            names = _file_names([one.table for one in inputs])
-        return [Side(name, at, keys[at]) for at, name in enumerate(names)]
-    table, named = inputs[0].table, [system for system in systems[0] if system]
+        return [Side(name, at, keys[at]) for at, name in enumerate(version_names(inputs))]
+    table, named = inputs[0].table, list(dict.fromkeys(row.system for row in keys[0] if row.system))
     if len(named) < 2:
         raise InputError(
             f"{table.name} has fewer than two systems. Give a second file, or name the column of "

@@ -13,6 +13,7 @@ from sayso.stats.arrays import Flags, Floats
 from sayso.stats.classification import THRESHOLD_STATISTICS, AveragePrecision, threshold_estimates
 from sayso.stats.resampling import Clusters, Estimate, estimate
 
+CONFUSION = ("true_positives", "false_positives", "false_negatives", "true_negatives")
 _UNDEFINED = Estimate(math.nan)
 _WIDE_GAP = 0.1
 _MOST_STEPS_OF_A_SCALE = 11
@@ -50,6 +51,14 @@ def _middle_of_wide_gap(scores: Floats, threshold: float) -> float | None:
     return threshold + gap / 2 if gap > _WIDE_GAP * np.ptp(distinct) else None
 
 
+def _kappa_result(predicted: Flags, positive: Flags, clusters: Clusters) -> Result:
+    kinds = classification.outcomes(predicted, positive)
+    found = classification.kappa_estimate(kinds, clusters)
+    why = "the verdicts and the labels are all the same" if math.isnan(found.value) else None
+    confusion = dict(zip(CONFUSION, kinds.sum(axis=0).astype(int).tolist(), strict=True))
+    return result("kappa", found, math.nan, why) | confusion
+
+
 def label_results(study: Study, measure: Measure, threshold: float | None) -> list[Result]:
     rows = study.rows(measure)
     scores, labels = measure.oriented[rows], study.rating.values[rows]
@@ -82,4 +91,8 @@ def label_results(study: Study, measure: Measure, threshold: float | None) -> li
             found = figures[statistic]
             why = "no row is in that class, or predicted to be" if math.isnan(found.value) else ""
         results.append(result(statistic, found, math.nan, why) | counts | notes)
+    is_verdict = np.isin(scores * sign, (0, 1)).all()
+    if len(rows) and (is_verdict or threshold is not None):
+        predicted = scores > sign * (0.5 if threshold is None else threshold)
+        results.append(_kappa_result(predicted, positive, clusters) | counts)
     return results

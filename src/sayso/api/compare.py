@@ -109,6 +109,7 @@ def compare(
             "gate": gate,
             "pairings": comparison.pairings,
             "worst_rows": comparison.worst_rows,
+            "trend": comparison.trend,
             "inputs": [{"name": one.rows.table.name, **one.describe()} for one in scored],
         }
         report = corrected_comparison_report if column else compare_report

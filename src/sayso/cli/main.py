@@ -13,6 +13,7 @@ import typer
 from sayso.cli import (
     bench,
     cache,
+    check,
     compare,
     data,
     demo,
@@ -102,6 +103,7 @@ def build_app() -> typer.Typer:
         estimate.estimate,
         meta.meta,
         compare.compare,
+        check.check,
         prefer.prefer,
         bench.bench,
         metrics.metrics,

@@ -38,7 +38,12 @@ class Reporting:
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the report's plots.")] = None
     plot_format: Annotated[str, Option(metavar="NAME", help="png or svg.")] = "png"
 
-    def check(self, inputs: Iterable[str | Path | None], output: Path | None = None) -> None:
+    def check(
+        self,
+        inputs: Iterable[str | Path | None],
+        output: Path | None = None,
+        others: Iterable[Path | None] = (),
+    ) -> None:
         """Refuse a bad destination before the work, not after it."""
         from sayso.io.atomic import check_output, real_path
         from sayso.io.sidecar import sidecar_path
@@ -46,7 +51,7 @@ class Reporting:
 
         given = [Path(path) for path in inputs if path]
         sidecar = sidecar_path(output) if output and output.name else None
-        files = [path for path in (output, sidecar, self.html, self.table) if path]
+        files = [path for path in (output, sidecar, self.html, self.table, *others) if path]
         if len(set(map(real_path, files))) < len(files):
             raise InputError("Two outputs have the same name. Give each its own file.")
         for path in [*files, *([self.plots / "plot"] if self.plots else [])]:

@@ -36,30 +36,30 @@ _LATEX = str.maketrans(
 )
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def _markdown_text(text: str) -> str:
-    escaped = re.sub(r"([\\`*_|~#$]|\](?=[(\[]))", r"\\\1", _one_line(text))
+def markdown_text(text: str) -> str:
+    escaped = re.sub(r"([\\`*_|~#$]|\](?=[(\[]))", r"\\\1", one_line(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _markdown(grid: Grid) -> str:
     def line(cells: Iterable[str]) -> str:
-        return "| " + " | ".join(map(_markdown_text, cells)) + " |"
+        return "| " + " | ".join(map(markdown_text, cells)) + " |"
 
     rule = ["---"] * len(grid.headers)
     table = "\n".join(map(line, [grid.headers, rule, *grid.rows]))
     # A note may start with a user's name for a metric, which must not start a list or a link.
-    notes = (re.sub(r"^(\d*)([-+.)\[])", r"\1\\\2", _markdown_text(note)) for note in grid.notes)
-    return "\n\n".join([f"**{_markdown_text(grid.caption)}**", table, *notes])
+    notes = (re.sub(r"^(\d*)([-+.)\[])", r"\1\\\2", markdown_text(note)) for note in grid.notes)
+    return "\n\n".join([f"**{markdown_text(grid.caption)}**", table, *notes])
 
 
 def _latex(grid: Grid) -> str:
     def text(cell: str) -> str:
         # Doubled, these three are ligatures for other characters.
-        pieces = re.split(r"(?<=([-',]))(?=\1)", _one_line(cell))[::2]
+        pieces = re.split(r"(?<=([-',]))(?=\1)", one_line(cell))[::2]
         return "{}".join(piece.translate(_LATEX) for piece in pieces)
 
     def line(cells: Iterable[str]) -> str:

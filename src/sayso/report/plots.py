@@ -19,6 +19,8 @@ _WIDTH = 4.4
 _MOST_POINTS = 1500
 _FEW_POINTS = 150
 _MOST_BARS = 40
+_MOST_VERSIONS_NAMED = 10
+_FIGURES = ("value", "low", "high")
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
@@ -85,6 +87,22 @@ def intervals(
         caption += f" (the first {_MOST_BARS})"
     is_one_dot = len(shown) == 1 and "published" not in shown[0][1]
     return [Plot(caption, draw, 0.7 + 0.3 * len(shown), file_only=is_one_dot)] if shown else []
+
+
+def trend(caption: str, rows: Sequence[Mapping[str, Any]], *, axis: str) -> Plot:
+    """Plot each version's value with its interval, from left to right."""
+
+    def draw(axes: "Axes") -> None:
+        value, low, high = (np.array([row[key] for row in rows], float) for key in _FIGURES)
+        places, step = np.arange(len(rows)), 1 + len(rows) // _MOST_VERSIONS_NAMED
+        axes.vlines(places, low, high, color=_COLOURS[0], linewidth=2, alpha=0.5)
+        axes.plot(places, value, "o-", color=_COLOURS[0])
+        names = [_label(row["version"], 18) for row in rows]
+        axes.set_xticks(places[::-step], names[::-step], rotation=30, ha="right")
+        axes.set(xlim=(-0.5, len(rows) - 0.5), ylabel=_label(axis, 30))
+        axes.grid(axis="y", alpha=0.25)
+
+    return Plot(caption, draw)
 
 
 def scatter(caption: str, x: Floats, y: Floats, *, x_axis: str, y_axis: str, jitter: bool) -> Plot:

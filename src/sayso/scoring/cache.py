@@ -7,8 +7,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import repeat
 from pathlib import Path
 
+from sayso.io import strict_json
 from sayso.io.caches import SCORES, note_failure
 from sayso.metrics.base import Score
 from sayso.notices import notice
@@ -21,6 +23,7 @@ _LOOKUP_SIZE = 500
 # A commit rewrites a page of the index for nearly every score, unless it has very many of them.
 _FEWEST_HELD_BACK, _MOST_HELD_BACK = 256, 32_768
 _SECONDS_HELD_BACK = 2
+_dumps = strict_json.encoder(ascii_only=True, allow_nan=True)
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS signatures (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
@@ -37,15 +40,15 @@ _SCHEMA = f"""
 
 def record_key(record: Record) -> bytes:
     """Hash a record's content, so that the cache need not hold the text."""
-    content = json.dumps(as_lists(record))
+    content = _dumps(as_lists(record))
     return hashlib.blake2b(content.encode(), digest_size=16).digest()
 
 
 def _encode(score: Score) -> str:
-    parts, steps = dict(score.parts), [dict(step) for step in score.explanation]
+    parts, steps = dict(score.parts), list(map(dict, score.explanation))
     stored = [score.value, parts, score.reason, score.cut, score.warning, score.statistics, steps]
     # Usage and cost belong to the run that paid them.
-    return json.dumps([*stored, score.note] if score.note else stored)
+    return _dumps([*stored, score.note] if score.note else stored)
 
 
 def _decode(text: str) -> Score:
@@ -78,7 +81,8 @@ def _insert(connection: sqlite3.Connection, signature: str, texts: Mapping[bytes
     connection.execute("INSERT OR IGNORE INTO signatures (text) VALUES (?)", [signature])
     found = connection.execute("SELECT id FROM signatures WHERE text = ?", [signature])
     [number] = found.fetchone()
-    rows = ((number, key, texts[key]) for key in sorted(texts))
+    keys = sorted(texts)
+    rows = zip(repeat(number), keys, map(texts.__getitem__, keys))
     connection.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
 
 

@@ -112,6 +112,9 @@ class _Job:
         self._progress(self._column.label, round(self._done, 6), self._size)
 
     def add(self, groups: _Groups, scores: Sequence[Score]) -> None:
+        if len(groups) == len(scores) and self._column.explanations is None:
+            self._column.extend(scores)
+            return
         start = 0
         for group in groups:
             turns = scores[start : start + len(group)]

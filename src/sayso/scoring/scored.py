@@ -1,7 +1,7 @@
 """What scoring returns, and what every analysis is a function of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayso.scoring.layout import Layout
@@ -24,6 +24,11 @@ class Scored:
         """Keep the rows at ascending positions. A system-level score does not hold for a part."""
         measures = [one.take(positions) for one in self.measures if not one.per_system]
         return Scored(self.rows.take(positions), self.layout.take(positions), measures)
+
+    def pooled(self) -> "Scored":
+        """Take all the rows for one system's."""
+        as_one = replace(self.layout, system_names=[None], systems=self.layout.systems * 0)
+        return replace(self, layout=as_one) if len(self.layout.system_names) > 1 else self
 
     def describe(self) -> dict[str, Any]:
         return {

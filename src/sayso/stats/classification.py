@@ -7,7 +7,7 @@ import numpy as np
 
 from sayso.stats.arrays import Flags, Floats, GroupSums, dense_codes, ratio
 from sayso.stats.bounds import bounded_mean, mean_of_independent, stretched
-from sayso.stats.resampling import Clusters, Estimate, estimate
+from sayso.stats.resampling import CONFIDENCE, Clusters, Estimate, estimate
 
 THRESHOLD_STATISTICS = (
     *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
@@ -79,6 +79,28 @@ def threshold_estimates(
         name: Estimate(float(values[name]), *(one[1:3] if clusters.count > 1 else ()))
         for name, one in found.items()
     }
+
+
+def _kappa(counts: Floats) -> Floats:
+    hit, false_alarm, miss, rejection = counts
+    by_chance = (hit + false_alarm) * (false_alarm + rejection) + (hit + miss) * (miss + rejection)
+    return ratio(2 * (hit * rejection - miss * false_alarm), by_chance)
+
+
+def kappa_estimate(kinds: Floats, clusters: Clusters) -> Estimate:
+    """Give Cohen's kappa of `outcomes`.
+
+    The bootstrap keeps an item's rows together, but never draws an outcome that the sample lacks.
+    So its interval is stretched over that of Jeffreys's posterior for the four counts.
+    """
+    found = clusters.estimate_from_sums(kinds, _kappa)
+    if math.isnan(found.value) or clusters.count < 2:
+        return Estimate(found.value)
+    shape = (4, clusters.resampling.resamples)
+    draws = clusters.resampling.generator(7).gamma(kinds.sum(axis=0)[:, None] + 0.5, size=shape)
+    low, high = np.quantile(_kappa(draws), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    ends = np.clip([np.fmin(found.low, low), np.fmax(found.high, high)], -1, 1)
+    return Estimate(found.value, min(ends[0], found.value), max(ends[1], found.value))
 
 
 def f1_from_overlap(overlap: Estimate) -> Estimate:

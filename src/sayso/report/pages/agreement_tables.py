@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sayso.analysis.agreement import Agreement
 from sayso.analysis.summary import Result
+from sayso.analysis.thresholds import CONFUSION
 from sayso.notices import counted
 from sayso.report.document import (
     DASH,
@@ -166,9 +167,23 @@ def _threshold_grids(agreement: Agreement, title: str) -> list[Grid]:
     return grids if rows else []
 
 
+def _verdict_grids(agreement: Agreement, title: str) -> list[Grid]:
+    rows = [row for row in agreement.results if row["statistic"] == "kappa"]
+    body = [
+        [metric_name(row), *(f"{row[count]:,}" for count in CONFUSION), with_interval(row)]
+        for row in rows
+    ]
+    headers = ["metric", "both pass", "only metric", "only people", "both fail", "kappa"]
+    note = (
+        "The counts are of rows, by who passes them. Cohen's kappa is 1 for full agreement, and 0 "
+        "for no more than chance."
+    )
+    return [Grid(f"{title}: pass and fail", headers, body, [note, *_reasons(rows)])] if rows else []
+
+
 def agreement_grids(agreement: Agreement, title: str, inapplicable: Sequence[Result]) -> list[Grid]:
     grids = [_level_grid(agreement, level, title, inapplicable) for level in agreement.headline]
-    grids[1:1] = _threshold_grids(agreement, title)
+    grids[1:1] = [*_verdict_grids(agreement, title), *_threshold_grids(agreement, title)]
     return [*grids, _ceiling_grid(agreement, title)] if agreement.ceiling else grids
 
 

@@ -23,6 +23,7 @@ from sayso.report.document import (
 from sayso.report.pages.legend import combined_legend
 from sayso.report.pages.slices import comparison_slices, some_of
 from sayso.report.pages.standings import many_systems_section
+from sayso.report.pages.trend import trend_sections
 
 _MOST_SENTENCES = 10
 _MOST_PAIRS_SHOWN = 15
@@ -203,4 +204,5 @@ def compare_report(whole: Comparison) -> Report:
         )
     inputs = [one.rows.table.name for one in comparison.scored]
     described = combined_legend({one.rows.table.name: one.measures for one in comparison.scored})
-    return Report(f"sayso compare: {joined(inputs)}", verdicts, [differences, *sections], described)
+    sections = [*trend_sections(comparison.trend), differences, *sections]
+    return Report(f"sayso compare: {joined(inputs)}", verdicts, sections, described)

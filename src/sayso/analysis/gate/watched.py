@@ -1,0 +1,127 @@
+"""One rule's view of a version's scores: their direction, their flags, and the rows with none."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sayso.analysis.gate.config import Rule
+from sayso.errors import InputError, SaysoError
+from sayso.io.sidecar import read_sidecar
+from sayso.metrics.base import declaration
+from sayso.notices import counted
+from sayso.records import ALL_FIELDS
+from sayso.scoring.measure import Measure
+from sayso.scoring.requests import metric_behind
+from sayso.scoring.scored import Scored
+from sayso.stats.arrays import Flags
+
+_BETWEEN_FAIL_AND_PASS = 0.5
+
+
+@dataclass(frozen=True)
+class Watched:
+    unpooled: Scored
+    measure: Measure
+    is_declared: bool
+    """Whether the metric has a threshold of its own."""
+    lost: Flags
+    """The rows that should have a score and have none. A refusal with no claim is not one."""
+
+    @property
+    def scored(self) -> Scored:
+        """All the version's rows as one system, with this measure alone."""
+        return replace(self.unpooled, measures=[self.measure]).pooled()
+
+    def _shares(self, flags: Flags, *, of_all: bool) -> Scored:
+        values = np.where(self.lost & (not of_all), math.nan, flags)
+        measure = Measure(self.measure.label, values, False, self.measure.signature)
+        return replace(self.scored, measures=[replace(measure, range=(0, 1), flag_threshold=0.5)])
+
+    @property
+    def flagged(self) -> Scored:
+        """1 for a flagged row. A lost row is left out, so that it cannot thin out the share."""
+        return self._shares(self.measure.flagged(), of_all=False)
+
+    @property
+    def unscored(self) -> Scored:
+        return self._shares(self.lost, of_all=True)
+
+
+def _declared_threshold(measure: Measure) -> float | None:
+    """A column that has lost its sidecar is still known by its name."""
+    metric = None if measure.signature or "." in measure.label else metric_behind(measure.label)
+    return declaration(metric, "flag_threshold") if metric else measure.flag_threshold
+
+
+def _direction(rule: Rule, measure: Measure) -> Measure:
+    lower = rule.lower_is_better
+    has_one_limit = (rule.min, rule.max).count(None) == 1 and not rule.human
+    if lower is None and measure.direction_assumed and has_one_limit:
+        lower = rule.min is None
+    if lower is None:
+        return measure
+    return replace(measure, higher_is_better=not lower, direction_assumed=False)
+
+
+def _lost(scored: Scored, measure: Measure, is_declared: bool) -> Flags:
+    """A metric with a threshold leaves unscored what has nothing to flag, unless it lacks input."""
+    lost = np.isnan(measure.values)
+    if not is_declared or not lost.any():
+        return lost
+    unscored, column = np.flatnonzero(lost), measure.computed
+    if column:
+        faults = {*column.failures, *(f"no {name}" for name in column.metric.needs)}
+        reasons = [column.reason(at) for at in unscored.tolist()]
+    else:
+        faults, stored = {f"no {name}" for name in ALL_FIELDS}, f"{measure.label}.reason"
+        cells = scored.rows.cells(scored.rows.table.find(stored) or stored)
+        reasons = [str(cells[at]) for at in unscored]
+    lost[unscored] = [reason in faults for reason in reasons]
+    return lost
+
+
+def _check_calls(rule: Rule, scored: Scored, measure: Measure) -> None:
+    """Calls that failed say nothing about the version, so they neither pass nor fail it."""
+    table = scored.rows.table
+    described = measure.describe() if measure.computed else read_sidecar(table).get(measure.label)
+    failed = (described or {}).get("failed", 0)
+    if failed > (rule.max_unscored or 0) * len(scored):
+        raise SaysoError(
+            f"{table.name}: {measure.label} could not be asked about {counted(failed, 'row')}, so "
+            f"the gate is undecided. Score again, which asks only for those, or allow for them "
+            f"with max_unscored in {rule.place}."
+        )
+
+
+def _no_threshold(rule: Rule, label: str) -> InputError:
+    key = (
+        "must_pass" if rule.must_pass else "loss_in" if rule.max_flagged is None else "max_flagged"
+    )
+    return InputError(
+        f"{rule.place}: {key} needs to know which rows are flagged, and {label} has no threshold. "
+        "Add threshold = NUMBER: a row at it or worse is flagged."
+    )
+
+
+def watch(rule: Rule, scored: Scored, measure: Measure) -> Watched:
+    _check_calls(rule, scored, measure)
+    if measure.per_system and len(scored.layout.system_names) > 1:
+        raise InputError(
+            f"{rule.place}: {measure.label} has one value for each system, and "
+            f"{scored.rows.table.name} holds several. Give a file with one system."
+        )
+    declared = _declared_threshold(measure)
+    threshold = declared if rule.threshold is None else rule.threshold
+    if threshold is None and rule.needs_flags:
+        if not np.isin(measure.values[~np.isnan(measure.values)], (0, 1)).all():
+            raise _no_threshold(rule, measure.label)
+        threshold = _BETWEEN_FAIL_AND_PASS
+    measure = replace(_direction(rule, measure), flag_threshold=threshold)
+    if measure.higher_is_better is None and (rule.needs_flags or rule.margin is not None):
+        raise InputError(
+            f"{rule.place}: neither more nor less of {measure.label} is better, so it has no loss "
+            "and no flags. Add lower_is_better = true or false."
+        )
+    lost = _lost(scored, measure, declared is not None)
+    return Watched(scored, measure, declared is not None, lost)
