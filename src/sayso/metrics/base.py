@@ -8,6 +8,8 @@ from typing import Any, Literal
 from sayso.metrics.options import declared_options, is_own_option, validate_options
 from sayso.records import Record
 
+Fidelity = Literal["exact", "retrained", "adapted", "stand-in", "original"]
+
 
 @dataclass(frozen=True, slots=True)
 class Score:
@@ -59,7 +61,7 @@ class Metric:
     typical: str = ""
     parts: tuple[str, ...] = ()
     citation: str = ""
-    fidelity: Literal["exact", "retrained", "adapted", "stand-in", "original"] = "original"
+    fidelity: Fidelity = "original"
     """A stand-in lacks the key signal of its paper, and every run that uses one says so."""
     fidelity_note: str = ""
     licence: str = ""

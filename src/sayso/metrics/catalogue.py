@@ -4,17 +4,18 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 import sayso.metrics
 from sayso.errors import InputError, excerpt
-from sayso.metrics.base import Metric
+from sayso.metrics.base import Fidelity, Metric
 from sayso.metrics.function import metric_from_function
 from sayso.records import ALL_FIELDS
 from sayso.registry import Registry
 
 _ALLOWED = {
     "level": ("turn", "dialogue", "system"),
-    "fidelity": ("exact", "retrained", "adapted", "stand-in", "original"),
+    "fidelity": get_args(Fidelity),
 }
 _RESERVED = """
     adem bartscore bert-ruber bertscore bleu bleurt chrf coco-bleu coco-rougel deb deep-am-fm

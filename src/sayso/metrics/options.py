@@ -91,6 +91,11 @@ def _annotated_names(metric_class: type) -> set[str]:
     return {name for base in bases for name in inspect.get_annotations(base)}
 
 
+@lru_cache(maxsize=256)
+def _type_hints(metric_class: type) -> dict[str, Any]:
+    return typing.get_type_hints(metric_class, include_extras=True)
+
+
 def declared_options(metric: object) -> dict[str, Option]:
     """Find the annotated attributes that subclasses add to those of `Metric` itself."""
     metric_class = type(metric)
@@ -98,7 +103,7 @@ def declared_options(metric: object) -> dict[str, Option]:
     declarations = inspect.get_annotations(root)
     return {
         name: _option(annotation, getattr(metric_class, name))
-        for name, annotation in typing.get_type_hints(metric_class, include_extras=True).items()
+        for name, annotation in _type_hints(metric_class).items()
         if (name not in declarations or is_own_option(metric_class, name))
         and not name.startswith("_")
         and hasattr(metric_class, name)

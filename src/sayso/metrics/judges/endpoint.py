@@ -97,6 +97,7 @@ class Endpoint:
         return openai.AsyncOpenAI(api_key=key, base_url=self._address, **self._client_options)
 
     def _request(self, task: Task, material: str, refused: list[str]) -> dict[str, Any]:
+        material += task.closing
         messages = [{"role": "system", "content": task.text}, {"role": "user", "content": material}]
         if _SYSTEM_ROLE in refused:
             messages = [{"role": "user", "content": f"{task.text}\n\n{material}"}]

@@ -169,7 +169,7 @@ class LLMJudge(RemoteMetric):
         return Score(None, usage=usage, cost=cost)
 
     def estimate_call(self, record: Record) -> Score:
-        sent = _estimated_tokens(self._task.text + self._material(record))
+        sent = _estimated_tokens(self._task.text + self._material(record) + self._task.closing)
         return self._priced(sent, min(_USUAL_VERDICT_TOKENS, self.max_tokens))
 
     async def score_record(self, record: Record) -> Score:
@@ -178,7 +178,7 @@ class LLMJudge(RemoteMetric):
             reply = await self._endpoint.ask(self._task, material)
         except NoVerdict as fault:
             return Score(None, reason=str(fault), failed=True)
-        sent, read = self._task.text + material, reply.input_tokens
+        sent, read = self._task.text + material + self._task.closing, reply.input_tokens
         if read is None or reply.output_tokens is None:
             notice("llm-judge: the server does not count tokens, so usage and cost are estimates.")
         paid = self._priced(

@@ -32,12 +32,8 @@ def read_verdict(content: str, key: str, material: str) -> tuple[Any, str | None
     if not text.startswith(("{", "```")):
         text = re.split("</think(?:ing)?>", text, maxsplit=1)[-1].strip()
     text = _CODE_FENCE.sub("", text).strip()
-    # Amid prose, an object may be a quotation of a response that grades itself.
-    verdicts = [
-        found
-        for found, written in _objects_in(text)
-        if key in found and (written == text or written not in material)
-    ]
+    # A weak judge repeats the response, which may hold a grade for itself.
+    verdicts = [found for found, raw in _objects_in(text) if key in found and raw not in material]
     values = set(re.findall(rf'(?<!\\)"{key}"\s*:\s*"?([\w.-]*)', text))
     if not verdicts or len(values) > 1 or text.startswith("<think"):
         raise NoVerdict("the verdict could not be parsed")
