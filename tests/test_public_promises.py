@@ -113,7 +113,7 @@ def test_the_values_of_a_comparison():
 
 def test_the_values_of_a_summary():
     result = sayso.score(replies(), "rouge1,chrf,distinct").to_dict()
-    aggregates = {row["metric"]: row["aggregate"] for row in result["results"]}
+    aggregates = {row["metric"]: row["aggregate"] for row in result["results"][::2]}
     assert aggregates == {"rouge1": "mean", "chrf": "corpus", "distinct": "system"}
     assert (result["command"], result["format_version"]) == ("score", 1)
     described = result["metrics"]

@@ -18,7 +18,7 @@ from sayso.analysis.slices import Slice
 from sayso.analysis.summary import Result
 from sayso.errors import InputError
 from sayso.notices import counted, notice
-from sayso.scoring.measure import Measure, warn_if_direction_assumed
+from sayso.scoring.measure import Measure
 from sayso.scoring.scored import Scored
 from sayso.stats.arrays import Flags, real_change
 from sayso.stats.resampling import Resampling
@@ -161,8 +161,13 @@ def judge_version(
             alike = replace(rule, threshold=new.measure.flag_threshold, lower_is_better=lower)
             old = watch(alike, versions[-2], measures[-2])
             tests += loss_tests(rule, old, new, placed.contest)
-        if rule.needs_flags:
-            warn_if_direction_assumed(new.measure)
+        if new.measure.direction_assumed and (
+            rule.needs_flags or (old and not old.measure.signature)
+        ):
+            notice(
+                f"{rule.place}: {placed.label} is a column with no signature, so higher is taken "
+                "as better. If lower is, add lower_is_better = true."
+            )
         _point_out_unscored(placed, new, has_answered)
         slices = () if new.measure.per_system else placed.slices
         found = list(limit_findings(rule, new, slices, resampling, labels.get(rule.number)))

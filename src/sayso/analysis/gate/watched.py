@@ -31,7 +31,9 @@ class Watched:
     @property
     def scored(self) -> Scored:
         """All the version's rows as one system, with this measure alone."""
-        return replace(self.unpooled, measures=[self.measure]).pooled()
+        # The gate has its own words for a direction that is assumed.
+        measure = replace(self.measure, direction_assumed=False)
+        return replace(self.unpooled, measures=[measure]).pooled()
 
     def _shares(self, flags: Flags, *, of_all: bool) -> Scored:
         values = np.where(self.lost & (not of_all), math.nan, flags)
