@@ -30,8 +30,8 @@ TEMPLATE = """\
 
 ## Metrics
 
-Unless it says otherwise, a metric scores one turn from 0 to 1, higher is better, and its version is 1.
-`sayso metrics NAME` adds its typical values.
+Unless it says otherwise, a metric scores one turn from 0 to 1, higher is better, and its version is
+1. `sayso metrics NAME` adds its typical values.
 
 {metrics}
 
@@ -41,23 +41,24 @@ Unless it says otherwise, a metric scores one turn from 0 to 1, higher is better
 
 ## Options
 
-Write them as `name:option=value`. The default follows `=`, or is the first of the choices. A model is a
-hub id or a folder. These are shared:
+Write them as `name:option=value`. The default follows `=`, or is the first of the choices. A model
+is a hub id or a folder. These are shared:
 
 - Every metric takes [`as` and `version`](scoring.md#naming-a-metric).
-- `against` chooses the text to compare with: `references`, `source`, or `auto` for the references if the
-  input has them. A metric that needs references alone takes it, as do {against}.
+- `against` chooses the text to compare with: `references`, `source`, or `auto` for the references
+  if the input has them. A metric that needs references alone takes it, as do {against}.
 - `weights` is a folder written by `sayso train`, in place of the packaged weights of {weights}.
-- `labels` gives an NLI model's labels in order, as `entailment/neutral/contradiction`, if it does not
-  name them.
+- `labels` gives an NLI model's labels in order, as `entailment/neutral/contradiction`, if it does
+  not name them.
 
 {options}
 
 ## Data sets
 
-The ratings are the work of the people credited here, and of their raters. The main rating is `label`
-unless another is named. A licence is the one that the makers' repository states, if any, and need not
-cover the texts that a set quotes. [Data sets](datasets.md) says how they are built and fetched.
+The ratings are the work of the people credited here, and of their raters. The main rating is
+`label` unless another is named. A licence is the one that the makers' repository states, if any,
+and need not cover the texts that a set quotes. [Data sets](datasets.md) says how they are built and
+fetched.
 
 {datasets}
 """
