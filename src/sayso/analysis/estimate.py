@@ -33,6 +33,8 @@ from sayso.stats.significance import holm
 
 _FEWEST_TRUSTED_ITEMS = 10
 _SURELY_NOT_CHANCE = 0.001
+# A group with this many labels to expect gets none by chance once in a thousand times.
+_SURELY_DRAWN = 7
 
 
 class Evidence(NamedTuple):
@@ -100,6 +102,10 @@ class Evidence(NamedTuple):
                 "the sample's rows with no label differ from the others in their scores or "
                 "systems. Label the rest"
             )
+        systems, _ = dense_codes(self.systems)
+        expected = np.bincount(systems) * labels.is_labelled.mean()
+        if (expected[np.bincount(systems, labels.is_labelled) == 0] >= _SURELY_DRAWN).any():
+            return "one system has no labels, and a metric can favour a system. Draw a new sample"
         return labels.warning
 
 

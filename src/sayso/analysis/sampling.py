@@ -28,7 +28,7 @@ _FEWEST_INFORMING = 30
 
 class Selection(NamedTuple):
     rows: Codes
-    """The earlier sample's rows, and then the new ones in random order."""
+    """The earlier sample's rows, then the new ones. A rater who stops early leaves random rows."""
     probabilities: Floats
     added: int
 
@@ -59,12 +59,13 @@ def select(
 ) -> Selection:
     """Add rows to the sample that `evidence` has so far. Rows with one `whole` code go together."""
     labels, count = evidence.labels, len(evidence.scores)
-    earlier, left = np.flatnonzero(labels.is_sampled), np.flatnonzero(~labels.is_sampled)
+    generator = np.random.default_rng([seed, int(labels.is_sampled.sum())])
+    earlier = generator.permutation(np.flatnonzero(labels.is_sampled))
+    left = np.flatnonzero(~labels.is_sampled)
     even = np.full(len(earlier), len(earlier) / count)
     before = even if labels.probabilities is None else labels.probabilities[earlier]
     if not (size := min(size, len(left))):
         return Selection(earlier, before, 0)
-    generator = np.random.default_rng([seed, len(earlier)])
     codes = [one[left] for one in _slice_codes(slices, count)]
     priority = with_small_slices_raised(_priority(evidence)[left], codes, size)
     if whole is None:
