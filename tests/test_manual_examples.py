@@ -11,11 +11,13 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from support.labelling import filled, judged_log, write_csv, write_log
 from support.manual import BLOCK, DOCS, ROOT
 from support.reading import chat, load_rows, save, save_rows
 from support.running import forget_plugins
 from support.tiny_training import corpus_rows, with_tiny_models
 
+import sayso
 from sayso.io.columns import ALIASES
 from sayso.io.table import Table
 from sayso.io.writers import write_table
@@ -90,6 +92,15 @@ def test_the_training_guides_commands_run_on_tiny_models(cli, monkeypatch, tiny,
         session = session.replace(f"{name}:weights=our", f"{small}:weights=our")
     small = f"--model_name_or_path {tiny.encoder} --num_epochs 1"
     run_session(session.replace("nlu train", f"nlu train {small}"), cli, monkeypatch)
+
+
+def test_the_path_to_a_corrected_rate_runs(cli, monkeypatch):
+    for seed, name in enumerate(("log", "old", "new")):
+        rows, truth = judged_log(120, seed=seed, language="en")
+        chosen = sayso.sample(write_log(f"{name}.jsonl", rows), "judge", n=20).results
+        write_csv(f"{name.replace('log', 'sample')}-labels.csv", filled(chosen, truth))
+    session = shell_session(DOCS / "estimate.md").replace("faithfulness", "length")
+    run_session(session, cli, monkeypatch)
 
 
 @pytest.mark.real_models

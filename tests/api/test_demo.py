@@ -58,3 +58,13 @@ def test_the_demo_checks_the_metrics_that_it_was_given(cli, options):
         results = cli("demo", *options, "--resamples", 20, "--json").results
     judged = {row["metric"] for row in results if "statistic" in row}
     assert judged == {*options[1].split(","), "length"}
+
+
+def test_the_demo_ends_with_a_corrected_rate_and_a_gate_that_runs_again(cli):
+    *_, rate, _, verdict = cli("demo", "-m", "rougeL", "--resamples", 20).out.splitlines()
+    again = cli("check", "sayso-demo/gate.toml", "--json", status=1).results[0]
+    assert rate.startswith(f"{again['value']:.0%} of responses have an unsupported claim")
+    assert verdict.startswith("The gate failed.")
+    rows = list(csv.DictReader(Path("sayso-demo/scored.csv").read_text("utf-8").splitlines(True)))
+    assert again["low"] < sum(row["grounded"] == "0" for row in rows) / len(rows) < again["high"]
+    assert Path("sayso-demo/label.html").exists()

@@ -18,9 +18,22 @@ def demo(
     ] = Path("sayso-demo"),
     metric: MetricNames = None,
 ) -> None:
-    """Run the whole job on the packaged example, and write a report."""
-    from sayso.api.demo import demo
+    """Run the whole job on the packaged example: score, label, estimate and gate."""
+    from sayso.api.demo import GATE, LABELS, PAGE, SCORED, demo
+    from sayso.report.terminal import literal, standard_output
 
     reporting.html = reporting.html or folder / "report.html"
-    reporting.check([], folder / "scored.csv")
-    reporting.deliver(demo(folder, metric, **options))
+    for name in (SCORED, LABELS, PAGE, GATE):
+        reporting.check([], folder / name)
+    result = demo(folder, metric, **options)
+    reporting.deliver(result)
+    if not reporting.as_json:
+        where, basis, rate, verdict = result.ending
+        for line, style in (
+            ("", ""),
+            (where, "dim"),
+            (rate, "bold"),
+            (basis, ""),
+            (verdict, "bold"),
+        ):
+            standard_output().print(literal(line, style))
