@@ -17,7 +17,8 @@ def _mean(values: Floats, items: Codes, scale: Scale) -> Figures:
     """Average over the pairs that have a value. Pairs of one item count as one in the interval."""
     kept = ~np.isnan(values)
     codes = ranked(items[kept]) if kept.any() else np.zeros(0, int)
-    found = bounded_mean(np.bincount(codes, values[kept]), np.bincount(codes) * 1.0, scale)
+    totals, sizes = (np.bincount(codes, each).astype(float) for each in (values[kept], None))
+    found = bounded_mean(totals, sizes, scale)
     counts = {"n": int(kept.sum()), "items": len(np.unique(codes))}
     return {"value": found.value, "low": found.low, "high": found.high, **counts}
 

@@ -98,7 +98,7 @@ def _type_hints(metric_class: type) -> dict[str, Any]:
 
 def declared_options(metric: object) -> dict[str, Option]:
     """Find the annotated attributes that subclasses add to those of `Metric` itself."""
-    metric_class = type(metric)
+    metric_class: type = type(metric)
     root = next(base for base in metric_class.__mro__ if base.__module__ == "sayso.metrics.base")
     declarations = inspect.get_annotations(root)
     return {

@@ -109,7 +109,7 @@ class PairQuestions:
         judge = PairJudge.like(single)
         self.choice, self._asked = replace(choice, metric=judge, part=None), list[int]()
         self._orders, self._reasons = np.full((len(pairs), 2), np.nan), Counter[str]()
-        records = []
+        records: list[Record] = []
         for position, (a, b) in enumerate(pairs):
             both = judge.pair_record(a, b), judge.pair_record(b, a)
             settled = (settled_score(single, record) for record in (a, b))

@@ -50,11 +50,11 @@ def is_clear(local: float, doubt: float) -> bool:
 class LLMJudge(RemoteMetric):
     name = "llm-judge"
     description = "An LLM's grade by a rubric, from any OpenAI-compatible endpoint."
-    uses = ("context", "source", "references")
+    uses: tuple[str, ...] = ("context", "source", "references")
     range = (0.0, 1.0)
     flag_threshold = 0.5
     typical = "0 is the rubric's worst grade, and 1 its best. Check a rubric with `sayso meta`."
-    parts = ("stated", "weighted")
+    parts: tuple[str, ...] = ("stated", "weighted")
     citation = "Weighting by probability: Liu et al., G-Eval, EMNLP 2023"
     scores_without_source = True
 

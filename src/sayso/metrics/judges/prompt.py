@@ -109,7 +109,8 @@ def grading_task(rubric: Rubric) -> Task:
         *examples,
     ]
     closing = _CLOSING % '"score": N}'
-    return Task("\n\n".join(paragraphs), closing, _schema("score", {"type": "integer"}))
+    schema = _schema("score", {"type": "integer", "minimum": low, "maximum": high})
+    return Task("\n\n".join(paragraphs), closing, schema)
 
 
 def choosing_task(rubric: Rubric) -> Task:
