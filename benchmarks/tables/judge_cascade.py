@@ -17,7 +17,7 @@ def section(result):
         "Balanced accuracy at 0.5, where chance is 50%, and the share of rows sent to the judge. "
         "Stored scores stand in for it: a ModernBERT tagger trained on RAGTruth, and GPT-4o on "
         "FaithBench, whose rows were chosen to be hard for detectors. RAGTruth's QA and summary "
-        "rows are an excerpt. Rows with no local score are always sent. Intervals resample the sources. "
-        "The default `doubt` was fixed before these were measured.",
+        "rows are an excerpt. Rows with no local score are always sent. Intervals resample "
+        "the sources. The default `doubt` was fixed before these were measured.",
         table(["`doubt`", *(f"{name}, {found['n']} rows" for name, found in result.items())], rows),
     ]

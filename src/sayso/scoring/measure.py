@@ -58,6 +58,15 @@ class Measure:
             return np.zeros(len(self.values), bool)
         return self.computed.cut_rows()[slice(None) if self.positions is None else self.positions]
 
+    def failed_rows(self) -> Flags:
+        """Mark the rows whose call failed. They are neither flagged nor passed."""
+        failed, column = np.zeros(len(self.values), bool), self.computed
+        if column and column.failures:
+            rows = np.flatnonzero(np.isnan(self.values))
+            positions = rows if self.positions is None else self.positions[rows]
+            failed[rows] = [column.reason(row) in column.failures for row in positions.tolist()]
+        return failed
+
     def is_lopsided(self, values: Floats, scale: Scale) -> bool:
         """Whether these, some of its scores, are like passes and failures."""
         return self.flag_threshold is not None or is_lopsided(values, scale)

@@ -42,8 +42,13 @@ def _size(row: Result) -> int:
     return int(row["n"] + row["unscored"])
 
 
+def answered_count(row: Result) -> int:
+    """Count the rows that the flagged share is of: all but those whose call failed."""
+    return _size(row) - int(row.get("failed", 0))
+
+
 def flagged_count(row: Result) -> int:
-    return round(float(row["flagged"]) * _size(row))
+    return round(float(row["flagged"]) * answered_count(row)) if row["n"] else 0
 
 
 def system_name(row: Result) -> str:
@@ -51,7 +56,7 @@ def system_name(row: Result) -> str:
 
 
 def _share(measure: Measure, row: Result) -> Rate:
-    detail = f"{flagged_count(row):,} of {counted(_size(row), 'row')}"
+    detail = f"{flagged_count(row):,} of {counted(answered_count(row), 'row')}"
     detail += f", {row['unscored']:,} unscored" if row["unscored"] else ""
     note = f"Flagged where {measure.label} is {flag_rule(measure)}."
     # With no row scored, "0% flagged" would read as good news.

@@ -23,6 +23,7 @@ from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
 from sayso.report.pages.rates import (
     Filters,
+    answered_count,
     card,
     flag_rule,
     flag_sentence,
@@ -53,7 +54,7 @@ def _flagged(row: Result) -> str:
 
 
 def _flag_note(measure: Measure, rows: Sequence[Result]) -> str:
-    size = counted(sum(row["n"] + row["unscored"] for row in rows), "row")
+    size = counted(sum(map(answered_count, rows)), "row")
     flagged = sum(map(flagged_count, rows))
     return f"{measure.label}: Flagged, {flag_rule(measure)}: {flagged:,} of {size}."
 
