@@ -10,7 +10,7 @@ from sayso.errors import InputError
 from sayso.notices import collecting
 from sayso.text.typed import as_typed
 from sayso.training.corpus import RATING, read_corpora, read_corpus
-from sayso.training.dialogues import Dialogue, exchanges
+from sayso.training.dialogues import CorpusDialogue, exchanges
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
 
@@ -121,12 +121,12 @@ def test_unrated_standard_input_is_read_once_beside_a_rated_file(monkeypatch):
 
 
 def test_facts_go_with_the_last_speakers_turns():
-    found = exchanges([Dialogue(("a", "b", "c", "d"), facts=("f",))])
+    found = exchanges([CorpusDialogue(("a", "b", "c", "d"), facts=("f",))])
     assert found == [(("a",), "b", ("f",)), (("a", "b"), "c", ()), (("a", "b", "c"), "d", ("f",))]
 
 
 def test_replies_to_one_context_stay_on_one_side_of_the_split():
-    dialogues = [Dialogue((f"{'q' * n}?", reply)) for n in range(1, 80) for reply in "ab"]
+    dialogues = [CorpusDialogue((f"{'q' * n}?", reply)) for n in range(1, 80) for reply in "ab"]
     parts = split(dialogues, seed=0)
     contexts = [{one.turns[0] for one in part} for part in parts]
     assert sum(map(len, parts)) == 158
@@ -178,7 +178,7 @@ def test_a_stock_greeting_neither_joins_chats_nor_marks_them_as_rated(shared_dat
     dialogues = read_corpus(str(write_corpus(Path("chats.jsonl"), rows)), {}).dialogues
     assert list(map(len, split(dialogues, seed=0))) == [30, 5, 5]
     rated = RatedSets()
-    assert rated.holding(Dialogue((greeting, "Fine.")))
+    assert rated.holding(CorpusDialogue((greeting, "Fine.")))
     assert not any(map(rated.holding, dialogues))
 
 

@@ -15,12 +15,14 @@ from sayso.models.heads.pairs import PairHead
 from sayso.models.locate import locate
 from sayso.training import machine_replies, matching
 from sayso.training.contrasts import against_random, some_replies, tensors_of
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job
 from sayso.training.rated_replies import RatedReply
 from sayso.training.recipes import deb, dialogrpt, grade, usl_h
 
-DIALOGUES = [Dialogue(one) for one in (("cat", "six"), ("shop", "yes"), ("rain", "left"))] * 40
+DIALOGUES = [
+    CorpusDialogue(one) for one in (("cat", "six"), ("shop", "yes"), ("rain", "left"))
+] * 40
 
 
 @pytest.fixture
@@ -31,14 +33,16 @@ def job(tmp_path):
 
 @pytest.mark.parametrize("replies", [("six", "yes"), ("yes", "six")])
 def test_a_classifier_learns_which_reply_follows(replies, job, tiny):
-    dialogues = [Dialogue(one) for one in zip(("cat", "shop"), replies, strict=True)] * 12
+    dialogues = [CorpusDialogue(one) for one in zip(("cat", "shop"), replies, strict=True)] * 12
     job = replace(job, dialogues=dialogues, held_out=dialogues, epochs=15, examples=24)
     [found] = deb.train(Deb(model=tiny.encoder), job).findings
     assert found.value == 1
 
 
 def test_adversarial_replies_are_trained_on_and_reported(job, tiny):
-    hard = [Dialogue(("rain", "yes"), alternatives=("no",), wrong_replies=("a rain", "rain is"))]
+    hard = [
+        CorpusDialogue(("rain", "yes"), alternatives=("no",), wrong_replies=("a rain", "rain is"))
+    ]
     job = replace(job, dialogues=[*job.dialogues, *hard], held_out=[*job.held_out, *hard])
     _, adversarial = deb.train(Deb(model=tiny.encoder), job).findings
     assert (job.stages["classifier"]["examples"], adversarial.n) == (41 + 2, 2)
@@ -62,12 +66,12 @@ def test_matching_is_shared_between_heads_and_equals_a_fresh_run(job, tiny, monk
 
 
 def test_each_corpus_gives_as_many_replies_while_it_lasts():
-    dialogues = [Dialogue(("hi", name), name) for name in "a" * 50 + "b" * 50 + "c"]
+    dialogues = [CorpusDialogue(("hi", name), name) for name in "a" * 50 + "b" * 50 + "c"]
     assert sorted(one.response for one in some_replies(dialogues, 7, Random(0))) == [*"aaabbbc"]
 
 
 def test_a_wrong_reply_comes_from_the_right_ones_corpus():
-    dialogues = [Dialogue(("hi", f"{name}{at}"), name) for name in "ab" for at in range(20)]
+    dialogues = [CorpusDialogue(("hi", f"{name}{at}"), name) for name in "ab" for at in range(20)]
     records = some_replies(dialogues, 40, Random(0))
     found = against_random(lambda record: record.response, records, Random(0))
     assert len(found) == 40

@@ -6,7 +6,7 @@ import torch
 from support.scoring import values
 from support.tiny_training import corpus_rows, write_corpus
 
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.rated_replies import RatedReply
 from sayso.training.recipes.adem import implied_ratings, lend_references, length_balance
 from sayso.training.recipes.bert_ruber import sure_labels
@@ -16,7 +16,9 @@ from sayso.training.word_edits import WordEdits
 
 
 def corpus(name, count, turns=4):
-    return [Dialogue(tuple(f"{name} {n} {t}" for t in range(turns)), name) for n in range(count)]
+    return [
+        CorpusDialogue(tuple(f"{name} {n} {t}" for t in range(turns)), name) for n in range(count)
+    ]
 
 
 @pytest.fixture
@@ -85,7 +87,9 @@ def test_balanced_lengths_say_nothing_about_ratings():
 
 def test_written_replies_imply_ratings_and_the_reference_is_never_one_of_them():
     dialogues = [
-        Dialogue((f"ask {n}", f"best {n}"), alternatives=(f"good {n}",), wrong_replies=("wrong",))
+        CorpusDialogue(
+            (f"ask {n}", f"best {n}"), alternatives=(f"good {n}",), wrong_replies=("wrong",)
+        )
         for n in range(2)
     ]
     rows = [row for row in implied_ratings(dialogues, Random(0)) if row.context == ("ask 0",)]

@@ -12,7 +12,7 @@ from sayso.errors import InputError
 from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
 from sayso.records import Record
 from sayso.training.adapters import adapter_tensors
-from sayso.training.dialogues import Dialogue, Exchange, exchanges
+from sayso.training.dialogues import CorpusDialogue, CorpusExchange, exchanges
 from sayso.training.job import HeldOutResult, Job
 from sayso.training.matching import in_passes
 from sayso.training.negatives import RandomReplies
@@ -45,10 +45,10 @@ class Contrast(NamedTuple):
 
 
 def some_replies(
-    dialogues: Sequence[Dialogue], count: int, random: Random, *, with_facts: bool = False
+    dialogues: Sequence[CorpusDialogue], count: int, random: Random, *, with_facts: bool = False
 ) -> list[Record]:
     """Draw exchanges in equal numbers from each corpus, while each lasts. `system` names it."""
-    corpora: dict[str, list[Exchange]] = {}
+    corpora: dict[str, list[CorpusExchange]] = {}
     for dialogue in dialogues:
         found = (one for one in exchanges([dialogue]) if one.facts or not with_facts)
         corpora.setdefault(dialogue.corpus, []).extend(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 
 _TELLING_LETTERS = 25
 """People say shorter things, such as "How are you today?", in any number of conversations."""
@@ -25,7 +25,7 @@ def marks(context: Sequence[str], replies: Sequence[str]) -> Iterator[str]:
     return (one for one in (*earlier, *last, *short_pairs) if len(one) > _TELLING_LETTERS)
 
 
-def conversation_of(dialogue: Dialogue) -> str:
+def conversation_of(dialogue: CorpusDialogue) -> str:
     """A key shared by a conversation's copies, its beginnings, and other replies within it."""
     if dialogue.conversation:
         return dialogue.conversation
@@ -34,7 +34,7 @@ def conversation_of(dialogue: Dialogue) -> str:
     return next(telling, None) or letters("".join(context)) or "".join(context)
 
 
-def _stock_lines(rows: Sequence[Dialogue]) -> frozenset[str]:
+def _stock_lines(rows: Sequence[CorpusDialogue]) -> frozenset[str]:
     before: defaultdict[str, set[str]] = defaultdict(set)
     after: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -46,7 +46,7 @@ def _stock_lines(rows: Sequence[Dialogue]) -> frozenset[str]:
     return frozenset(turn for turn, others in crowded if len(others) > _MOST_NEIGHBOURS)
 
 
-def linked(rows: Sequence[Dialogue]) -> list[Dialogue]:
+def linked(rows: Sequence[CorpusDialogue]) -> list[CorpusDialogue]:
     """Note each row's stock lines, and join it to the rows that start from one of its turns.
 
     Rows that hold a sliding window of turns have different starts, and are still one conversation.

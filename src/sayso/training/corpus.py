@@ -22,7 +22,7 @@ from sayso.records import alternating
 from sayso.scoring.rows import open_input
 from sayso.text.typed import as_typed
 from sayso.training.conversations import linked
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.public_corpora import recognise
 
 RATING = "human"
@@ -41,7 +41,7 @@ class _Part(NamedTuple):
     """One file of a corpus."""
 
     licence: str
-    dialogues: list[Dialogue]
+    dialogues: list[CorpusDialogue]
     lacks_ratings: InputError | None = None
 
 
@@ -49,7 +49,7 @@ class _Part(NamedTuple):
 class Corpus:
     name: str
     licence: str
-    dialogues: list[Dialogue]
+    dialogues: list[CorpusDialogue]
 
     @property
     def is_rated(self) -> bool:
@@ -76,7 +76,7 @@ def read_corpus(name: str, options: ReadOptions, human: str | None = None) -> Co
     return read_corpora([name], options, human)[0]
 
 
-def _is_rated(dialogues: Iterable[Dialogue]) -> bool:
+def _is_rated(dialogues: Iterable[CorpusDialogue]) -> bool:
     return any(RATING in one.ratings for one in dialogues)
 
 
@@ -179,11 +179,11 @@ def _from_table(
     for record, ratings in zip((entry.record for entry in entries), given, strict=True):
         turns = (*alternating(record.context), record.response) if record.response else ()
         facts, others = tuple(record.source), tuple(record.references)
-        dialogues.append(_tidied(Dialogue(turns, "", facts, others, ratings=ratings)))
+        dialogues.append(_tidied(CorpusDialogue(turns, "", facts, others, ratings=ratings)))
     return _Part("not stated", linked(dialogues), lacks_ratings)
 
 
-def _tidied(dialogue: Dialogue) -> Dialogue:
+def _tidied(dialogue: CorpusDialogue) -> CorpusDialogue:
     def tidy(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(filter(None, map(as_typed, texts)))
 

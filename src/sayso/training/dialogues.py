@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Dialogue:
+class CorpusDialogue:
     turns: tuple[str, ...]
     """Oldest first, with two speakers taking turns."""
     corpus: str = ""
@@ -26,16 +26,18 @@ class Dialogue:
     """The letters of those of its turns that stand in many conversations, such as a greeting."""
 
 
-class Exchange(NamedTuple):
+class CorpusExchange(NamedTuple):
     context: tuple[str, ...]
     response: str
     facts: tuple[str, ...] = ()
 
 
-def exchanges(dialogues: Iterable[Dialogue]) -> list[Exchange]:
+def exchanges(dialogues: Iterable[CorpusDialogue]) -> list[CorpusExchange]:
     """Pair each turn but the first with the turns before it."""
     return [
-        Exchange(one.turns[:at], one.turns[at], one.facts if (len(one.turns) - at) % 2 else ())
+        CorpusExchange(
+            one.turns[:at], one.turns[at], one.facts if (len(one.turns) - at) % 2 else ()
+        )
         for one in dialogues
         for at in range(1, len(one.turns))
     ]

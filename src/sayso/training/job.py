@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 import torch
 
 from sayso.models.hardware import Hardware
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.harness import Harness
 from sayso.training.trainer import Example, Hooks, Schedule, Step
 
@@ -43,17 +43,17 @@ class Trained:
 
 @dataclass(frozen=True)
 class Job(Harness):
-    dialogues: Sequence[Dialogue]
+    dialogues: Sequence[CorpusDialogue]
     """To train on. Like the other two lists it is shuffled, and free of the rated sets."""
-    validation: Sequence[Dialogue]
+    validation: Sequence[CorpusDialogue]
     """To stop early on, and to set scales from."""
-    held_out: Sequence[Dialogue]
+    held_out: Sequence[CorpusDialogue]
     """For findings alone."""
     hardware: Hardware
     seed: int
     epochs: int | None
     examples: int | None
-    rated_sets: Callable[[Dialogue], set[str]] = lambda _: set()
+    rated_sets: Callable[[CorpusDialogue], set[str]] = lambda _: set()
     """Names the rated data sets that share text with a dialogue."""
 
     @property

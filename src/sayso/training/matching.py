@@ -25,7 +25,7 @@ from sayso.models.heads.pairs import Role, TurnMatcher, summed
 from sayso.models.locate import ModelFiles
 from sayso.models.weights import fingerprint
 from sayso.training.adapters import add_adapter
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job
 from sayso.training.trainer import Schedule, Step
 
@@ -66,7 +66,7 @@ def _passages(model: CrossEncoder, job: Job) -> list[_Passage]:
     """Take a stretch of one dialogue after another, with as many turns from each corpus."""
     # Those with wrong replies are left to the stage that can use them.
     plain = [one for one in job.dialogues if not one.wrong_replies] or job.dialogues
-    waiting: dict[str, list[Dialogue]] = {}
+    waiting: dict[str, list[CorpusDialogue]] = {}
     for dialogue in reversed(plain):
         waiting.setdefault(dialogue.corpus, []).append(dialogue)
     names = list(dict.fromkeys(one.corpus for one in plain))

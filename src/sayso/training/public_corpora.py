@@ -7,41 +7,43 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import IO
 
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 
 
-def _daily_dialog(stream: IO[str]) -> Iterator[Dialogue]:
-    return (Dialogue(tuple(line.split("__eou__"))) for line in stream if line.strip())
+def _daily_dialog(stream: IO[str]) -> Iterator[CorpusDialogue]:
+    return (CorpusDialogue(tuple(line.split("__eou__"))) for line in stream if line.strip())
 
 
-def _daily_dialog_plus(stream: IO[str]) -> Iterator[Dialogue]:
+def _daily_dialog_plus(stream: IO[str]) -> Iterator[CorpusDialogue]:
     for entry in (json.loads(line) for line in stream if line.strip()):
         first, *others = entry["positive_responses"]
         wrong = tuple(entry.get("adversarial_negative_responses", ()))
-        yield Dialogue((*entry["context"], first), alternatives=tuple(others), wrong_replies=wrong)
+        yield CorpusDialogue(
+            (*entry["context"], first), alternatives=tuple(others), wrong_replies=wrong
+        )
 
 
-def _persona_chat(stream: IO[str]) -> Iterator[Dialogue]:
+def _persona_chat(stream: IO[str]) -> Iterator[CorpusDialogue]:
     for entry in json.load(stream):
         turns = (turn for pair in entry["dialogue"] for turn in pair if turn != "__SILENCE__")
-        yield Dialogue(tuple(turns), facts=tuple(entry["persona"]))
+        yield CorpusDialogue(tuple(turns), facts=tuple(entry["persona"]))
 
 
 _TURN_RATINGS = {"Poor": 1.0, "Not Good": 2.0, "Passable": 3.0, "Good": 4.0, "Excellent": 5.0}
 
 
-def _topical_chat(stream: IO[str]) -> Iterator[Dialogue]:
+def _topical_chat(stream: IO[str]) -> Iterator[CorpusDialogue]:
     for entry in json.load(stream).values():
         turns = [turn for turn in entry["content"] if turn["message"].strip()]
-        yield Dialogue(
+        yield CorpusDialogue(
             tuple(turn["message"] for turn in turns),
             turn_ratings=tuple(_TURN_RATINGS.get(turn.get("turn_rating")) for turn in turns),
         )
 
 
-def _empathetic_dialogues(stream: IO[str]) -> Iterator[Dialogue]:
+def _empathetic_dialogues(stream: IO[str]) -> Iterator[CorpusDialogue]:
     for _, rows in groupby(csv.DictReader(stream), key=lambda row: row["Dialog_ID"]):
-        yield Dialogue(tuple(row["Text"] for row in rows if row["Type"] == "utterance"))
+        yield CorpusDialogue(tuple(row["Text"] for row in rows if row["Type"] == "utterance"))
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class PublicCorpus:
     licence: str
     signs: tuple[str, ...]
     """What the start of one of its files holds."""
-    read: Callable[[IO[str]], Iterator[Dialogue]]
+    read: Callable[[IO[str]], Iterator[CorpusDialogue]]
 
 
 _CORPORA = (

@@ -14,7 +14,7 @@ from sayso.stats.arrays import Codes, Flags, Floats
 from sayso.stats.linear import Linear, fit_labels, fit_ranks
 from sayso.training import corruption
 from sayso.training.corpus import ASPECTS, RATING
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 
 FEWEST_RATINGS = 20
 _COLUMNS = {"overall": (RATING,), **ASPECTS}
@@ -23,7 +23,7 @@ _FEWEST_WORDS_TO_DAMAGE = 5
 
 
 def sister_sets(
-    dialogues: Sequence[Dialogue], holding: Callable[[Dialogue], set[str]]
+    dialogues: Sequence[CorpusDialogue], holding: Callable[[CorpusDialogue], set[str]]
 ) -> list[set[str]]:
     """For each dialogue, name the first of each group of sister sets that it belongs to.
 
@@ -51,8 +51,8 @@ def damaged_copy(reply: str, random: Random) -> str | None:
     return damage(body, random) + reply[len(body) :]
 
 
-def ratings_of(dialogues: Sequence[Dialogue], head: str) -> Floats:
-    def rating(dialogue: Dialogue) -> float:
+def ratings_of(dialogues: Sequence[CorpusDialogue], head: str) -> Floats:
+    def rating(dialogue: CorpusDialogue) -> float:
         found = (dialogue.ratings[name] for name in _COLUMNS[head] if name in dialogue.ratings)
         return next(found, np.nan)
 
@@ -61,7 +61,7 @@ def ratings_of(dialogues: Sequence[Dialogue], head: str) -> Floats:
 
 @dataclass(frozen=True)
 class RatedReplies:
-    dialogues: Sequence[Dialogue]
+    dialogues: Sequence[CorpusDialogue]
     corpora: Codes
     signals: Signals
     liked: Flags

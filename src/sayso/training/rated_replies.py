@@ -11,7 +11,7 @@ from sayso.notices import notice
 from sayso.stats.correlation import chance_level, correlate
 from sayso.training.conversations import conversation_of
 from sayso.training.corpus import RATING
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job
 
 
@@ -23,7 +23,7 @@ class RatedReply(NamedTuple):
     conversation: str
 
 
-def _rated(dialogues: Sequence[Dialogue], column: str | None) -> Iterator[RatedReply]:
+def _rated(dialogues: Sequence[CorpusDialogue], column: str | None) -> Iterator[RatedReply]:
     for one in dialogues:
         last = len(one.turns) - 1
         ratings = [(last, one.ratings.get(column))] if column else [*enumerate(one.turn_ratings)]

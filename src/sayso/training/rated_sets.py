@@ -7,7 +7,7 @@ from sayso.datasets.catalogue import DATASETS, RATED_DIALOGUE_SETS
 from sayso.io.columns import map_fields
 from sayso.io.entries import RecordReader
 from sayso.training.conversations import marks
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 
 
 class RatedSets:
@@ -24,7 +24,7 @@ class RatedSets:
                 for mark in marks(record.context, [record.response, *record.references]):
                     self._sets[mark].add(name)
 
-    def holding(self, dialogue: Dialogue) -> set[str]:
+    def holding(self, dialogue: CorpusDialogue) -> set[str]:
         """Name the sets that share text with a dialogue."""
         found = marks(dialogue.turns[:-1], [dialogue.turns[-1], *dialogue.alternatives])
         return {name for mark in set(found) - dialogue.stock for name in self._sets.get(mark, ())}

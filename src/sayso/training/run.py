@@ -17,7 +17,7 @@ from sayso.models.weights import METRIC_FOLDER, Weights, fingerprint, save_weigh
 from sayso.notices import counted, inform, notice
 from sayso.training import recipes
 from sayso.training.corpus import Corpus
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.rated_sets import RatedSets
 from sayso.training.splits import split
@@ -44,7 +44,7 @@ def _recipe(name: str) -> Callable[[LearnedMetric, Job], Trained]:
     return found[name]
 
 
-def _without_rated(corpus: Corpus, rated: RatedSets) -> list[Dialogue]:
+def _without_rated(corpus: Corpus, rated: RatedSets) -> list[CorpusDialogue]:
     kept = [one for one in corpus.dialogues if not rated.holding(one)]
     removed = len(corpus.dialogues) - len(kept)
     overlap = f", after removing {removed:,} that overlap the rated data sets" if removed else ""

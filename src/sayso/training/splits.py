@@ -7,17 +7,17 @@ from itertools import groupby
 from sayso.errors import InputError
 from sayso.notices import counted
 from sayso.training.conversations import conversation_of
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 
 _FEWEST_CONVERSATIONS = 10
 
 
 def split(
-    dialogues: Sequence[Dialogue], seed: int
-) -> tuple[list[Dialogue], list[Dialogue], list[Dialogue]]:
+    dialogues: Sequence[CorpusDialogue], seed: int
+) -> tuple[list[CorpusDialogue], list[CorpusDialogue], list[CorpusDialogue]]:
     """Set aside a twentieth twice over, or up to a seventh of a small corpus."""
 
-    def rank(dialogue: Dialogue) -> bytes:
+    def rank(dialogue: CorpusDialogue) -> bytes:
         text = f"{seed} {conversation_of(dialogue)}"
         return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from sayso.metrics.dialogue.frozen import MAX_TURNS, FrozenMetric
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job
 from sayso.training.negatives import RandomReplies, SimilarInMeaning
 from sayso.training.vector_cache import corpus_vectors
@@ -23,9 +23,9 @@ _CHECKING_TURNS = 1_800
 _SMALLEST_POOL = 100
 
 
-def leading(dialogues: Sequence[Dialogue], turns: int) -> list[list[Dialogue]]:
+def leading(dialogues: Sequence[CorpusDialogue], turns: int) -> list[list[CorpusDialogue]]:
     """Take about that many turns, evenly from each corpus for as long as it lasts."""
-    corpora: dict[str, list[Dialogue]] = {}
+    corpora: dict[str, list[CorpusDialogue]] = {}
     for one in dialogues:
         corpora.setdefault(one.corpus, []).append(one)
     taken = []
@@ -49,7 +49,7 @@ class TurnTable:
     An opening turn, or another corpus's style, would give itself away without the context.
     """
 
-    def __init__(self, corpora: Sequence[Sequence[Dialogue]], metric: FrozenMetric) -> None:
+    def __init__(self, corpora: Sequence[Sequence[CorpusDialogue]], metric: FrozenMetric) -> None:
         self._metric = metric
         self.texts: list[str] = []
         self.dialogues: list[range] = []

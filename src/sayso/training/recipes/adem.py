@@ -14,7 +14,7 @@ from sayso.models.heads.adem import context_vector
 from sayso.notices import notice
 from sayso.training.conversations import conversation_of
 from sayso.training.corpus import RATING
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
 from sayso.training.negatives import RandomReplies
 from sayso.training.rated_replies import RatedReply, agreement, rated_replies
@@ -64,7 +64,7 @@ def lend_references(
         triples[some, 1] = theirs[likeness.argmax(1), 2]
 
 
-def implied_ratings(dialogues: Sequence[Dialogue], random: Random) -> list[RatedReply]:
+def implied_ratings(dialogues: Sequence[CorpusDialogue], random: Random) -> list[RatedReply]:
     """Rate replies that people wrote to be good 5, and those written to be wrong 1.
 
     Those are all on topic, so random ones join them, lest being off topic should seem a merit.

@@ -18,7 +18,7 @@ from sayso.records import Record
 from sayso.training.contrasts import AFTER_MATCHING, CHECKED, some_replies, tensors_of
 from sayso.training.corpus import RATING
 from sayso.training.corruption import with_words_dropped
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.matching import in_passes, new_classifier
 from sayso.training.rated_replies import agreement, rated_replies
@@ -43,7 +43,7 @@ def _spliced(text: str, other: str, random: Random) -> str:
     return " ".join([*words[:start], *others[source : source + end - start], *words[end:]])
 
 
-def _altered(dialogues: Sequence[Dialogue], count: int, random: Random) -> list[Record]:
+def _altered(dialogues: Sequence[CorpusDialogue], count: int, random: Random) -> list[Record]:
     """Systems' replies are often far from the reference, so some copies are other turns."""
     records = some_replies(dialogues, count, random)
     edits, pairs = WordEdits(one.response for one in records), []

@@ -8,14 +8,14 @@ from sayso.models.heads.pairs import PairHead
 from sayso.records import Record
 from sayso.training import contrasts
 from sayso.training.contrasts import CHECKED, Contrast, Read
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
 from sayso.training.matching import matched_classifier
 
 _RANDOM, _ADVERSARIAL = 450, 250
 
 
-def _adversarial(read: Read, dialogues: Sequence[Dialogue], count: int) -> list[Contrast]:
+def _adversarial(read: Read, dialogues: Sequence[CorpusDialogue], count: int) -> list[Contrast]:
     """Use up each dialogue's wrong replies before the next one's, to spare the other contexts."""
     found = [
         (Record(right, one.turns[:-1]), wrong)

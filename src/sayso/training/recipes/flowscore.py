@@ -13,7 +13,7 @@ from sayso.metrics.dialogue.flowscore import FEWEST_TURNS, FlowScore, laid_out
 from sayso.models.causal_lm import CausalModel
 from sayso.models.heads.flow import FlowPredictor
 from sayso.progress import batch_slices
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.trainer import Schedule
 
@@ -27,7 +27,7 @@ _SCHEDULE = Schedule(epochs=20, batch_size=16, learning_rate=2e-3, weight_decay=
 Turns = tuple[str, ...]
 
 
-def _usable(dialogues: Sequence[Dialogue], most: int) -> list[Turns]:
+def _usable(dialogues: Sequence[CorpusDialogue], most: int) -> list[Turns]:
     """Grouped by corpus, so that style alone does not give a neighbour's last turn away."""
     usable = [one for one in dialogues if len(one.turns) >= FEWEST_TURNS][:most]
     if not usable:

@@ -11,7 +11,7 @@ from sayso.models.concepts import Concepts
 from sayso.models.sentence_vectors import SentenceEncoder
 from sayso.training import contrasts
 from sayso.training.contrasts import CHECKED, Contrast, some_replies
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
 from sayso.training.matching import matched_classifier
 from sayso.training.negatives import SimilarInMeaning, SimilarInWords
@@ -31,7 +31,7 @@ def train(metric: Grade, job: Job) -> Trained:
     read, random = partial(read_with_keywords, model, concepts), job.random("wrong replies")
     encoder = SentenceEncoder(metric.files, job.hardware)
 
-    def against_similar(dialogues: Sequence[Dialogue], count: int) -> list[Contrast]:
+    def against_similar(dialogues: Sequence[CorpusDialogue], count: int) -> list[Contrast]:
         pool, found = some_replies(dialogues, max(count, job.limit(_SMALLEST_POOL)), random), []
         for records in contrasts.by_corpus(pool):
             replies = [one.response for one in records]

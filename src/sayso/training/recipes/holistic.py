@@ -15,7 +15,7 @@ from sayso.models.prefix_tree import Tokens
 from sayso.text.typed import as_typed
 from sayso.training.adapters import adapter_tensors, add_adapter
 from sayso.training.corruption import shuffled
-from sayso.training.dialogues import Dialogue, Exchange, exchanges
+from sayso.training.dialogues import CorpusDialogue, CorpusExchange, exchanges
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.trainer import Schedule, Step
 
@@ -38,14 +38,14 @@ def _passages(model: CausalModel, job: Job) -> list[Tokens]:
     ]
 
 
-def _some_exchanges(dialogues: Sequence[Dialogue], job: Job) -> list[Exchange]:
+def _some_exchanges(dialogues: Sequence[CorpusDialogue], job: Job) -> list[CorpusExchange]:
     every = [(one.corpus, pair) for one in dialogues for pair in exchanges([one]) if pair.response]
     if len(every) < 2:
         raise InputError("holistic has too few replies to check itself on. Give more dialogues.")
     some = job.random("checks").sample(every, min(len(every), _CHECKED_REPLIES))
     # A neighbour's context from another corpus could be told apart by its style alone.
     some.sort(key=lambda one: one[0])
-    return [Exchange(one.context[-_CHECKED_TURNS:], one.response) for _, one in some]
+    return [CorpusExchange(one.context[-_CHECKED_TURNS:], one.response) for _, one in some]
 
 
 def _floors(model: CausalModel, job: Job) -> dict[str, float]:
@@ -63,7 +63,7 @@ def _floors(model: CausalModel, job: Job) -> dict[str, float]:
 
 
 def _reply_likelihoods(
-    model: CausalModel, replies: Sequence[Exchange], *, shift: int = 0
+    model: CausalModel, replies: Sequence[CorpusExchange], *, shift: int = 0
 ) -> tuple[list[float], float]:
     """Return each reply's log-likelihood after the context `shift` rows up, and the perplexity."""
     found = model.log_likelihoods(

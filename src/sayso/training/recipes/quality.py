@@ -21,7 +21,7 @@ from sayso.stats.linear import Linear
 from sayso.stats.resampling import Clusters, Estimate, Resampling, estimate
 from sayso.training.conversations import conversation_of, marks
 from sayso.training.corpus import RATING
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.quality_heads import (
     FEWEST_RATINGS,
@@ -40,7 +40,12 @@ _FEWEST_MATCHER_TURNS = 10_000
 
 
 def _measured(
-    metric: Quality, matcher: ReplyMatcher, rated: Sequence[Dialogue], job: Job, *, is_public: bool
+    metric: Quality,
+    matcher: ReplyMatcher,
+    rated: Sequence[CorpusDialogue],
+    job: Job,
+    *,
+    is_public: bool,
 ) -> RatedReplies:
     models = Models(
         lambda texts: corpus_vectors(metric.encoder, texts).numpy(),

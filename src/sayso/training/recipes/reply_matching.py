@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from sayso.models.heads.reply_matcher import ReplyMatcher
-from sayso.training.dialogues import Dialogue, exchanges
+from sayso.training.dialogues import CorpusDialogue, exchanges
 from sayso.training.job import HeldOutResult, Job
 from sayso.training.trainer import Schedule, Step
 
@@ -23,7 +23,7 @@ _SCHEDULE = Schedule(
 _CANDIDATES = 10
 
 
-def _triples(dialogues: Sequence[Dialogue]) -> list[Triple]:
+def _triples(dialogues: Sequence[CorpusDialogue]) -> list[Triple]:
     found = [("", *one.context[-2:], one.response)[-3:] for one in exchanges(dialogues)]
     found += [
         ("", *one.turns[-3:-1], reply)[-3:] for one in dialogues for reply in one.alternatives
@@ -32,7 +32,7 @@ def _triples(dialogues: Sequence[Dialogue]) -> list[Triple]:
 
 
 def train_matcher(
-    job: Job, dialogues: Sequence[Dialogue], held_out: Sequence[Dialogue]
+    job: Job, dialogues: Sequence[CorpusDialogue], held_out: Sequence[CorpusDialogue]
 ) -> tuple[ReplyMatcher, list[HeldOutResult]]:
     examples = _triples(dialogues)[: job.examples]
     texts = dict.fromkeys(text for triple in examples for text in triple)

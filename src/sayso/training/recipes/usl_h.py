@@ -14,7 +14,7 @@ from sayso.text.keywords import tagged_words
 from sayso.training import contrasts
 from sayso.training.contrasts import CHECKED, Contrast, some_replies
 from sayso.training.corruption import shuffled, with_spans_repeated, with_words_dropped
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
 from sayso.training.matching import matched_classifier, new_classifier
 from sayso.training.trainer import Schedule
@@ -50,7 +50,7 @@ def garbled(text: str, random: Random) -> str:
 
 
 def _against_garbled(
-    model: CrossEncoder, dialogues: Sequence[Dialogue], count: int, random: Random
+    model: CrossEncoder, dialogues: Sequence[CorpusDialogue], count: int, random: Random
 ) -> list[Contrast]:
     found = []
     for text in (one.response for one in some_replies(dialogues, count, random)):

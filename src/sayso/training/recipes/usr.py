@@ -16,7 +16,7 @@ from sayso.models.masked_lm import AUTO_CLASS, Cloze, MaskedModel
 from sayso.training import contrasts
 from sayso.training.adapters import adapter_tensors, add_adapter
 from sayso.training.contrasts import CHECKED, some_replies
-from sayso.training.dialogues import Dialogue
+from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.matching import matched_classifier
 from sayso.training.trainer import Schedule, Step
@@ -42,7 +42,7 @@ def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], HeldOutRe
     checkpoint = Checkpoint(metric.models()["mlm_model"], AUTO_CLASS, job.device)
     model, random = MaskedModel(checkpoint, job.hardware), job.random("masks")
 
-    def clozes(dialogues: Sequence[Dialogue], count: int) -> list[Cloze]:
+    def clozes(dialogues: Sequence[CorpusDialogue], count: int) -> list[Cloze]:
         read = (read_masked(model, one) for one in some_replies(dialogues, count, random))
         return [one for one in read if one.places]
 
