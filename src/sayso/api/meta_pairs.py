@@ -82,6 +82,8 @@ def meta_of_pairs(
         longer = (np.sign([len(b.response) - len(a.response) for a, b in pairs]) + 1) / 2
     slices, layout = slices_of(rows, sliced_by), rows.layout
     judges = [_verdicts(request, workload, pairs) for request in requests]
+    # The baseline is for comparison, so it leaves out the pairs that nothing else judged.
+    longer[np.isnan([judge.measure.values for judge in judges]).all(axis=0)] = np.nan
 
     def figures(kept: Codes) -> Iterator[dict[str, Any]]:
         items = layout.clusters[kept]

@@ -58,7 +58,8 @@ def test_flips_ties_and_failures_and_the_file_that_meta_reads(cli, server):
     verdicts = [(row["winner"], row["winner_swapped"]) for row in pairs]
     assert verdicts == [("b", "b"), ("a", "b"), ("tie", "tie"), (None, "b")]
     rated = [row | {"people": "b"} for row in pairs]
-    assert sayso.meta(rated, human="people").results[0]["value"] == 2 / 3
+    judge, *_, baseline = sayso.meta(rated, human="people").results
+    assert (judge["value"], judge["n"], baseline["n"]) == (2 / 3, 3, 3)
 
 
 def test_each_response_is_shown_with_its_own_retrieval(server):
