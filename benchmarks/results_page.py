@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PAGE, MACHINES = HERE.parent / "docs/results.md", HERE / "machines.json"
 ORDER = (
-    *("faithfulness_accuracy", "faithfulness_unseen", "faithfulness_speed"),
+    *("faithfulness_accuracy", "faithfulness_true", "faithfulness_speed"),
     *("dialogue_table", "quality_replies", "quality_speed", "dialoglue", "coverage"),
     *("rouge_speed", "rouge_exactness"),
 )
