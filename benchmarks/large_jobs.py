@@ -3,12 +3,16 @@
     python benchmarks/large_jobs.py [rows] [meta] [cache] [workers]
 
 Each figure is for a whole `sayso` process. `rows` scores short made-up replies with the cache on,
-and writes them out. `meta` ranks ten score columns. `cache` runs one neural job twice. `workers`
+and writes them out; the million rows are also scored by commit 9236033, which it takes from git.
+`meta` ranks ten score columns. `cache` runs one neural job twice. `workers`
 uses SummEval and is in wall-clock seconds, so it needs two idle cores. It alternates one worker
 and two, three times, and gives the median ratio and the worst.
 """
 
+import filecmp
 import json
+import shutil
+import subprocess
 import sys
 import tempfile
 from itertools import islice, product
@@ -22,12 +26,14 @@ import sayso
 OVERLAP = "rouge1"
 NEURAL = "faithfulness"
 REPEATS = 3
+EARLIER_COMMIT = "9236033"
 SUMMARIES = {"chrf": 10_800, "meteor": 100}
 
 
-def run(folder, *arguments, cache="cache"):
+def run(folder, *arguments, cache="cache", **environment):
     command = ["-m", "sayso", *arguments, "--json"]
-    return run_python(*command, SAYSO_CACHE_DIR=str(folder / cache), OPENBLAS_NUM_THREADS="1")
+    environment |= {"SAYSO_CACHE_DIR": str(folder / cache), "OPENBLAS_NUM_THREADS": "1"}
+    return run_python(*command, **environment)
 
 
 def cost(usage):
@@ -53,12 +59,24 @@ def rows(folder):
         path, output = write_rows(folder / "in.jsonl", short_rows(count)), folder / "out.jsonl"
         found[count] = run(folder, "score", path, "-m", OVERLAP, "-o", output, cache=str(count))
     small, large = found.values()
+    archive = folder / "earlier.zip"
+    export = ["git", "archive", "--output", archive, f"{EARLIER_COMMIT}:src"]
+    subprocess.run(export, cwd=RESULTS.parents[1], check=True)
+    shutil.unpack_archive(archive, folder / "earlier")
+    command = ["score", path, "-m", OVERLAP, "-o", folder / "earlier.jsonl"]
+    earlier = run(folder, *command, cache="earlier-cache", PYTHONPATH=str(folder / "earlier"))
     return {
         "metrics": OVERLAP,
         **{f"{count:,} rows": cost(usage) for count, usage in found.items()},
         "times_the_cpu_seconds": large.cpu_seconds / small.cpu_seconds,
         "times_the_wall_seconds": large.wall_seconds / small.wall_seconds,
         "times_the_memory": large.peak_megabytes / small.peak_megabytes,
+        "earlier": {
+            "commit": EARLIER_COMMIT,
+            **cost(earlier),
+            "times_faster_now": earlier.cpu_seconds / large.cpu_seconds,
+            "same_output": filecmp.cmp(output, folder / "earlier.jsonl", shallow=False),
+        },
     }
 
 

@@ -1,12 +1,12 @@
 """The one record that every reader produces and every metric scores."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, make_dataclass
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 TEXT_FIELDS = ("response", "context", "source", "references")
 KEY_FIELDS = ("system", "item", "id")
@@ -22,6 +22,8 @@ USER_ROLES = frozenset({"user", "human", "customer", "usr", "client", "visitor",
 ASSISTANT_ROLES = frozenset({"assistant", "ai", "bot", "gpt", "model", "agent", "chatbot"})
 TOOL_ROLES = frozenset({"tool", "function", "observation", "ipython"})
 INSTRUCTION_ROLES = frozenset({"system", "developer"})
+
+T = TypeVar("T")
 
 
 class Turn(str):
@@ -138,7 +140,7 @@ class Record:
             object.__setattr__(self, "columns", FurtherColumns(self.columns))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return record_from_fields, record_fields(self)
+        return _unpickled, record_fields(self)
 
     def only(self, fields: Iterable[str]) -> "Record":
         """Return a copy with the other fields empty, and without the other columns."""
@@ -153,20 +155,41 @@ class Record:
         return record_from_fields(**kept)
 
 
-record_fields = attrgetter(*(one.name for one in fields(Record)))
-_MutableRecord = make_dataclass(
-    "_MutableRecord", [(one.name, Any, one.default) for one in fields(Record)], slots=True
-)
-
-
-def record_from_fields(*values: Any, **named: Any) -> Record:
-    """Make a record of values that have their stored form already, several times as fast.
+def quick_constructor(frozen: type[T]) -> Callable[..., T]:
+    """Make instances of a frozen dataclass several times as fast, without its `__post_init__`.
 
     A frozen class sets each field through a call. Its twin does not, and has the same slots.
     """
-    record = _MutableRecord(*values, **named)
-    record.__class__ = Record
-    return record  # type: ignore[no-any-return]
+    specs = [
+        (one.name, Any, field(default=one.default, default_factory=one.default_factory))  # type: ignore[call-overload]
+        for one in fields(cast(Any, frozen))
+    ]
+
+    def freeze(self: Any) -> None:
+        self.__class__ = frozen
+
+    return make_dataclass(frozen.__name__, specs, namespace={"__post_init__": freeze}, slots=True)
+
+
+record_fields = attrgetter(*(one.name for one in fields(Record)))
+record_from_fields = quick_constructor(Record)
+"""For values that have their stored form already."""
+
+
+def _unpickled(*values: Any) -> Record:
+    return record_from_fields(*values)
+
+
+def only_fields(records: Iterable[Record], names: Collection[str]) -> list[Record]:
+    """Do `Record.only` for many records, a field at a time."""
+    if not set(names) <= set(FIELDS):
+        return [record.only(names) for record in records]
+    records, empty = list(records), Record()
+    values = (
+        map(attrgetter(name), records) if name in names else [getattr(empty, name)] * len(records)
+        for name in FIELDS
+    )
+    return list(map(record_from_fields, *values))
 
 
 def value_of(record: Record, name: str) -> Any:

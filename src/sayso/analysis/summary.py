@@ -1,6 +1,6 @@
 """Each system's score, with its interval and its coverage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -79,8 +79,8 @@ class _Units:
 
 
 def _tallies(measure: Measure) -> Iterator[Floats]:
-    """Yield for each row its value or 0, and whether it is scored, unscored, cut and flagged."""
-    columns = measure.values, measure.cut_rows(), measure.flagged()
+    """Yield each row's value or 0, and whether it is scored, unscored, cut, flagged and failed."""
+    columns = measure.values, measure.cut_rows(), measure.flagged(), measure.failed_rows()
     for values, *flags in zip(*map(in_blocks, columns), strict=True):
         missing = np.isnan(values)
         yield np.column_stack([np.where(missing, 0, values), ~missing, missing, *flags])
@@ -110,7 +110,7 @@ def _by_system(
     is_scored = ~np.isnan(measure.values)
     scale = scale_of(measure.values, measure.range) if is_scored.any() else measure.range
     for system, own, every in zip(layout.system_names, units.by_system, units.rows, strict=True):
-        total, scored, unscored, cut, _ = sums[own].sum(axis=0)
+        total, scored, unscored, cut, _, failed = sums[own].sum(axis=0)
         rows = every[is_scored[every]]
         items, worth = _count_items(layout, rows)
         if measure.per_system and measure.computed:
@@ -125,7 +125,7 @@ def _by_system(
             sizes = sums[own, 1]
             _warn_about(sizes[sizes > 0])
             clusters = Clusters(np.flatnonzero(sizes), resampling)
-            bounded = bounded_mean(sums[own, 0], sizes, scale, worth)
+            bounded = partial(bounded_mean, sums[own, 0], sizes, scale, worth)
             found = figures(
                 _estimate(measure, rows, counts[own][sizes > 0], clusters, bounded, scale)
             )
@@ -134,10 +134,14 @@ def _by_system(
             )
             found |= {"reason": "one item gives no interval"} if items < 2 else {}
         if measure.flag_threshold is not None:
-            sizes = sums[own, 1] + sums[own, 2]
-            share = bounded_mean(sums[own, 4], sizes, (0, 1), _count_items(layout, every)[1])
+            # A row whose call failed is neither flagged nor passed.
+            sizes = sums[own, 1] + sums[own, 2] - sums[own, 5]
+            judged = every[~measure.failed_rows()[every]] if failed else every
+            share = bounded_mean(sums[own, 4], sizes, (0, 1), _count_items(layout, judged)[1])
             found |= {"flagged": share.value, "flagged_low": share.low, "flagged_high": share.high}
         coverage = {"n": int(scored), "unscored": int(unscored), "cut": int(cut)}
+        if measure.computed and measure.computed.failures:
+            coverage["failed"] = int(failed)
         basis = {"items": items, "items_from": layout.items_from}
         names = {"metric": measure.label, "system": system}
         yield {**names, **found, **coverage, **basis, "signature": measure.signature}
@@ -148,17 +152,19 @@ def _estimate(
     rows: NDArray[Any],
     counts: Floats,
     clusters: Clusters,
-    bounded: Estimate,
+    bounded: Callable[[], Estimate],
     scale: Scale,
 ) -> Estimate:
     """Take the bootstrap's interval, or `bounded` where a rare outcome could be missing."""
     values = measure.values[rows]
     if corpus := measure.corpus_column:
         found = _bootstrap(clusters, counts, partial(corpus_scores, corpus.metric))
-        ends = np.clip(np.array(bounded[1:3]) + found.value - bounded.value, *measure.range)
-        return stretched(found, *ends) if is_lopsided(values) else found
+        if not is_lopsided(values):
+            return found
+        value, *ends, _ = bounded()
+        return stretched(found, *np.clip(np.array(ends) + found.value - value, *measure.range))
     if clusters.count > 1 and measure.is_lopsided(values, scale):
-        return bounded
+        return bounded()
     return _bootstrap(clusters, counts, _mean)
 
 

@@ -207,10 +207,11 @@ def _scored_table(scored: Scored, replaced: set[str], explain: bool) -> Table:
     unasked = [f"{one.label}.explanation" for one in columns if one.explanations and not explain]
 
     def read() -> Iterator[Row]:
-        for position, (place, given) in enumerate(scored.rows.rows()):
+        added = [column.all_cells() for column in columns]
+        for place, given in scored.rows.rows():
             cells = {k: v for k, v in given.items() if k not in replaced} if replaced else {**given}
-            for column in columns:
-                cells.update(column.cells(position))
+            for own in added:
+                cells.update(next(own))
             for name in unasked:
                 del cells[name]
             yield row_from_tuple((place, cells))

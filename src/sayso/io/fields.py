@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -44,6 +44,7 @@ _ONE_TURN_NAMES = frozenset(
 )
 _LIST_FIELDS = frozenset({"context", "source", "references"})
 _AS_WRITTEN = frozenset(FIELDS) - {"context"}
+_REFERENCE_LISTS_KEPT = 256
 T = TypeVar("T")
 
 
@@ -78,6 +79,17 @@ def _one_text(value: Any) -> list[str]:
     return [cells.as_text(value)]
 
 
+def _references_parser() -> Callable[[Any], Sequence[str]]:
+    """Several systems' rows have the same list of references, which is then read once."""
+    once = lru_cache(_REFERENCE_LISTS_KEPT)(lambda texts: tuple(cells.as_references(texts)))
+
+    def parse(value: Any) -> Sequence[str]:
+        is_texts = type(value) is list and {*map(type, value)} == {str}
+        return once(tuple(value)) if is_texts else cells.as_references(value)
+
+    return parse
+
+
 def _parser(field: str, column: str) -> Callable[[Any], Any]:
     if field == "context":
         transcript = normal_name(column).replace("_", "") not in _ONE_TURN_NAMES
@@ -85,7 +97,7 @@ def _parser(field: str, column: str) -> Callable[[Any], Any]:
     parsers: dict[str, Callable[[Any], Any]] = {
         "response": _response_parts,
         "source": cells.as_texts,
-        "references": cells.as_references,
+        "references": _references_parser(),
         "instructions": _instructions,
         **dict.fromkeys(CALL_FIELDS, as_calls),
         **dict.fromkeys(ID_FIELDS, as_ids),
@@ -192,9 +204,10 @@ class FieldReader:
 
     def _record(self, row: Row) -> tuple[Record, bool]:
         found: dict[str, Any] = {}
+        cell_in, tidy = row.cells.get, cells.tidy
         for field, column, parse in self._cells:
-            cell = row.cells.get(column)
-            text = cells.tidy(cell) if type(cell) is str else str(cell) if type(cell) is int else ""
+            kind = type(cell := cell_in(column))
+            text = tidy(cell) if kind is str else str(cell) if kind is int else ""
             # Most cells are prose, for which each field's parser would give the text as it is.
             if (
                 text

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -173,6 +174,17 @@ class ScoreColumn:
 
     def note(self, position: int) -> str | None:
         return self._notes.get(position)
+
+    def _has_blanks(self) -> bool:
+        return any(np.isnan(block).any() for block in self._rows.blocks())
+
+    def all_cells(self) -> Iterator[dict[str, Any]]:
+        """Give every row's cells in order, a block at a time where they hold only numbers."""
+        if list(self.cells(0)) != self._names or self._has_blanks():
+            yield from map(self.cells, range(len(self._rows)))
+            return
+        for block in self._rows.blocks():
+            yield from map(dict, map(zip, repeat(self._names), block[:, _VALUE:].tolist()))
 
     def cells(self, position: int) -> dict[str, Any]:
         """Return a row's output cells. Reason, cut and note appear if any row has one."""

@@ -1,5 +1,6 @@
 """Which system and item each row belongs to."""
 
+from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,6 @@ from sayso.io.entries import Entry
 from sayso.notices import counted, notice
 from sayso.scoring.clusters import ClusterFinder
 from sayso.scoring.keys import ranked
-from sayso.scoring.spool import Spool
 from sayso.stats.arrays import Codes
 
 
@@ -48,11 +48,11 @@ def survey(
     `columns` names the column behind each field.
     """
     names: dict[str | None, int] = {}
-    rows, finder = Spool("q", 1), ClusterFinder(name)
+    rows, finder = array("i"), ClusterFinder(name)
     empty, first_empty = 0, ""
     unanswered, first_unanswered = 0, ""
     for entry in entries:
-        rows.append([names.setdefault(entry.record.system, len(names))])
+        rows.append(names.setdefault(entry.record.system, len(names)))
         finder.add(entry)
         if expect_responses and not entry.record.response:
             empty, first_empty = empty + 1, first_empty or entry.row.place
@@ -66,7 +66,7 @@ def survey(
             "user turn has no reply, so scoring ends at the reply before it. To count a failed "
             "reply, end the log with an empty assistant message."
         )
-    systems = rows.column(0, np.int32)
+    systems = np.frombuffer(rows, np.intc)
     clusters, items, fields = finder.grouping(systems)
     deciding = dict.fromkeys(columns[field] for field in fields if field in columns)
     return Layout(list(names), systems, items, clusters, " and ".join(deciding) or None)

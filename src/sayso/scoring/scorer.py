@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from sayso.metrics.base import Metric, Score
 from sayso.metrics.remote import RemoteMetric, first_stage_of
 from sayso.metrics.signature import can_be_cached, signature_of
-from sayso.records import ALL_FIELDS, Record, is_given, speaker_of
+from sayso.records import ALL_FIELDS, Record, is_given, only_fields, speaker_of
 from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import settled_score
 from sayso.scoring.column import Spending
@@ -19,7 +19,7 @@ from sayso.scoring.workers.inline import Pool, Submit
 
 _SECONDS_A_KILL_MAY_COST = 5
 _SECONDS_WORTH_SENDING = 0.1
-_FASTEST_GROWTH = 4
+_FASTEST_GROWTH = 12
 _SIZE_OF_NOTHING = 50
 _ROUNDS_HELD_PER_SLICE = 2
 
@@ -42,7 +42,7 @@ class View:
         numbers: dict[object, int] = {}
         self.places = [numbers.setdefault(key, len(numbers)) for key in contents]
         firsts = dict(zip(reversed(self.places), reversed(records), strict=True))
-        self.distinct = [firsts[number].only(fields) for number in range(len(numbers))]
+        self.distinct = only_fields(map(firsts.__getitem__, range(len(numbers))), fields)
         shared = [sum(map(len, (*r.context, *r.source, *r.references))) for r in self.distinct]
         own = [len(record.response) for record in self.distinct]
         self.sizes = [_SIZE_OF_NOTHING + a + b for a, b in zip(shared, own, strict=True)]

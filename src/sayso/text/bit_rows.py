@@ -35,7 +35,8 @@ def _mirror(words: Words) -> Words:
 def _add(first: Words, second: Words) -> Words:
     total = first + second
     carries = total < first
-    if (full := total == _FULL).any():  # A full word hands on the carry that it gets.
+    full = total == _FULL
+    if np.count_nonzero(full[1:] & carries[:-1]):  # A full word hands on the carry that it gets.
         carries = carries[np.maximum.accumulate(np.where(full, 0, np.arange(len(total))))]
     total[1:] += carries[:-1]
     return total

@@ -42,6 +42,19 @@ def _ranges(starts: Numbers, sizes: Numbers) -> Numbers:
     return np.asarray(np.arange(sizes.sum()) + (starts - _starts(sizes)).repeat(sizes))
 
 
+def _numbered(keys: Numbers) -> tuple[Numbers, Numbers]:
+    """Do `np.unique` with its inverse. Sorting values is several times as fast as `argsort`."""
+    shift = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + shift > 62:
+        distinct, inverse = np.unique(keys, return_inverse=True)
+        return distinct, inverse
+    tagged = np.sort(keys << shift | np.arange(len(keys)))
+    ordered, inverse = tagged >> shift, np.empty_like(keys)
+    is_new = np.diff(ordered, prepend=-1) > 0
+    inverse[tagged & ((1 << shift) - 1)] = is_new.cumsum() - 1
+    return ordered[is_new], inverse
+
+
 class _Side:
     """Some texts, end to end. Each array says what a token or a sentence belongs to."""
 
@@ -68,10 +81,16 @@ class _BitLayout(NamedTuple):
 class Matcher:
     """Counts are by pair: each row's references in order, and then the next row's.
 
-    Rows that are given the very same list of references share the work on it.
+    Rows that are given the very same list of references share the work on it. Tokens match if
+    they have the same `stem`.
     """
 
-    def __init__(self, responses: Sequence[Sentences], references: Sequence[Sequence[Sentences]]):
+    def __init__(
+        self,
+        responses: Sequence[Sentences],
+        references: Sequence[Sequence[Sentences]],
+        stem: Callable[[str], str] | None = None,
+    ):
         members: dict[int, list[int]] = {}
         for row, texts in enumerate(references):
             members.setdefault(id(texts), []).append(row)
@@ -81,7 +100,7 @@ class Matcher:
         self._theirs, self._ours = _Side(theirs), _Side(ours)
         self._set_of_response = _owners(_numbers(map(len, members.values())))
         self._set_sizes = _numbers(map(len, sets))
-        self._set_of_code = self._encode(theirs, ours)
+        self._set_of_code = self._encode(theirs, ours, stem)
 
         response_of_row = np.argsort(_numbers(order))
         row_sets = self._set_of_response[response_of_row]
@@ -94,7 +113,12 @@ class Matcher:
         self.response_sizes = self._ours.sizes[self._response_of_pair]
         self.reference_sizes = self._theirs.sizes[_ranges(first_references, self.pairs_in_row)]
 
-    def _encode(self, theirs: Sequence[Sentences], ours: Sequence[Sentences]) -> Numbers:
+    def _encode(
+        self,
+        theirs: Sequence[Sentences],
+        ours: Sequence[Sentences],
+        stem: Callable[[str], str] | None,
+    ) -> Numbers:
         """Give a code to each token that both sides of a set have, and return each code's set.
 
         A code stands for one token in one set, so equal codes need no further check.
@@ -102,9 +126,17 @@ class Matcher:
         first_places: dict[str, int] = {}
         tokens = chain.from_iterable(chain.from_iterable(chain(theirs, ours)))
         places = _numbers(map(first_places.setdefault, tokens, count()))
+        if stem:
+            firsts = first_places.values()
+            stems: dict[str, int] = {}
+            of_stem = np.empty(len(places), np.intp)
+            of_stem[_numbers(firsts)] = _numbers(
+                map(stems.setdefault, map(stem, first_places), firsts)
+            )
+            places = of_stem[places]
         split, size = len(self._theirs.text), max(len(places), 1)
         sets = _owners(self._set_sizes)[self._theirs.text], self._set_of_response[self._ours.text]
-        keys, at = np.unique(np.concatenate(sets) * size + places, return_inverse=True)
+        keys, at = _numbered(np.concatenate(sets) * size + places)
         is_on_side = np.zeros((2, len(keys)), bool)
         is_on_side[0, at[:split]] = is_on_side[1, at[split:]] = True
         shared = is_on_side.all(axis=0)
@@ -131,7 +163,7 @@ class Matcher:
             goes_on = (codes[ends + 1] != _UNSHARED) & (text[ends + 1] == text[ends])
             ends = ends[goes_on] + 1
             longer = grams[goes_on] * len(self._set_of_code) + codes[ends]
-            grams = np.unique(longer, return_inverse=True)[1]
+            grams = _numbered(longer)[1]
         keys, counts = np.unique(grams * texts + text[ends], return_counts=True)
         grams, text = np.divmod(keys, texts)
         is_ours = text >= len(self._theirs.sizes)

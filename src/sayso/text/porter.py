@@ -114,6 +114,8 @@ def porter_stem(word: str) -> str:
     """Stem a lower-case word as NLTK does, and so rouge-score."""
     if word in _IRREGULAR or len(word) <= 2:
         return _IRREGULAR.get(word, word)
+    if word[-1] not in "sdgyel" and word[-2:] not in _LAST_TWO_LETTERS:
+        return word  # No rule applies.
     word = _without_tense(_singular(word, True), True)
     if word[-1] == "y" and len(word) > 2 and _shape(word[:-1]).endswith(b"c"):
         word = word[:-1] + "i"

@@ -57,7 +57,8 @@ class _Scanner:
                     self._decoder.raw_decode(line)
             except (RecursionError, ValueError):
                 break
-            if line[end:] != "\n" or limits.is_too_deep(value, line):
+            may_be_deep = end > 2 * limits.DEEPEST_NESTING
+            if line[end:] != "\n" or (may_be_deep and limits.is_too_deep(value, line)):
                 break
             yield f"line {self.line}", value
             self.line += 1
@@ -160,13 +161,14 @@ def _values(source: Source) -> Iterator[tuple[str, Any]]:
             )
 
 
-def _row(name: str, place: str, value: Any) -> Row:
-    if not isinstance(value, dict):
-        raise InputError(
-            f'{name}, {place}: expected an object such as {{"response": "..."}}, '
-            f"found {excerpt(value)}."
-        )
-    return row_from_tuple((place, value))
+def _rows(source: Source) -> Iterator[Row]:
+    for placed in _values(source):
+        if not isinstance(placed[1], dict):
+            raise InputError(
+                f'{source.name}, {placed[0]}: expected an object such as {{"response": "..."}}, '
+                f"found {excerpt(placed[1])}."
+            )
+        yield row_from_tuple(placed)
 
 
 def read_json(source: Source) -> Table:
@@ -178,4 +180,4 @@ def read_json(source: Source) -> Table:
             if limits.text_size(row.cells) > limits.LONGEST_ROW:
                 raise limits.row_too_long(f"{source.name}, {row.place}")
         return table
-    return Table.scan(source.name, lambda: (_row(source.name, *pair) for pair in _values(source)))
+    return Table.scan(source.name, lambda: _rows(source))

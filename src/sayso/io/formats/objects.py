@@ -47,11 +47,13 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return value
     if depth > limits.DEEPEST_NESTING:
         raise InputError(f"{_NAME}: {limits.TOO_DEEP}, or contains itself.")
+    if type(value) is list and {*map(type, value)} <= {str}:
+        return value.copy()
     if isinstance(value, Mapping):
         return {str(key): _plain(item, depth + 1) for key, item in value.items()}
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [item if type(item) is str else _plain(item, depth + 1) for item in value]
+        return [_plain(item, depth + 1) for item in value]
     pandas = sys.modules.get("pandas")
     return None if pandas and (value is pandas.NA or value is pandas.NaT) else value

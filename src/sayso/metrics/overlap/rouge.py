@@ -1,7 +1,6 @@
 """ROUGE-1, -2, -L and -Lsum: rouge-score's numbers on ASCII text, and words in any script."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -17,7 +16,7 @@ from sayso.metrics.overlap.rouge_batches import (
     split_text,
 )
 from sayso.metrics.reference import ReferenceMetric
-from sayso.records import Record
+from sayso.records import Record, quick_constructor
 from sayso.text.matching import Matcher, Numbers, Sentences
 from sayso.text.perl_tokens import ascii_words
 from sayso.text.porter import porter_stem
@@ -25,12 +24,16 @@ from sayso.text.sentences import splitter_name
 from sayso.text.tokens import words
 
 _SHORTEST_STEMMED = 4
+_score = quick_constructor(Score)
 _WORDLESS = "the reference has no letters or digits, so the score is 0"
 
 
-@lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     return porter_stem(word) if len(word) >= _SHORTEST_STEMMED and word.isascii() else word
+
+
+def _words(text: str) -> list[str]:
+    return ascii_words(text.encode()) if text.isascii() else words(text)
 
 
 @shared_between_metrics
@@ -38,11 +41,9 @@ def _matcher(rows: Rows, how: tuple[bool, str | None]) -> Matcher:
     stem, split = how
 
     def read(text: str) -> Sentences:
-        pieces = split_text(text, split) if split else [text]
-        found = [ascii_words(one.encode()) if one.isascii() else words(one) for one in pieces]
-        return [list(map(_stem, tokens)) for tokens in found] if stem else found
+        return list(map(_words, split_text(text, split) if split else [text]))
 
-    return Matcher(*read_rows(rows, read))
+    return Matcher(*read_rows(rows, read), _stem if stem else None)
 
 
 class _Rouge(ReferenceMetric):
@@ -81,7 +82,7 @@ class _Rouge(ReferenceMetric):
         lengths = np.add.reduceat(matcher.reference_sizes, firsts)
         columns = (one.tolist() for one in (f[best], precision[best], recall[best], lengths))
         return [
-            Score(value, {"precision": p, "recall": r}, warning=None if length else _WORDLESS)
+            _score(value, {"precision": p, "recall": r}, warning=None if length else _WORDLESS)
             for value, p, r, length in zip(*columns, strict=True)
         ]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import Annotated, Literal, TypeVar
 
 from sayso.metrics.reference import ReferenceMetric
@@ -34,16 +36,18 @@ def rows_of(metric: ReferenceMetric, records: Sequence[Record]) -> Rows:
 
 def read_rows(rows: Rows, read: Callable[[str], T]) -> tuple[list[T], list[list[T]]]:
     """Read each distinct text once. Rows with equal references get the very same list."""
-    once = lru_cache(maxsize=None)(read)
-    each = lru_cache(maxsize=None)(lambda texts: list(map(once, texts)))
-    return [once(response) for response, _ in rows], [each(texts) for _, texts in rows]
+    responses, sets = zip(*rows, strict=True) if rows else ((), ())
+    texts = dict.fromkeys(chain(responses, *dict.fromkeys(sets)))
+    once = dict(zip(texts, map(read, texts), strict=True)).__getitem__
+    each = {references: list(map(once, references)) for references in dict.fromkeys(sets)}
+    return list(map(once, responses)), list(map(each.__getitem__, sets))
 
 
 def shared_between_metrics(prepare: Callable[[Rows, How], T]) -> Callable[[Rows, How], T]:
     remembered = lru_cache(maxsize=_REMEMBERED_BATCHES)(prepare)
 
     def prepared(rows: Rows, how: How) -> T:
-        size = sum(len(response) + sum(map(len, texts)) for response, texts in rows)
+        size = sum(map(len, chain(map(itemgetter(0), rows), *map(itemgetter(1), rows))))
         return remembered(rows, how) if size <= _MOST_CHARACTERS_REMEMBERED else prepare(rows, how)
 
     return prepared
