@@ -5,7 +5,6 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import compress
 from typing import IO, Any, Self
@@ -22,6 +21,7 @@ from sayso.notices import counted, inform
 from sayso.options import FileOptions, ReadOptions, flags_of
 from sayso.records import record_fields, record_from_fields
 from sayso.scoring.layout import Layout, survey
+from sayso.scoring.spool import discard
 from sayso.stats.arrays import Codes, Flags, Floats
 
 _BATCH_ROWS = 64
@@ -46,11 +46,6 @@ def sample_of(size: int, sample: int | None) -> Codes:
     if sample is None:
         return np.arange(size)
     return np.sort(np.random.RandomState(0).permutation(size)[:sample])
-
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):
-        file.close()
 
 
 class _ParsedFile:
@@ -84,7 +79,7 @@ class _ParsedFile:
 
     def _first_pass(self) -> Iterator[Entry]:
         file = tempfile.SpooledTemporaryFile(_BYTES_HELD, prefix="sayso-")  # noqa: SIM115
-        weakref.finalize(self, _discard, file)
+        weakref.finalize(self, discard, file)
         batch: list[Any] = []
         previous = None
         for entry in self._reader:

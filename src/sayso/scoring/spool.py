@@ -23,7 +23,7 @@ _RECORDS_HELD = 2048
 _optional_values = attrgetter(*OPTIONAL_FIELDS, "columns")
 
 
-def _discard(file: IO[bytes]) -> None:
+def discard(file: IO[bytes]) -> None:
     with suppress(OSError):
         file.close()
 
@@ -39,7 +39,7 @@ class _Scratch:
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(prefix="sayso-")  # noqa: SIM115
-                weakref.finalize(self, _discard, self._file)
+                weakref.finalize(self, discard, self._file)
             self._file.seek(self.size)
             self._file.write(data)
             self._file.flush()
