@@ -340,3 +340,13 @@ def test_a_cascade_sends_only_the_doubtful_rows_and_keeps_their_verdicts(server,
     assert column(wide, "llm-judge") == [0.05, 0.75, 0.75, 0.75]
     assert [fenced(body) for body in server.requests[2:]] == ["0.8", "0.05"]
     assert len({result.results[0]["signature"] for result in (narrow, wide, plain)}) == 3
+
+
+def test_a_failed_row_is_no_pass_in_the_flagged_share(cli, server):
+    grades = {"good": grade(5), "bad": grade(1), "odd": completion("?")}
+    server.answer = lambda body: grades[fenced(body)]
+    result = judged(server, ("good", "bad", "odd", "odd"))
+    assert [result.results[0][key] for key in ("flagged", "failed")] == [0.5, 2]
+    assert "1 of 2 rows" in repr(result)
+    command = ["score", save_rows("in.jsonl", asking("odd")), "-m", judge_at(server)]
+    assert cli(*command, "--json", "--html", "a.html").results[0]["flagged"] is None
