@@ -63,6 +63,11 @@ def predict(
     names = {name: _free_name(table, name) for name in model.columns([])}
     if isinstance(model, IntentClassifier):
         model.pooler.note_cuts([one.text for one in utterances])
+        if not model.scope:
+            notice(
+                f"{folder} has no threshold, so there is no out_of_scope column. To get one, train "
+                "again with --overwrite, and with --val_data_path if you fine-tune."
+            )
         if examples:
             more = own.open_rows(examples, encoding=options.get("encoding"), columns=columns)
             its_own = own.present_in(more, columns)

@@ -55,6 +55,7 @@ def train(
     repeat: int = 1,
     dump_outputs: bool = False,
     overwrite: bool = False,
+    refer_to_encoder: bool = False,
 ) -> dict[str, Any]:
     """Train with the recipe's options but for those `given`. Test data is scored on request."""
     from sayso.nlu.models.folder import read_card
@@ -87,6 +88,7 @@ def train(
                     about=about,
                     vocabulary=vocabulary,
                     overwrite=overwrite,
+                    refer_to_encoder=refer_to_encoder,
                 )
                 figures = {"validation": read_card(folder)["training"]["validation"]}
                 inform(f"The model is in {folder}.")

@@ -121,6 +121,9 @@ def train(
         bool, _flag("dump_outputs", None, "Write the test predictions to DIR/outputs.json.")
     ] = False,
     overwrite: Annotated[bool, _flag("overwrite", None, "Replace the model in DIR.")] = False,
+    refer_to_encoder: Annotated[
+        bool, _flag("refer_to_encoder", None, "Name a frozen encoder in DIR, without copying it.")
+    ] = False,
     logging_steps: Annotated[int | None, Option("--logging_steps", hidden=True)] = None,
     device: Device = "auto",
     batch_tokens: BatchTokens = None,
@@ -153,6 +156,7 @@ def train(
         repeat=repeat,
         dump_outputs=dump_outputs,
         overwrite=overwrite,
+        refer_to_encoder=refer_to_encoder,
     )
     if as_json:
         print_json("nlu train", result)
@@ -177,7 +181,7 @@ def predict(
     device: Device = "auto",
     batch_tokens: BatchTokens = None,
 ) -> None:
-    """Add each row's intent and its confidence, or its slots as character spans."""
+    """Add each row's intent, its confidence and whether it is out of scope, or its slots."""
     from sayso.api.nlu_train import hardware_named, require_models
 
     require_models("predict")

@@ -60,8 +60,8 @@ def test_a_fixed_classifier_takes_no_new_intent(tiny):
 
 def test_an_intents_name_is_one_more_example(tiny):
     examples = [IntentExample("yes", "theCat"), IntentExample("no", "rain_fell")]
-    found = trained("intent", examples, tiny.encoder).classify(["the cat", "rain fell"])
-    assert [intent for intent, _ in found] == ["theCat", "rain_fell"]
+    found = trained("intent", examples, tiny.encoder).predict(["the cat", "rain fell"])
+    assert [one.intent for one in found] == ["theCat", "rain_fell"]
     assert name_as_text("Оплата/card-Arrival?") == "оплата card arrival"
 
 
@@ -77,8 +77,8 @@ def test_observers_are_the_last_20_positions_of_a_padded_input(tiny):
 
 def test_a_confidence_does_not_depend_on_the_batch(tiny):
     model, texts = trained("intent", TRAIN, tiny.encoder), ["a cat", "it is open", "we sat a " * 5]
-    alone = [model.classify([text])[0][1] for text in texts]
-    assert [share for _, share in model.classify(texts)] == pytest.approx(alone, abs=1e-4)
+    alone = [model.predict([text])[0].confidence for text in texts]
+    assert [one.confidence for one in model.predict(texts)] == pytest.approx(alone, abs=1e-4)
 
 
 def test_an_intents_probability_is_its_examples_share_of_the_attention():

@@ -57,7 +57,8 @@ def test_predict_keeps_every_row_and_column(cli, train, data):
     first, blank, none, last = read_rows("out.jsonl")
     assert (first["id"], first["intent"], last["intent"]) == ("007", "1", "3")
     assert (blank["intent"], blank["confidence"], none["text"]) == (None, None, "None")
-    assert 1 / 3 <= none["confidence"] < first["confidence"] <= 1
+    assert (first["out_of_scope"], blank["out_of_scope"]) == (False, None)
+    assert 0 <= none["confidence"] < first["confidence"] <= 1
 
 
 def test_predictions_stand_beside_true_labels_for_evaluate(cli, train):
@@ -84,8 +85,11 @@ def test_cut_texts_are_counted(cli, train, data):
 def test_examples_add_an_intent_for_one_run(cli, train, data):
     train(data)
     more = write_intents("more.jsonl", intents(8, topics={"4": ("yes", "no")}))
-    assert predicted(cli, "model", ["a yes no"], "--examples", more)[0]["intent"] == "4"
-    assert predicted(cli, "model", ["a yes no"])[0]["intent"] != "4"
+    [after] = predicted(cli, "model", ["a yes no"], "--examples", more)
+    [before] = predicted(cli, "model", ["a yes no"])
+    assert (after["intent"], after["out_of_scope"]) == ("4", False)
+    assert before["intent"] != "4"
+    assert before["out_of_scope"]
 
 
 def test_map_names_a_teams_own_columns(cli, train):
@@ -166,6 +170,41 @@ def test_a_model_is_replaced_only_on_request(train, data):
     assert card()["training"]["examples"] == 6
 
 
+def test_a_folder_may_refer_to_its_encoder(cli, train, data, tiny, monkeypatch):
+    texts, flags = ["a cat", "yes no"], ("--model_name_or_path", "base", "--refer_to_encoder")
+    shutil.copytree(tiny.encoder, "base")
+    train(data)
+    copied = predicted(cli, "model", texts)
+    train(data, *flags, "--overwrite")
+    assert {path.name for path in Path("model").iterdir()} == {"heads.safetensors", "nlu.json"}
+    train(data, "--model_name_or_path", "model", output="second")
+    monkeypatch.chdir("second")
+    assert predicted(cli, "../model", texts) == predicted(cli, ".", texts) == copied
+    arguments = ("nlu", "predict", "../model", "new.jsonl", "-o", "out.csv")
+    shutil.rmtree("../base")
+    assert "refers to the encoder" in cli(*arguments, status=2).err
+    shutil.copytree(tiny.nli, "../base")
+    assert "is not the encoder that" in cli(*arguments, status=2).err
+
+
+def test_a_folder_cannot_refer_to_the_encoder_that_it_would_lose(train, data):
+    train(data)
+    flags = ("--model_name_or_path", "model", "--refer_to_encoder", "--overwrite")
+    assert "outside the output folder" in train(data, *flags, status=2).err
+    assert Path("model/encoder/config.json").exists()
+
+
+def test_a_tuned_model_takes_its_threshold_from_validation_examples(cli, train, data):
+    assert "--val_data_path" in train(data, *QUICK).err
+    assert "out_of_scope" not in predicted(cli, "model", ["a cat"])[0]
+    held_out = [*intents(60, seed=1), IntentExample("yes no", "unknown")]
+    train(data, *QUICK, "--val_data_path", write_intents("val.jsonl", held_out), "--overwrite")
+    assert card()["labels"]["held_out"] == 60
+    marks = [row["out_of_scope"] for row in predicted(cli, "model", [one.text for one in held_out])]
+    assert sum(marks[:-1]) <= 3
+    assert marks[-1]
+
+
 def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
     def fill(_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -222,6 +261,7 @@ def test_an_interrupted_command_goes_on(train, data, monkeypatch):
         ("train.jsonl --mlm_pre --top_layers 0", "nothing to train"),
         ("train.jsonl --use_observers --max_seq_length 20", "no room"),
         ("train.jsonl --mlm_during --num_epochs 1", "between epochs"),
+        ("train.jsonl --refer_to_encoder --num_epochs 1", "is for a frozen encoder"),
         ("train.jsonl --leak_labels", "is for the task 'state'"),
         ("slots.jsonl --example", "is for the task 'intent'"),
         ("slots.jsonl --shots 3", "not of intents"),

@@ -10,6 +10,7 @@ _RIDGE = 0.1
 _SHARD_ROWS = 16_000
 _LEFT_OUT_ROWS = 2000
 _COSINE_SCALE = 16.0
+_LEAST_SHARE = 1e-30
 
 
 class CosineHead(torch.nn.Module):
@@ -74,6 +75,9 @@ class ExampleHead(torch.nn.Module):
     def forward(self, vectors: torch.Tensor) -> torch.Tensor:
         return shares(vectors, self.vectors, self.numbers)
 
+    def logits(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self.forward(vectors).clamp(min=_LEAST_SHARE).log()
+
 
 class KernelHead(ExampleHead):
     """Kernel ridge regression onto one-hot intents. It has a closed form, so nothing is drawn.
@@ -83,6 +87,8 @@ class KernelHead(ExampleHead):
 
     weights: torch.Tensor
     sharpness: torch.Tensor
+    left_out: tuple[torch.Tensor, torch.Tensor]
+    """After `remember`: some of its rows, and their logits from models fitted without each."""
 
     def __init__(self, rows: int, width: int, intents: int) -> None:
         super().__init__(rows, width)
@@ -112,12 +118,17 @@ class KernelHead(ExampleHead):
             del kernel
             weights = torch.cholesky_solve(targets[rows], lower)
             averaged[rows] = weights / count
-        sharpness = _sharpness(left_out_scores(lower, weights, targets[rows]), targets[rows])
+        scores = left_out_scores(lower, weights, targets[rows])
+        self.left_out = rows[-len(scores) :].to(vectors.device), scores.to(vectors.device)
+        sharpness = _sharpness(scores, targets[rows])
         self.weights, self.sharpness = averaged.to(vectors.device), sharpness.to(vectors.device)
 
+    def logits(self, vectors: torch.Tensor) -> torch.Tensor:
+        """The regression's own values: near 1 for an intent that fits, and near 0 otherwise."""
+        return _kernel(*self._standardised(vectors, self.vectors)) @ self.weights
+
     def forward(self, vectors: torch.Tensor) -> torch.Tensor:
-        scores = _kernel(*self._standardised(vectors, self.vectors)) @ self.weights
-        return (self.sharpness * scores).softmax(1)
+        return (self.sharpness * self.logits(vectors)).softmax(1)
 
 
 def _kernel(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:

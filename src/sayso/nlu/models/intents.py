@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import cross_entropy, dropout
@@ -18,13 +18,23 @@ from sayso.nlu.models.encoder import Encoder
 from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, KernelHead, draw_examples, shares
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
+from sayso.nlu.models.scope import ScopeCheck
 from sayso.nlu.models.utterances import Pooler
-from sayso.notices import inform, notice
+from sayso.notices import counted, inform, notice
 from sayso.training.trainer import Step
 from sayso.training.vector_cache import corpus_vectors
 
 _FOR_FROZEN = {"model_name_or_path", "max_seq_length", "do_lowercase", "seed"}
 _QUERIES_AT_ONCE = 2000
+_EXAMPLES_IN_A_MEAN = 20
+_FEW_HELD_OUT = 20
+
+
+class IntentPrediction(NamedTuple):
+    intent: str
+    confidence: float
+    out_of_scope: bool | None
+    """None from a model that has no threshold."""
 
 
 def name_as_text(intent: str) -> str:
@@ -55,6 +65,9 @@ class IntentClassifier(Model[IntentExample]):
             self.head = KernelHead(labels["examples"], self.pooler.width, len(self.intents))
         else:
             self.head = CosineHead(len(self.intents), self.pooler.width)
+        self.scope = self._new_scope() if labels.get("held_out") else None
+        rows = labels["examples"]
+        self._name_rows = list(range(rows - labels.get("names", 0), rows))
 
     @classmethod
     def recipe(cls, examples: Sequence[IntentExample], given: Mapping[str, Any]) -> Options:
@@ -78,7 +91,8 @@ class IntentClassifier(Model[IntentExample]):
         intents = sorted({example.intent for example in examples})
         if len(intents) < 2:
             raise InputError(f"Every example has the intent {intents[0]!r}. Give two or more.")
-        return {"intents": intents, "examples": len(_with_names(examples))}
+        rows = len(_with_names(examples))
+        return {"intents": intents, "examples": rows, "names": rows - len(set(examples))}
 
     def _vectors(self, texts: Sequence[str], *, keep: bool) -> torch.Tensor:
         """A frozen encoder's vectors may be kept on disk, for a resumed run and for the next."""
@@ -111,6 +125,64 @@ class IntentClassifier(Model[IntentExample]):
             self._fine_tune(examples, validation, run)
         if isinstance(self.head, ExampleHead):
             self._take_in(examples)
+        self.eval()
+        if isinstance(self.head, KernelHead):
+            self._fit_scope_on_left_out(self.head)
+        else:
+            self._fit_scope_on_validation(examples, validation)
+        if (count := self.labels.get("held_out", 0)) and count < _FEW_HELD_OUT:
+            notice(
+                f"With only {counted(count, 'example')} to check on, confidence and out_of_scope "
+                "are rough. Give about ten examples of each intent."
+            )
+
+    def _new_scope(self) -> ScopeCheck:
+        signals = 2 if isinstance(self.head, KernelHead) else 1
+        return ScopeCheck(len(self.intents), self.encoder.width, signals)
+
+    def _familiarity(self, similarity: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        """Similarity catches another topic. A regression's values also catch a nearby request."""
+        if isinstance(self.head, KernelHead):
+            return torch.stack([similarity, similarity + logits.amax(1)], 1)
+        return similarity[:, None]
+
+    def _fit_scope_on_left_out(self, head: KernelHead) -> None:
+        rows, logits = head.left_out
+        # A name is unlike what users say, and an intent's only example cannot be left out.
+        is_name = torch.isin(rows, rows.new_tensor(self._name_rows))
+        usable = ~is_name & (head.numbers.bincount()[head.numbers[rows]] > 1)
+        rows, logits = rows[usable], logits[usable]
+        if len(rows) < 2:
+            notice("With one example an intent, this model cannot say what is out of scope.")
+            return
+        self.scope, numbers = self._new_scope(), head.numbers[rows]
+        self.scope.remember(head.vectors, head.numbers)
+        similarity = self.scope.similarity(head.vectors[rows], own=numbers)
+        self.scope.fit(logits, self._familiarity(similarity, logits), numbers)
+        self.labels["held_out"] = len(rows)
+
+    @torch.no_grad()
+    def _fit_scope_on_validation(
+        self, examples: Sequence[IntentExample], validation: Sequence[IntentExample]
+    ) -> None:
+        """A tuned encoder has drawn its training examples together, so those cannot serve."""
+        known = set(self.intents)
+        usable = [one for one in validation if one.intent in known]
+        if len(usable) < 2:
+            notice(
+                "With these options, out_of_scope and calibrated confidences need validation "
+                "examples. Give some with --val_data_path."
+            )
+            return
+        self.scope = self._new_scope()
+        if isinstance(self.head, ExampleHead):
+            self.scope.remember(self.head.vectors, self.head.numbers)
+        else:
+            self.scope.remember(*self._encoded(k_shot(examples, _EXAMPLES_IN_A_MEAN)))
+        vectors, numbers = self._encoded(usable)
+        logits = torch.cat([self.head.logits(some) for some in vectors.split(_QUERIES_AT_ONCE)])
+        self.scope.fit(logits, self._familiarity(self.scope.similarity(vectors), logits), numbers)
+        self.labels["held_out"] = len(usable)
 
     def _fine_tune(
         self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
@@ -161,28 +233,42 @@ class IntentClassifier(Model[IntentExample]):
         known = set(self.intents)
         note_lookalikes(known.union(one.intent for one in examples))
         self.pooler.note_cuts([one.text for one in examples])
-        new = _with_names(one for one in examples if one.intent not in known)
+        written = dict.fromkeys(one for one in examples if one.intent not in known)
+        new = _with_names(written)
         self.intents += sorted({one.intent for one in new})
         old = dict.fromkeys(one for one in examples if one.intent in known)
         vectors, numbers = self._encoded([*old, *new], keep=False)
         self.head.remember(
             torch.cat([self.head.vectors, vectors]), torch.cat([self.head.numbers, numbers])
         )
+        rows = len(self.head.numbers)
+        self._name_rows += range(rows - len(new) + len(written), rows)
+        if self.scope and isinstance(self.head, KernelHead):
+            self._fit_scope_on_left_out(self.head)
+        elif self.scope:
+            self.scope.remember(self.head.vectors, self.head.numbers)
+
+    def _predict(self, vectors: torch.Tensor) -> Iterator[IntentPrediction]:
+        outside: list[bool | None] = [None] * len(vectors)
+        if self.scope:
+            logits = self.head.logits(vectors)
+            familiarity = self._familiarity(self.scope.similarity(vectors), logits)
+            confidences, marks = self.scope(logits, familiarity)
+            numbers, outside = logits.argmax(1), marks.tolist()
+        else:
+            confidences, numbers = self.head(vectors).clamp(max=1).max(1)
+        intents = (self.intents[number] for number in numbers.tolist())
+        return map(IntentPrediction, intents, confidences.tolist(), outside)
 
     @torch.no_grad()
-    def classify(self, texts: Sequence[str], *, keep: bool = False) -> list[tuple[str, float]]:
-        """Return each text's likeliest intent, and its probability."""
-        found: list[tuple[str, float]] = []
-        for vectors in self._vectors(texts, keep=keep).split(_QUERIES_AT_ONCE) if texts else ():
-            probabilities, numbers = self.head(vectors).clamp(max=1).max(1)
-            intents = (self.intents[number] for number in numbers.tolist())
-            found += zip(intents, probabilities.tolist(), strict=True)
-        return found
+    def predict(self, texts: Sequence[str], *, keep: bool = False) -> list[IntentPrediction]:
+        groups = self._vectors(texts, keep=keep).split(_QUERIES_AT_ONCE) if texts else ()
+        return [one for vectors in groups for one in self._predict(vectors)]
 
     def submission(self, examples: Sequence[IntentExample]) -> list[Any]:
         texts = [one.text for one in examples]
         self.pooler.note_cuts(texts)
-        return [intent for intent, _ in self.classify(texts, keep=True)]
+        return [one.intent for one in self.predict(texts, keep=True)]
 
     def figure(self, examples: Sequence[IntentExample]) -> tuple[str, float]:
         pairs = zip(self.submission(examples), examples, strict=True)
@@ -190,6 +276,7 @@ class IntentClassifier(Model[IntentExample]):
 
     def columns(self, utterances: Sequence[SlotExample]) -> dict[str, list[Any]]:
         texts = [one.text.strip() for one in utterances]
-        found = iter(self.classify(list(filter(None, texts))))
-        pairs = [next(found) if text else (None, None) for text in texts]
-        return {"intent": [one for one, _ in pairs], "confidence": [one for _, one in pairs]}
+        found = iter(self.predict(list(filter(None, texts))))
+        rows = [next(found)._asdict() if text else {} for text in texts]
+        names = IntentPrediction._fields[: None if self.scope else -1]
+        return {name: [row.get(name) for row in rows] for name in names}

@@ -19,7 +19,7 @@ from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model, model_class
 from sayso.nlu.models.corpus import Corpus
 from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.folder import CARD, ENCODER, NLU_FOLDER, load_model, read_card, save_model
+from sayso.nlu.models.folder import CARD, NLU_FOLDER, encoder_of, load_model, read_card, save_model
 from sayso.nlu.models.options import Options
 from sayso.nlu.models.run import Run
 from sayso.notices import inform, notice
@@ -50,7 +50,7 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
     """Find the encoder. A BERT folder saved without its tokenizer takes `vocabulary`."""
     folder = Path(name).expanduser()
     if (folder / CARD).is_file():
-        return locate(str(folder / ENCODER))
+        return encoder_of(folder)
     lacks_tokenizer = folder.is_dir() and not any(
         [*folder.glob("vocab.*"), *folder.glob("tokenizer.*")]
     )
@@ -74,6 +74,24 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
     return replace(locate(str(joined)), name=name)
 
 
+def _reference(files: ModelFiles, options: Options, temporary: Sequence[Path]) -> str:
+    """Name the encoder so that it can be found from any working folder."""
+    given = options.model_name_or_path
+    if options.top_layers != 0:
+        raise InputError(
+            "--refer_to_encoder is for a frozen encoder, and these options train it. Leave the "
+            "flag out, or add --top_layers 0."
+        )
+    if any(files.folder.is_relative_to(one.resolve()) for one in temporary):
+        raise InputError(
+            f"--refer_to_encoder needs a whole encoder outside the output folder, and {given} is "
+            "not one. Leave the flag out."
+        )
+    if Path(files.name).expanduser().is_dir():
+        return str(files.folder)
+    return files.name if Path(given).expanduser().is_dir() else given
+
+
 def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
     statistic, value = model.figure(examples)
     return {
@@ -92,11 +110,13 @@ def train_model(
     about: Mapping[str, Any],
     vocabulary: Path | None = None,
     overwrite: bool = False,
+    refer_to_encoder: bool = False,
 ) -> Model[Any]:
     """Train and save, unless `folder` holds this very model. `about` goes into its card."""
     with TemporaryDirectory() as scratch:
         files = _encoder_files(options.model_name_or_path, vocabulary, Path(scratch))
-        described = f"{corpus.digest()} {files.identity} {options}"
+        name = _reference(files, options, (folder, Path(scratch))) if refer_to_encoder else None
+        described = f"{corpus.digest()} {files.identity} {options}{' referred' if name else ''}"
         identity = hashlib.sha256(described.encode()).hexdigest()[:16]
         has_model = (folder / CARD).exists() and not overwrite
         if has_model and read_card(folder)["training"].get("identity") == identity:
@@ -121,5 +141,5 @@ def train_model(
         "identity": identity,
         "validation": measured(model, corpus.validation) if corpus.validation else None,
     }
-    save_model(model, folder, training | run.timings())
+    save_model(model, folder, training | run.timings(), encoder_name=name)
     return model
