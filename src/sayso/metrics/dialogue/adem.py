@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
 from sayso.metrics.dialogue.frozen import FrozenMetric
 from sayso.records import Record
 from sayso.text.typed import as_typed
@@ -22,7 +22,7 @@ class Adem(FrozenMetric):
     range = (1.0, 5.0)
     typical = "Four in five replies of the GRADE and USR PersonaChat sets score 2.5 to 4.2."
     citation = "Lowe et al., ACL 2017"
-    fidelity = "stand-in"
+    fidelity: Fidelity = "stand-in"
     fidelity_note = (
         "Its weights saw no human ratings: DailyDialog++'s good replies count as 5, and its wrong "
         "ones and random ones as 1. The encoder is MiniLM, in place of a VHRED."

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
 from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, checked
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
@@ -47,7 +47,7 @@ class Bleurt(CrossEncodedMetric):
     needs = ("response", "references")
     typical = "Half of the rated sets' replies get -1.05 to -0.65."
     citation = "Sellam et al., BLEURT, ACL 2020"
-    fidelity = "stand-in"
+    fidelity: Fidelity = "stand-in"
     fidelity_note = (
         "Its weights saw no human ratings. They have only the paper's first stage: MiniLM with an "
         "adapter predicts BLEU, ROUGE and BERTScore on altered dialogue turns."

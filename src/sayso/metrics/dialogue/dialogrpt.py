@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated
 
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
 from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
 from sayso.metrics.dialogue.frozen import turns_of
 from sayso.metrics.options import ModelPath
@@ -44,7 +44,7 @@ class DialogRpt(CrossEncodedMetric):
     typical = "Half of the rated sets' replies get 0.1 to 0.3. Longer ones score higher."
     parts: tuple[str, ...] = (RANDOM, MACHINE, UPDOWN)
     citation = "Gao et al., Dialogue Response Ranking Training, EMNLP 2020"
-    fidelity = "stand-in"
+    fidelity: Fidelity = "stand-in"
     fidelity_note = (
         "Its weights saw no readers' feedback. In the packaged ones, Topical-Chat's turn ratings "
         "replace Reddit's votes, and nothing replaces a thread's depth and width. Three of the "

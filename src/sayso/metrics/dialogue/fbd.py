@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
 from sayso.metrics.neural import NeuralMetric
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
@@ -25,7 +25,7 @@ class Fbd(NeuralMetric):
     higher_is_better = False
     typical = "0 for the references themselves. Compare only systems that answered the same inputs."
     citation = "Xiang et al., Assessing Dialogue Systems with Distribution Distances, ACL 2021"
-    fidelity = "exact"
+    fidelity: Fidelity = "exact"
     fidelity_note = "Each system is compared with the references of its own rows."
     licence = "roberta-base: MIT"
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.errors import InputError
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.options import ModelPath
 from sayso.records import Record, alternating
@@ -40,7 +40,7 @@ def turns_of(record: Record) -> list[str]:
 class FrozenMetric(LearnedMetric):
     needs: tuple[str, ...] = ("response", "context")
     range = (0.0, 1.0)
-    fidelity = "adapted"
+    fidelity: Fidelity = "adapted"
     licence = SHARED_LICENCE
 
     model: Annotated[ModelPath, "The frozen encoder: hub id or folder."] = (
