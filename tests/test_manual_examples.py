@@ -24,7 +24,7 @@ from sayso.io.writers import write_table
 from sayso.metrics.catalogue import METRICS
 
 WITHOUT_MODELS = [
-    *("input.md", "scoring.md", "extending.md", "meta.md", "compare.md", "nlu-evaluate.md"),
+    *("input.md", "scoring.md", "extending.md", "meta.md", "compare.md", "nlu.md"),
     *("large-jobs.md", "judge.md", "guides/validate-an-llm-judge.md", "guides/gate-a-release.md"),
 ]
 TRAINING_GUIDE = "training.md"
