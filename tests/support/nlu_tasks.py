@@ -12,7 +12,7 @@ from sayso.models.locate import locate
 from sayso.nlu.data.trees import from_tree
 from sayso.nlu.examples import IntentExample, SlotExample, Span
 from sayso.nlu.models.base import model_class
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.run import Run
 
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -70,7 +70,7 @@ def built(kind, examples, encoder, **given):
     cls = model_class(kind)
     options = cls.recipe(examples, {"model_name_or_path": encoder, **given})
     torch.manual_seed(options.seed)
-    return cls(Encoder(locate(encoder), options, CPU), options, cls.labels_of(examples))
+    return cls(TrainableEncoder(locate(encoder), options, CPU), options, cls.labels_of(examples))
 
 
 def new_run(options, mlm_texts=(), work=None):

@@ -9,7 +9,7 @@ from sayso.errors import InputError, require
 from sayso.io import strict_json
 from sayso.io.atomic import check_output, write_text
 from sayso.models.hardware import Hardware
-from sayso.nlu.models.corpus import Corpus, Sources, gather
+from sayso.nlu.models.corpus import NluCorpus, Sources, gather
 from sayso.nlu.tasks import TASKS
 from sayso.notices import collecting, inform, notice
 
@@ -34,7 +34,7 @@ def hardware_named(device: str, batch_tokens: int | None) -> Hardware:
     return Hardware(device, batch_tokens)
 
 
-def _stored_model(folder: Path, corpus: Corpus, hardware: Hardware) -> "Model[Any]":
+def _stored_model(folder: Path, corpus: NluCorpus, hardware: Hardware) -> "Model[Any]":
     from sayso.nlu.models.folder import CARD, load_model
 
     if not (folder / CARD).exists():

@@ -16,9 +16,10 @@ from support.nlu_tasks import (
 )
 
 from sayso.nlu.data import benchmark
-from sayso.nlu.examples import IntentExample
-from sayso.nlu.models.corpus import Corpus, Sources, gather
-from sayso.nlu.models.training import options_for
+from sayso.nlu.examples import IntentExample, SlotExample, Span
+from sayso.nlu.models.corpus import NluCorpus, Sources, gather
+from sayso.nlu.models.options import NluOptions
+from sayso.nlu.models.training import options_for, run_identity
 from sayso.nlu.scoring import pieces
 from sayso.training import trainer
 
@@ -217,7 +218,7 @@ def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
 
 
 def test_mlm_during_gets_a_second_epoch_to_come_before():
-    corpus = Corpus("top", trees(2) * 20_000, [], [], [])
+    corpus = NluCorpus("top", trees(2) * 20_000, [], [], [])
     assert [options_for(corpus, one).num_epochs for one in ({}, {"mlm_during": True})] == [1, 2]
 
 
@@ -299,6 +300,12 @@ def test_a_folder_of_format_1_still_predicts_as_it_did(cli, name):
     for row, before in zip(found, expected, strict=True):
         assert row.pop("confidence", 0) == pytest.approx(before.pop("confidence", 0), abs=1e-3)
         assert row == before
+
+
+def test_a_run_has_the_identity_that_its_folder_of_format_1_stores():
+    corpus = NluCorpus("slot", [SlotExample("at 6", (Span("time", 3, 4),), ())], [], [], [])
+    options = NluOptions(model_name_or_path="m", num_epochs=1, learning_rate=0.1)
+    assert run_identity(corpus, "folder@0", options) == "6d25b38f1ef52daf"
 
 
 @pytest.fixture

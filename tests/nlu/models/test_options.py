@@ -8,7 +8,7 @@ import transformers
 from support.nlu_tasks import CPU, built, intents, new_run, slots, trained, trees, weights
 
 from sayso.models.locate import locate
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.mlm import MaskedLanguageModel, corrupt
 from sayso.training import trainer
 
@@ -131,7 +131,7 @@ def saved(tiny, family):
 def test_other_encoders_train_with_their_own_mlm_head(tiny, family):
     whole, given = saved(tiny, family), MLM | {"example": True, "use_observers": True}
     options = built("intent", TRAIN, family, **given).options
-    mlm = MaskedLanguageModel(Encoder(locate(family), options, CPU)).eval()
+    mlm = MaskedLanguageModel(TrainableEncoder(locate(family), options, CPU)).eval()
     rows = mlm.rows(["the [MASK] sat"])
     expected = whole(torch.tensor(rows)).logits
     assert torch.allclose(mlm.head(mlm.encoder(rows)), expected, atol=1e-5)

@@ -1,9 +1,9 @@
 from sayso.nlu.state.belief import FILLED, INFORMED_NOW, Belief, Decision, Value
 from sayso.nlu.state.schema import Schema
-from sayso.nlu.state.turns import Offer, Turn
+from sayso.nlu.state.turns import ObservedTurn, Offer
 
 SCHEMA = Schema(["taxi-departure", "taxi-leaveAt", "hotel-name"], {})
-TURN = Turn(["at", "17", ":", "15", "please"], [], {"hotel-name": Offer("avalon", True)})
+TURN = ObservedTurn(["at", "17", ":", "15", "please"], [], {"hotel-name": Offer("avalon", True)})
 
 
 def test_references_come_last_and_skip_slots_with_no_value():

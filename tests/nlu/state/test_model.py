@@ -9,7 +9,7 @@ from sayso.errors import InputError
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.nlu.data import multiwoz
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.state.model import StateTracker
 from sayso.notices import collecting
 
@@ -21,7 +21,7 @@ def trained(tiny, examples=TRAIN, **given):
     given = {"model_name_or_path": tiny.encoder, "learning_rate": 5e-3, "num_epochs": 1} | given
     options = StateTracker.recipe(examples, given)
     torch.manual_seed(0)
-    encoder = Encoder(locate(tiny.encoder), options, Hardware("cpu"))
+    encoder = TrainableEncoder(locate(tiny.encoder), options, Hardware("cpu"))
     model = StateTracker(encoder, options, StateTracker.labels_of(examples))
     model.learn(examples, [], new_run(options))
     return model.eval()

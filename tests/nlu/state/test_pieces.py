@@ -2,12 +2,12 @@ import pytest
 from transformers import AutoTokenizer
 
 from sayso.nlu.state.pieces import Pieces
-from sayso.nlu.state.turns import Turn
+from sayso.nlu.state.turns import ObservedTurn
 
 TURNS = [
-    Turn(["rain"], [], {}),
-    Turn(["yes"], ["what"], {}),
-    Turn(["six", "xyz", "days"], [None, "is", "12345"], {}),
+    ObservedTurn(["rain"], [], {}),
+    ObservedTurn(["yes"], ["what"], {}),
+    ObservedTurn(["six", "xyz", "days"], [None, "is", "12345"], {}),
 ]
 
 

@@ -9,8 +9,8 @@ import torch
 
 from sayso.errors import InputError
 from sayso.nlu.examples import SlotExample
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
 
 Example = TypeVar("Example")
@@ -31,13 +31,15 @@ class Model(torch.nn.Module, ABC, Generic[Example]):
 
     kind: ClassVar[str]
 
-    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+    def __init__(
+        self, encoder: TrainableEncoder, options: NluOptions, labels: Mapping[str, Any]
+    ) -> None:
         super().__init__()
         self.encoder, self.options, self.labels = encoder, options, dict(labels)
 
     @classmethod
     @abstractmethod
-    def recipe(cls, examples: Sequence[Example], given: Mapping[str, Any]) -> Options:
+    def recipe(cls, examples: Sequence[Example], given: Mapping[str, Any]) -> NluOptions:
         """Complete the options that a user has `given` with the defaults for these examples."""
 
     @classmethod

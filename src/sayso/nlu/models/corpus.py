@@ -44,7 +44,7 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class NluCorpus:
     kind: Kind
     train: Sequence[Any]
     validation: Sequence[Any]
@@ -114,7 +114,7 @@ def _mlm_texts(name: str, kind: Kind, sources: Sources) -> list[str]:
     return list(filter(str.strip, texts))
 
 
-def gather(sources: Sources) -> Corpus:
+def gather(sources: Sources) -> NluCorpus:
     if sources.kind not in (None, *KINDS):
         raise InputError(f"--task must be one of {quoted(KINDS)}, not {sources.kind!r}.")
     if sources.shots is not None and sources.shots < 1:
@@ -126,4 +126,4 @@ def gather(sources: Sources) -> Corpus:
                 name, kind, columns=sources.columns, **sources.file_options
             )[1]
     texts = _mlm_texts(sources.mlm, kind, sources) if sources.mlm else []
-    return Corpus(kind, splits["train"], splits["validation"], splits["test"], texts)
+    return NluCorpus(kind, splits["train"], splits["validation"], splits["test"], texts)

@@ -11,11 +11,11 @@ from sayso.errors import InputError
 from sayso.models.checkpoint import Checkpoint, quietly
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.options import NluOptions
 
 
-class Encoder(torch.nn.Module):
-    def __init__(self, files: ModelFiles, options: Options, hardware: Hardware) -> None:
+class TrainableEncoder(torch.nn.Module):
+    def __init__(self, files: ModelFiles, options: NluOptions, hardware: Hardware) -> None:
         super().__init__()
         self.files, self.device = files, hardware.torch_device()
         self._checkpoint = Checkpoint(files, "AutoModel", self.device)

@@ -12,8 +12,8 @@ from sayso.models.locate import ModelFiles, locate
 from sayso.models.trained_folder import FolderFormat, read_tensors, write_tensors
 from sayso.models.weights import fingerprint
 from sayso.nlu.models.base import KINDS, Model, model_class
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 
 CARD, HEADS, ENCODER = "nlu.json", "heads.safetensors", "encoder"
 NLU_FOLDER = FolderFormat(
@@ -53,7 +53,7 @@ def save_model(
 def read_card(folder: Path) -> dict[str, Any]:
     card = NLU_FOLDER.read_card(folder)
     try:
-        KINDS[card["kind"]], Options(**card["options"])
+        KINDS[card["kind"]], NluOptions(**card["options"])
     except (KeyError, TypeError, ValueError):
         raise NLU_FOLDER.damaged(folder) from None
     return card
@@ -79,8 +79,8 @@ def encoder_of(folder: Path) -> ModelFiles:
 def load_model(folder: Path, hardware: Hardware) -> Model[Any]:
     card = read_card(folder)
     heads = read_tensors(folder / HEADS, card.get("heads_sha256"))
-    options = Options(**card["options"])
-    encoder = Encoder(encoder_of(folder), options, hardware)
+    options = NluOptions(**card["options"])
+    encoder = TrainableEncoder(encoder_of(folder), options, hardware)
     try:
         model = model_class(card["kind"])(encoder, options, card["labels"])
         model.load_state_dict(encoder.state_dict(prefix="encoder.") | heads)

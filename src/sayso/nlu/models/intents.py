@@ -14,9 +14,9 @@ from sayso.nlu.data.own import note_lookalikes
 from sayso.nlu.data.splits import k_shot
 from sayso.nlu.examples import IntentExample, SlotExample
 from sayso.nlu.models.base import Model
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, KernelHead, draw_examples, shares
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
 from sayso.nlu.models.scope import ScopeCheck
 from sayso.nlu.models.utterances import Pooler
@@ -53,7 +53,9 @@ def _with_names(examples: Iterable[IntentExample]) -> list[IntentExample]:
 class IntentClassifier(Model[IntentExample]):
     kind = "intent"
 
-    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+    def __init__(
+        self, encoder: TrainableEncoder, options: NluOptions, labels: Mapping[str, Any]
+    ) -> None:
         super().__init__(encoder, options, labels)
         self.intents: list[str] = list(labels["intents"])
         self._frozen = options.top_layers == 0
@@ -70,7 +72,7 @@ class IntentClassifier(Model[IntentExample]):
         self._name_rows = list(range(rows - labels.get("names", 0), rows))
 
     @classmethod
-    def recipe(cls, examples: Sequence[IntentExample], given: Mapping[str, Any]) -> Options:
+    def recipe(cls, examples: Sequence[IntentExample], given: Mapping[str, Any]) -> NluOptions:
         """The encoder stays frozen, unless an option only makes sense for fine-tuning."""
         defaults: dict[str, Any] = {
             "model_name_or_path": "sentence-transformers/all-mpnet-base-v2",
@@ -78,7 +80,7 @@ class IntentClassifier(Model[IntentExample]):
             "learning_rate": 6e-5,
             "top_layers": 0 if given.keys() <= _FOR_FROZEN else None,
         }
-        options = Options(**defaults | dict(given))
+        options = NluOptions(**defaults | dict(given))
         tuning = sorted(given.keys() - _FOR_FROZEN - {"top_layers", "example", "use_observers"})
         if options.top_layers == 0 and tuning:
             notice(f"--{tuning[0]} has no effect with --top_layers 0, where no gradient is taken.")

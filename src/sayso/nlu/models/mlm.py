@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy
 
 from sayso.errors import InputError
 from sayso.models.checkpoint import Checkpoint
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.notices import notice
 from sayso.training.trainer import Step
 
@@ -25,7 +25,7 @@ def corrupt(
     return damaged.masked_fill(picked & (fate < _MASKED), mask_id), picked
 
 
-def _pretrained_head(encoder: Encoder) -> torch.nn.Module | None:
+def _pretrained_head(encoder: TrainableEncoder) -> torch.nn.Module | None:
     try:
         whole = Checkpoint(encoder.files, "AutoModelForMaskedLM", encoder.device).model
     except InputError:
@@ -39,7 +39,7 @@ def _pretrained_head(encoder: Encoder) -> torch.nn.Module | None:
     return torch.nn.Sequential(*parts)
 
 
-def _new_head(encoder: Encoder) -> torch.nn.Module:
+def _new_head(encoder: TrainableEncoder) -> torch.nn.Module:
     notice(f"{encoder.files.name} has no MLM head, so MLM trains a new one on its embeddings.")
     words = encoder.model.get_input_embeddings().weight
     vocabulary, width = words.shape
@@ -50,7 +50,7 @@ def _new_head(encoder: Encoder) -> torch.nn.Module:
 
 
 class MaskedLanguageModel(torch.nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: TrainableEncoder) -> None:
         super().__init__()
         if encoder.tokenizer.mask_token_id is None:
             raise InputError(f"{encoder.files.name} has no mask token, so it cannot do MLM.")

@@ -22,7 +22,7 @@ _LEAST = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class NluOptions:
     """The first three come from a model's `recipe`, which may set the others too."""
 
     model_name_or_path: str

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.mlm import MaskedLanguageModel
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.options import NluOptions
 from sayso.training.harness import Harness
 from sayso.training.trainer import Example, Schedule, Step, fit
 
@@ -35,7 +35,7 @@ class _Alternation(torch.nn.Module):
 
 @dataclass(frozen=True)
 class Run(Harness):
-    options: Options
+    options: NluOptions
     mlm_texts: Sequence[str] = ()
     """Text for MLM in place of the task's own."""
 
@@ -67,7 +67,7 @@ class Run(Harness):
         rates: Mapping[str, float] | None = None,
         prepare: Callable[[], None] | None = None,
     ) -> None:
-        """Train a model that holds an `Encoder`, with MLM on `texts` where the options ask.
+        """Train a model that holds an encoder, with MLM on `texts` where the options ask.
 
         `rates` are other learning rates, by the start of a parameter's name. `prepare` is called
         between the first MLM and the supervised training.
@@ -75,7 +75,9 @@ class Run(Harness):
         options, schedule = self.options, self.schedule()
         whole, before_epoch = torch.nn.ModuleDict({"task": model}), None
         if options.mlm_pre or options.mlm_during:
-            mlm = MaskedLanguageModel(next(m for m in model.modules() if isinstance(m, Encoder)))
+            mlm = MaskedLanguageModel(
+                next(m for m in model.modules() if isinstance(m, TrainableEncoder))
+            )
             chosen = self.mlm_texts or texts
             rows = mlm.rows([text.lower() if options.do_lowercase else text for text in chosen])
             if options.mlm_pre:

@@ -8,9 +8,9 @@ import torch
 
 from sayso.errors import InputError
 from sayso.nlu.examples import SlotExample, Span
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import OUTSIDE, Sentence, Tagger, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TaggerInput, tagging_recipe
 from sayso.nlu.models.tokens import Ids
 from sayso.nlu.scoring.measures import span_f1
 from sayso.nlu.scoring.pieces import WordPieces
@@ -48,11 +48,11 @@ def spans_of(tags: Sequence[str], extents: Sequence[Extent]) -> tuple[Span, ...]
     return tuple(spans)
 
 
-class SlotTagger(Tagger[SlotExample]):
+class SlotTagger(SequenceTagger[SlotExample]):
     kind = "slot"
 
     @classmethod
-    def recipe(cls, examples: Sequence[SlotExample], given: Mapping[str, Any]) -> Options:
+    def recipe(cls, examples: Sequence[SlotExample], given: Mapping[str, Any]) -> NluOptions:
         return tagging_recipe(len(examples), given)
 
     @classmethod
@@ -70,7 +70,7 @@ class SlotTagger(Tagger[SlotExample]):
     def continues(before: str, inside: str) -> bool:
         return before == inside
 
-    def _split(self, example: SlotExample) -> tuple[Sentence, list[Extent]]:
+    def _split(self, example: SlotExample) -> tuple[TaggerInput, list[Extent]]:
         text = example.text
         words: list[tuple[Ids, int, int]] = []
         for number, start, end in self.splitter.tokens(text):
@@ -80,7 +80,7 @@ class SlotTagger(Tagger[SlotExample]):
             elif start < end:
                 words.append(((number,), start, end))
         asked = self.splitter.ids(example.prefix.replace("_", " "))
-        sentence = Sentence(
+        sentence = TaggerInput(
             tuple(self.word(text[start:end], ids) for ids, start, end in words),
             (*asked, *self.splitter.closing) if asked else (),
         )
@@ -98,7 +98,7 @@ class SlotTagger(Tagger[SlotExample]):
         if lost:
             notice(f"Left out {counted(lost, 'span')} overlapping another, or covering no word.")
 
-        def loss(batch: list[tuple[Sentence, list[str]]], _: Step) -> torch.Tensor:
+        def loss(batch: list[tuple[TaggerInput, list[str]]], _: Step) -> torch.Tensor:
             logits, _vectors = self.read([sentence for sentence, _ in batch])
             return self.tag_loss(logits, [tags for _, tags in batch])
 

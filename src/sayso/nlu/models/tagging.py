@@ -14,8 +14,8 @@ from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
 from sayso.models.batching import map_in_batches
 from sayso.nlu.models.base import Example, Model
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.tokens import Ids, Splitter
 
 OUTSIDE = "O"
@@ -29,7 +29,7 @@ class Word(NamedTuple):
     """Whether it is capitalised, which an uncased encoder cannot see."""
 
 
-class Sentence(NamedTuple):
+class TaggerInput(NamedTuple):
     words: tuple[Word, ...]
     context: Ids = ()
     """Tokens that the encoder reads first, and that get no tag."""
@@ -38,7 +38,7 @@ class Sentence(NamedTuple):
         return len(self.context) + sum(len(word.ids) for word in self.words) + 2
 
 
-def tagging_recipe(examples: int, given: Mapping[str, Any]) -> Options:
+def tagging_recipe(examples: int, given: Mapping[str, Any]) -> NluOptions:
     """Small sets get more epochs, so that time grows with the root of their size."""
     defaults: dict[str, Any] = {
         "model_name_or_path": "sentence-transformers/all-MiniLM-L6-v2",
@@ -47,7 +47,7 @@ def tagging_recipe(examples: int, given: Mapping[str, Any]) -> Options:
         "train_batch_size": 16,
         "patience": 10,
     }
-    return Options(**defaults | dict(given))
+    return NluOptions(**defaults | dict(given))
 
 
 def best_path(scores: NDArray[np.float32], allowed: NDArray[np.bool_]) -> list[int]:
@@ -98,8 +98,10 @@ class _Head(torch.nn.Module):
         return torch.cat([states, around], dim=1) @ weights.T
 
 
-class Tagger(Model[Example]):
-    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+class SequenceTagger(Model[Example]):
+    def __init__(
+        self, encoder: TrainableEncoder, options: NluOptions, labels: Mapping[str, Any]
+    ) -> None:
         super().__init__(encoder, options, labels)
         self.splitter = Splitter(encoder, lowercase=options.do_lowercase)
         self.tags: list[str] = labels["tags"]
@@ -131,7 +133,7 @@ class Tagger(Model[Example]):
         text = self.splitter.tidy(text)
         return Word(ids or (self.splitter.unknown,), text[:1].isupper() + text.isupper())
 
-    def _windows(self, sentence: Sentence) -> Iterator[tuple[Ids, list[int]]]:
+    def _windows(self, sentence: TaggerInput) -> Iterator[tuple[Ids, list[int]]]:
         """Cut a long sentence between words. Yield the ids, and where each word starts."""
         room = self.splitter.room
         context = sentence.context[-(room // 2) :]
@@ -145,7 +147,7 @@ class Tagger(Model[Example]):
             ids += pieces
         yield self.splitter.wrapped(ids), starts
 
-    def read(self, sentences: Sequence[Sentence]) -> tuple[torch.Tensor, torch.Tensor]:
+    def read(self, sentences: Sequence[TaggerInput]) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the tag logits of all the words in a row, and a vector for each sentence."""
         windows = [window for sentence in sentences for window in self._windows(sentence)]
         states = self.encoder([ids for ids, _ in windows])
@@ -163,11 +165,11 @@ class Tagger(Model[Example]):
         targets = torch.tensor(wanted, device=logits.device)
         return cross_entropy(logits, targets, reduction="sum") / len(tags)
 
-    def decode(self, sentences: Sequence[Sentence]) -> list[tuple[list[str], torch.Tensor]]:
+    def decode(self, sentences: Sequence[TaggerInput]) -> list[tuple[list[str], torch.Tensor]]:
         """Return the tags and the vector of each sentence, which must have a word."""
 
         @torch.no_grad()
-        def run(batch: list[Sentence]) -> Iterator[tuple[list[str], torch.Tensor]]:
+        def run(batch: list[TaggerInput]) -> Iterator[tuple[list[str], torch.Tensor]]:
             logits, vectors = self.read(batch)
             sizes = [len(sentence.words) for sentence in batch]
             for scores, vector in zip(logits.cpu().split(sizes), vectors, strict=True):
@@ -176,7 +178,7 @@ class Tagger(Model[Example]):
         return map_in_batches(
             run,
             sentences,
-            length=Sentence.size,
+            length=TaggerInput.size,
             budget=self.encoder.token_budget,
             less_padding=True,
         )

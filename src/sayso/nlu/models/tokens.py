@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.encoder import TrainableEncoder
 
 Ids = tuple[int, ...]
 
@@ -19,7 +19,7 @@ class Token(NamedTuple):
 
 
 class Splitter:
-    def __init__(self, encoder: Encoder, *, lowercase: bool) -> None:
+    def __init__(self, encoder: TrainableEncoder, *, lowercase: bool) -> None:
         self._tokenizer, self._lowercase = encoder.tokenizer, lowercase
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]

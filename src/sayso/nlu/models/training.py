@@ -17,10 +17,10 @@ from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles, files_in, locate
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model, model_class
-from sayso.nlu.models.corpus import Corpus
-from sayso.nlu.models.encoder import Encoder
+from sayso.nlu.models.corpus import NluCorpus
+from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.folder import CARD, NLU_FOLDER, encoder_of, load_model, read_card, save_model
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
 from sayso.notices import inform, notice
 
@@ -32,7 +32,7 @@ _ONLY_FOR = {
 }
 
 
-def options_for(corpus: Corpus, given: Mapping[str, Any]) -> Options:
+def options_for(corpus: NluCorpus, given: Mapping[str, Any]) -> NluOptions:
     for name, kind in _ONLY_FOR.items():
         if name in given and corpus.kind != kind:
             raise InputError(f"--{name} is for the task {kind!r}, and this is {corpus.kind!r}.")
@@ -74,7 +74,7 @@ def _encoder_files(name: str, vocabulary: Path | None, work: Path) -> ModelFiles
     return replace(locate(str(joined)), name=name)
 
 
-def _reference(files: ModelFiles, options: Options, temporary: Sequence[Path]) -> str:
+def _reference(files: ModelFiles, options: NluOptions, temporary: Sequence[Path]) -> str:
     """Name the encoder so that it can be found from any working folder."""
     given = options.model_name_or_path
     if options.top_layers != 0:
@@ -92,6 +92,12 @@ def _reference(files: ModelFiles, options: Options, temporary: Sequence[Path]) -
     return files.name if Path(given).expanduser().is_dir() else given
 
 
+def run_identity(corpus: NluCorpus, encoder: str, options: NluOptions) -> str:
+    """Stored folders are recognised by this hash, so its text keeps their class names."""
+    described = f"{corpus.digest()} {encoder} {repr(options).removeprefix('Nlu')}"
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
 def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
     statistic, value = model.figure(examples)
     return {
@@ -102,8 +108,8 @@ def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
 
 
 def train_model(
-    corpus: Corpus,
-    options: Options,
+    corpus: NluCorpus,
+    options: NluOptions,
     folder: Path,
     hardware: Hardware,
     *,
@@ -116,8 +122,7 @@ def train_model(
     with TemporaryDirectory() as scratch:
         files = _encoder_files(options.model_name_or_path, vocabulary, Path(scratch))
         name = _reference(files, options, (folder, Path(scratch))) if refer_to_encoder else None
-        described = f"{corpus.digest()} {files.identity} {options}{' referred' if name else ''}"
-        identity = hashlib.sha256(described.encode()).hexdigest()[:16]
+        identity = run_identity(corpus, files.identity + (" referred" if name else ""), options)
         has_model = (folder / CARD).exists() and not overwrite
         if has_model and read_card(folder)["training"].get("identity") == identity:
             inform(f"{folder} already holds this model.")
@@ -126,7 +131,7 @@ def train_model(
         work = folder / NLU_FOLDER.work_folder
         run = Run(options, corpus.mlm_texts, work_folder=work, identity=identity)
         torch.manual_seed(options.seed)
-        kind, encoder = model_class(corpus.kind), Encoder(files, options, hardware)
+        kind, encoder = model_class(corpus.kind), TrainableEncoder(files, options, hardware)
         model = kind(encoder, options, kind.labels_of(corpus.train)).to(encoder.device)
         inform(
             f"Training on {len(corpus.train):,} examples, with {files.name} on {encoder.device}."

@@ -10,26 +10,28 @@ from torch.nn.functional import cross_entropy
 
 from sayso.nlu.data.benchmark import load_splits, top_labels
 from sayso.nlu.examples import SlotExample, TopExample
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import OUTSIDE, Sentence, Tagger, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TaggerInput, tagging_recipe
 from sayso.nlu.scoring.pieces import WordPieces
 from sayso.training.trainer import Step
 
 _NEXT_NODE = re.compile("_(?=SL_|IN_)")
 
 
-class TreeTagger(Tagger[TopExample]):
+class TreeTagger(SequenceTagger[TopExample]):
     kind = "top"
 
-    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+    def __init__(
+        self, encoder: TrainableEncoder, options: NluOptions, labels: Mapping[str, Any]
+    ) -> None:
         super().__init__(encoder, options, labels)
         self.intents: list[str] = labels["intents"]
         self.root = torch.nn.Linear(encoder.width, len(self.intents))
 
     @classmethod
-    def recipe(cls, examples: Sequence[TopExample], given: Mapping[str, Any]) -> Options:
+    def recipe(cls, examples: Sequence[TopExample], given: Mapping[str, Any]) -> NluOptions:
         return tagging_recipe(len(examples), given)
 
     @classmethod
@@ -49,13 +51,13 @@ class TreeTagger(Tagger[TopExample]):
         # A word that opens nothing lies in the node of the word before, or in an ancestor.
         return f"{before}_".startswith(f"{inside}_")
 
-    def _sentence(self, words: Sequence[str]) -> Sentence:
-        return Sentence(tuple(self.word(word, self.splitter.ids(word)) for word in words))
+    def _sentence(self, words: Sequence[str]) -> TaggerInput:
+        return TaggerInput(tuple(self.word(word, self.splitter.ids(word)) for word in words))
 
     def learn(
         self, examples: Sequence[TopExample], validation: Sequence[TopExample], run: Run
     ) -> None:
-        def loss(batch: list[tuple[Sentence, TopExample]], _: Step) -> torch.Tensor:
+        def loss(batch: list[tuple[TaggerInput, TopExample]], _: Step) -> torch.Tensor:
             logits, vectors = self.read([sentence for sentence, _ in batch])
             roots = [self.intents.index(example.intent) for _, example in batch]
             root_loss = cross_entropy(self.root(vectors), torch.tensor(roots, device=logits.device))

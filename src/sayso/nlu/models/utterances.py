@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sayso.errors import InputError
 from sayso.models.batching import map_in_batches
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.tokens import Ids, Splitter
 from sayso.notices import counted, notice
 
@@ -24,7 +24,7 @@ class Pooler:
     Those layers know a text's wording and form, which a sentence encoder's last one plays down.
     """
 
-    def __init__(self, encoder: Encoder, options: Options, *, middle: bool) -> None:
+    def __init__(self, encoder: TrainableEncoder, options: NluOptions, *, middle: bool) -> None:
         self._encoder, self._middle = encoder, middle
         self._observers = OBSERVERS if options.use_observers else 0
         self.splitter = Splitter(encoder, lowercase=options.do_lowercase)

@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Assessment:
+class LabelAssessment:
     predictions: Predictions
     results: list[Row]
     """The figures of each system, overall (`label` is None) and for each intent or slot."""
@@ -146,7 +146,7 @@ def _intents(labels: Sequence[Any]) -> list[str]:
     return [getattr(label, "intent", label) for label in labels]
 
 
-def assess(found: Predictions, resampling: Resampling) -> Assessment:
+def assess(found: Predictions, resampling: Resampling) -> LabelAssessment:
     size, everyone = len(found.true), (found.true, *found.by_system.values())
     if found.shape == "slot":
         labels = sorted({span.slot for side in everyone for spans in side for span in spans})
@@ -179,4 +179,4 @@ def assess(found: Predictions, resampling: Resampling) -> Assessment:
     basis = {"items": len(set(found.clusters)), "items_from": found.items_from}
     for row in (*results, *comparisons):
         row |= {} if row.get("label") else basis
-    return Assessment(found, results, confusions, comparisons)
+    return LabelAssessment(found, results, confusions, comparisons)

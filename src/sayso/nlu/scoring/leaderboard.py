@@ -23,7 +23,7 @@ from sayso.stats.bounds import mean_of_independent
 from sayso.stats.resampling import Estimate, Resampling
 
 Row = dict[str, Any]
-Outcomes = list[tuple[state.Turn, bool]]
+Outcomes = list[tuple[state.SubmittedTurn, bool]]
 AVERAGE = "average"
 _OFFICIAL = ("accuracy", "slot_f1", "exact_match", "joint_goal_accuracy", "mean")
 _STRICT_JOINT_GOAL = "strict_joint_goal_accuracy"
@@ -95,7 +95,7 @@ class _Scorer:
         tallies = [measures.span_tally(run, true, slots) for run in predicted]
         yield self._row(task, "span_f1", tallies, len(gold)) | {"leaderboard_gold": of_gold}
 
-    def _turns(self, place: str, run: Sequence[Any], schema: Schema) -> list[state.Turn]:
+    def _turns(self, place: str, run: Sequence[Any], schema: Schema) -> list[state.SubmittedTurn]:
         if not run:
             raise InputError(f"{self.name}, {place}: there are no turns.")
         turns = []
@@ -149,7 +149,7 @@ def _mean_length(runs: Sequence[Sequence[object]]) -> float:
 
 
 def _note_what_is_hidden(
-    turns: Sequence[Sequence[state.Turn]],
+    turns: Sequence[Sequence[state.SubmittedTurn]],
     judged: Sequence[Outcomes],
     gold: state.Gold,
     total: int,

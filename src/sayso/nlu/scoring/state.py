@@ -25,7 +25,7 @@ Gold = Mapping[tuple[str, str], State]
 """By dialogue and turn number, as a guid gives them."""
 
 
-class Turn(NamedTuple):
+class SubmittedTurn(NamedTuple):
     dialogue: str
     number: str
     changes: dict[str, tuple[str, str]]
@@ -39,12 +39,14 @@ def _text(record: Mapping[str, Any], field: str) -> str:
     return value
 
 
-def read_turn(record: Any, slots: Sequence[str]) -> Turn:
+def read_turn(record: Any, slots: Sequence[str]) -> SubmittedTurn:
     """A record that the leaderboard could not score is a ValueError."""
     guid = record.get("guid") if isinstance(record, Mapping) else None
     if not isinstance(guid, list) or [type(part) for part in guid] != [str] * 3:
         raise ValueError('expected an object with a guid like ["test", "SNG0073.json", "0"]')
-    turn = Turn(guid[1], guid[2], {}, {s: _text(record, f"slot_groundtruth_{s}") for s in slots})
+    turn = SubmittedTurn(
+        guid[1], guid[2], {}, {s: _text(record, f"slot_groundtruth_{s}") for s in slots}
+    )
     for slot in slots:
         number = record.get(f"class_prediction_{slot}")
         if type(number) is not int or not 0 <= number < len(GATES):
@@ -72,8 +74,8 @@ def _new_value(gate: str, value: str, gold: str, schema: Schema, *, strict: bool
 
 
 def _judged(
-    turns: Iterable[tuple[Turn, State]], schema: Schema, *, strict: bool
-) -> Iterator[tuple[Turn, bool]]:
+    turns: Iterable[tuple[SubmittedTurn, State]], schema: Schema, *, strict: bool
+) -> Iterator[tuple[SubmittedTurn, bool]]:
     held: dict[str, str] = {}
     dialogue = None
     for turn, gold in turns:
@@ -88,7 +90,9 @@ def _judged(
         yield turn, all(wanted == found or schema.accepts(wanted, found) for wanted, found in pairs)
 
 
-def leaderboard_outcomes(turns: Sequence[Turn], schema: Schema) -> list[tuple[Turn, bool]]:
+def leaderboard_outcomes(
+    turns: Sequence[SubmittedTurn], schema: Schema
+) -> list[tuple[SubmittedTurn, bool]]:
     """Tell for each turn whether all slots are right, by the gold that the turn itself claims."""
     return list(_judged(((turn, turn.claimed_gold) for turn in turns), schema, strict=False))
 
@@ -111,7 +115,9 @@ def annotated_gold(dialogues: Iterable[Dialogue], schema: Schema) -> Gold:
     }
 
 
-def strict_outcomes(turns: Sequence[Turn], gold: Gold, schema: Schema) -> list[tuple[Turn, bool]]:
+def strict_outcomes(
+    turns: Sequence[SubmittedTurn], gold: Gold, schema: Schema
+) -> list[tuple[SubmittedTurn, bool]]:
     """Judge by the data set's `gold`: each of its turns at most once, in their true order."""
     given = {(turn.dialogue, turn.number): turn for turn in reversed(turns)}
     known = ((given[key], state) for key, state in gold.items() if key in given)

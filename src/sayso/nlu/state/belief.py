@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayso.nlu.state.schema import COPY, INFORM, REFER, Schema, domain_of, stands_for
-from sayso.nlu.state.turns import Turn
+from sayso.nlu.state.turns import ObservedTurn
 from sayso.nlu.state.wording import DONT_CARE, joined
 
 SLOT_FEATURES, DOMAIN_FEATURES = 7, 12
@@ -48,7 +48,7 @@ class Belief:
     def _recency(self, turns: Mapping[str, int], key: str) -> float:
         return 1 / (self._turn - turns[key]) if key in turns else 0.0
 
-    def features(self, turn: Turn) -> tuple[Features, Features]:
+    def features(self, turn: ObservedTurn) -> tuple[Features, Features]:
         """Describe each slot and each domain, before this turn's update."""
         schema = self._schema
         slots = np.zeros((len(schema.slots), SLOT_FEATURES), np.float32)
@@ -82,7 +82,7 @@ class Belief:
         return slots, np.array(domains, np.float32)
 
     @staticmethod
-    def _informed_domains(turn: Turn) -> set[str]:
+    def _informed_domains(turn: ObservedTurn) -> set[str]:
         return {domain_of(slot) for slot, offer in turn.memory.items() if offer.has_domain}
 
     def _set(self, slot: str, value: Value) -> None:
@@ -90,7 +90,7 @@ class Belief:
             self._changed[slot] = self._seen[0][domain_of(slot)] = self._turn
         self.values[slot] = value
 
-    def update(self, turn: Turn, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
+    def update(self, turn: ObservedTurn, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
         """Apply a turn's decisions, references last, and return those that could be applied."""
         applied = {}
         for slot, (gate, span, sources) in sorted(

@@ -24,7 +24,7 @@ _STATE_SCALE = 0.25
 """Sums over an encoder's width move fast under Adam. This lets all the heads take one rate."""
 
 
-class Reading(NamedTuple):
+class TurnLogits(NamedTuple):
     """What the words say. The first dimension is the turn."""
 
     gates: Tensor
@@ -86,7 +86,9 @@ class Heads(nn.Module):
         self.source_input = nn.Linear(described, _HIDDEN)
         self.source_query = nn.Linear(_HIDDEN, _HIDDEN + 1)
 
-    def read(self, states: Tensor, real: Tensor, words: Tensor) -> tuple[Reading, Tensor, Tensor]:
+    def read(
+        self, states: Tensor, real: Tensor, words: Tensor
+    ) -> tuple[TurnLogits, Tensor, Tensor]:
         """Also return each slot's start and end logits. `words` marks where user words start."""
         states = layer_norm(states, states.shape[-1:]) * _STATE_SCALE
         scores = torch.einsum("btw,scw->bsct", states, self.queries())
@@ -100,7 +102,7 @@ class Heads(nn.Module):
         evidence = gates.logsumexp(-1).clone()
         evidence[:, :, _COPY] = (starts.logsumexp(-1) + ends.logsumexp(-1)) / 2
         mean = (states * words[..., None]).sum(1) / words.sum(1, keepdim=True).clamp(min=1)
-        reading = Reading(
+        reading = TurnLogits(
             gates=evidence + _RARE,
             slots=attention[:, :, 0].softmax(-1) @ self.token_values(states),
             summary=self.summary(torch.cat([states[:, 0], mean], dim=-1)),
@@ -109,14 +111,14 @@ class Heads(nn.Module):
         )
         return reading, starts, ends
 
-    def _topic(self, reading: Reading, domains: Tensor) -> Tensor:
+    def _topic(self, reading: TurnLogits, domains: Tensor) -> Tensor:
         """Return the log probability that the turn is about each domain."""
         inputs = torch.cat([domains, reading.domains.softmax(-1)[..., None]], dim=-1)
         hidden = gelu(self.domain_input(inputs) + reading.summary[:, None])
         topic: Tensor = reading.domains + self.domain_output(hidden)[..., 0]
         return topic.log_softmax(-1)
 
-    def decide(self, reading: Reading, slots: Tensor, domains: Tensor) -> tuple[Tensor, Tensor]:
+    def decide(self, reading: TurnLogits, slots: Tensor, domains: Tensor) -> tuple[Tensor, Tensor]:
         """Return each slot's logits over the gates, and over the slots that it may refer to."""
         topic = self._topic(reading, domains)[:, self.domain_of, None]
         described = torch.cat([slots, domains[:, self.domain_of]], dim=-1)

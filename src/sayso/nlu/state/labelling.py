@@ -8,7 +8,7 @@ from typing import Any
 from sayso.errors import InputError
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.state.schema import CLOSED_VALUES, COPY, INFORM, REFER, Schema, stands_for
-from sayso.nlu.state.turns import Turn, observe, occurrences
+from sayso.nlu.state.turns import ObservedTurn, observe, occurrences
 from sayso.nlu.state.wording import NONE, joined, usual_value, words_of
 
 _UNPOINTABLE = "unpointable"
@@ -61,7 +61,7 @@ def annotated_states(dialogue: Dialogue, slots: Sequence[str]) -> list[dict[str,
     ]
 
 
-def _span(turn: Turn, spellings: Sequence[str]) -> tuple[int, int] | None:
+def _span(turn: ObservedTurn, spellings: Sequence[str]) -> tuple[int, int] | None:
     found = (occurrences(turn.user, spelling) for spelling in spellings)
     return next((places[-1] for places in found if places), None)
 
@@ -89,7 +89,7 @@ class _Labeller:
         self._held: dict[str, str] = {}
         self._last_gates: dict[str, str] = {}
 
-    def step(self, turn: Turn, annotated: Mapping[str, str]) -> Labels:
+    def step(self, turn: ObservedTurn, annotated: Mapping[str, str]) -> Labels:
         labels = Labels()
         for slot in self._schema.slots:
             before = self._annotated.get(slot, NONE)
@@ -101,7 +101,7 @@ class _Labeller:
         labels.state = dict(self._held)
         return labels
 
-    def _label(self, slot: str, value: str, turn: Turn, labels: Labels) -> None:
+    def _label(self, slot: str, value: str, turn: ObservedTurn, labels: Labels) -> None:
         held, informed, variants = self._held, turn.informed(slot), self._schema.variants
         if value in CLOSED_VALUES:
             gate = value

@@ -15,17 +15,17 @@ from sayso.models.batching import map_in_batches
 from sayso.nlu.data import multiwoz
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.models.base import Model
-from sayso.nlu.models.encoder import Encoder
-from sayso.nlu.models.options import Options
+from sayso.nlu.models.encoder import TrainableEncoder
+from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
 from sayso.nlu.scoring.state import joint_goal
 from sayso.nlu.state.belief import Belief, Decision, Features
-from sayso.nlu.state.heads import Heads, Reading
+from sayso.nlu.state.heads import Heads, TurnLogits
 from sayso.nlu.state.labelling import Labels, annotations, label, unreachable_share
-from sayso.nlu.state.pieces import Pieces, Row
+from sayso.nlu.state.pieces import EncodedTurn, Pieces
 from sayso.nlu.state.records import Tracked, advance, gold_decisions, leaderboard_records
 from sayso.nlu.state.schema import COPY, GATES, INFORM, REFER, Schema, domain_of
-from sayso.nlu.state.turns import Turn, observe
+from sayso.nlu.state.turns import ObservedTurn, observe
 from sayso.notices import counted, inform, notice
 from sayso.training.trainer import Step
 
@@ -53,14 +53,14 @@ _NO_STATE = "No dialogue has a state to learn or to score. It goes in a system t
 class _Lesson(NamedTuple):
     """One training turn."""
 
-    row: Row
+    row: EncodedTurn
     features: tuple[Features, Features]
     targets: list[tuple[int, int, int, int]]
     """For each slot: the gate, the span's start and end, and the slot referred to."""
 
 
 class _Read(NamedTuple):
-    reading: Reading
+    reading: TurnLogits
     spans: list[list[int]]
     """For each slot, the first and last word of its likeliest span."""
 
@@ -95,18 +95,20 @@ def _annotated(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
 class StateTracker(Model[Dialogue]):
     kind = "state"
 
-    def __init__(self, encoder: Encoder, options: Options, labels: Mapping[str, Any]) -> None:
+    def __init__(
+        self, encoder: TrainableEncoder, options: NluOptions, labels: Mapping[str, Any]
+    ) -> None:
         super().__init__(encoder, options, labels)
         self.schema = Schema(**labels)
         self.heads = Heads(self.schema, encoder.width)
         self._pieces = Pieces(encoder.tokenizer, limit=encoder.max_tokens, history=options.history)
 
     @classmethod
-    def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> Options:
+    def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> NluOptions:
         turns = max(1, sum(len(one.exchanges) for one in examples))
         epochs = min(max(math.ceil(_TURNS_TO_SEE / turns), _FEWEST_EPOCHS), _MOST_EPOCHS)
         chosen: dict[str, Any] = {**_RECIPE, "num_epochs": epochs, **given}
-        return Options(**chosen)
+        return NluOptions(**chosen)
 
     @classmethod
     def labels_of(cls, examples: Sequence[Dialogue]) -> dict[str, Any]:
@@ -119,7 +121,7 @@ class StateTracker(Model[Dialogue]):
             return {"slots": config["slots"], "variants": config["label_maps"]}
         return {"slots": sorted(slots), "variants": {}, "respell": True}
 
-    def _turns(self, dialogue: Dialogue) -> list[Turn]:
+    def _turns(self, dialogue: Dialogue) -> list[ObservedTurn]:
         turns = observe(dialogue, self.schema.slots)
         if not self.options.leak_labels:
             return turns
@@ -148,7 +150,7 @@ class StateTracker(Model[Dialogue]):
                 "takes. Its scores are higher than it could get in use."
             )
 
-    def _read(self, rows: Sequence[Row]) -> tuple[Reading, Tensor, Tensor]:
+    def _read(self, rows: Sequence[EncodedTurn]) -> tuple[TurnLogits, Tensor, Tensor]:
         encoder, extra = self.encoder, {}
         real = encoder.padded([[1] * len(row) for row in rows]).bool()
         words = torch.zeros_like(real)
@@ -161,7 +163,7 @@ class StateTracker(Model[Dialogue]):
         return self.heads.read(encoder([row.ids for row in rows], **extra), real, words)
 
     def _decide(
-        self, reading: Reading, features: Sequence[tuple[Features, Features]]
+        self, reading: TurnLogits, features: Sequence[tuple[Features, Features]]
     ) -> tuple[Tensor, Tensor]:
         slots, domains = (
             torch.from_numpy(np.stack(part)).to(self.encoder.device)
@@ -169,7 +171,7 @@ class StateTracker(Model[Dialogue]):
         )
         return self.heads.decide(reading, slots, domains)
 
-    def _target(self, decision: Decision | None, row: Row) -> tuple[int, int, int, int]:
+    def _target(self, decision: Decision | None, row: EncodedTurn) -> tuple[int, int, int, int]:
         if decision is None or (decision.span and decision.span[1] >= len(row.starts)):
             return 0, _NO_TARGET, _NO_TARGET, _NO_TARGET
         gate, span, sources = decision
@@ -219,11 +221,11 @@ class StateTracker(Model[Dialogue]):
             rates={"heads.": _HEAD_RATE},
         )
 
-    def _read_each(self, rows: list[Row]) -> list[_Read]:
+    def _read_each(self, rows: list[EncodedTurn]) -> list[_Read]:
         reading, starts, ends = self._read(rows)
         return [
             _Read(
-                Reading(*(part[at] for part in reading)),
+                TurnLogits(*(part[at] for part in reading)),
                 _best_spans(starts[at][:, row.starts], ends[at][:, row.starts]),
             )
             for at, row in enumerate(rows)
@@ -241,7 +243,9 @@ class StateTracker(Model[Dialogue]):
                 decisions[slots[at]] = Decision(gate)
         return decisions
 
-    def _track(self, dialogues: list[list[Turn]], rows: list[list[Row]]) -> list[list[Tracked]]:
+    def _track(
+        self, dialogues: list[list[ObservedTurn]], rows: list[list[EncodedTurn]]
+    ) -> list[list[Tracked]]:
         """Read all the turns, and then go through the dialogues side by side."""
         flat = [row for some in rows for row in some]
         found = map_in_batches(self._read_each, flat, length=len, budget=self.encoder.token_budget)
@@ -253,7 +257,7 @@ class StateTracker(Model[Dialogue]):
             reads = [read[rows[at][number]] for at in going]
             parts = zip(*(one.reading for one in reads), strict=True)
             features = [beliefs[at].features(dialogues[at][number]) for at in going]
-            logits = self._decide(Reading(*map(torch.stack, parts)), features)
+            logits = self._decide(TurnLogits(*map(torch.stack, parts)), features)
             for at, gates, sources, one in zip(going, *logits, reads, strict=True):
                 decisions = self._decisions(gates, sources, one)
                 tracked[at].append(advance(beliefs[at], dialogues[at][number], decisions))

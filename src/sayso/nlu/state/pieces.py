@@ -6,7 +6,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from sayso.errors import InputError
-from sayso.nlu.state.turns import Turn
+from sayso.nlu.state.turns import ObservedTurn
 
 # No value is copied from outside the user's turn, and there a long word is mostly a phone number,
 # a postcode or a booking reference.
@@ -14,7 +14,7 @@ _PIECES_PER_OTHER_WORD = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class EncodedTurn:
     ids: list[int]
     starts: list[int]
     """Where each of the user's words starts, as far as they fit."""
@@ -36,7 +36,7 @@ class Pieces:
         self._start, self._separator, self._unknown = marks
         self._known: dict[str | None, list[int]] = {None: [self._unknown]}
 
-    def _learn(self, turns: Sequence[Turn]) -> None:
+    def _learn(self, turns: Sequence[ObservedTurn]) -> None:
         words = {word for turn in turns for word in (*turn.user, *turn.system)}
         if new := [word for word in words if word not in self._known]:
             # The space is for byte-level tokenizers, to which it marks a word's start.
@@ -49,7 +49,7 @@ class Pieces:
     def _shortened(self, words: Sequence[str | None]) -> list[int]:
         return [one for word in words for one in self._known[word][:_PIECES_PER_OTHER_WORD]]
 
-    def _row(self, turn: Turn, earlier: Sequence[Turn]) -> Row:
+    def _row(self, turn: ObservedTurn, earlier: Sequence[ObservedTurn]) -> EncodedTurn:
         words = [self._known[word] for word in turn.user]
         user, system = list(chain.from_iterable(words)), self._shortened(turn.system)
         history = [one for old in earlier for one in self._shortened([*old.user, *old.system])]
@@ -59,9 +59,9 @@ class Pieces:
         if history := history[: max(0, self._limit - len(ids) - 1)]:
             ids += [*history, self._separator]
         starts = [at for at in accumulate(map(len, words), initial=1) if at <= kept]
-        return Row(ids, starts, kept + 1, is_cut=kept < len(user))
+        return EncodedTurn(ids, starts, kept + 1, is_cut=kept < len(user))
 
-    def rows(self, turns: Sequence[Turn]) -> list[Row]:
+    def rows(self, turns: Sequence[ObservedTurn]) -> list[EncodedTurn]:
         """Encode one dialogue's turns."""
         self._learn(turns)
         return [

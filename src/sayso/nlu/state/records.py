@@ -8,7 +8,7 @@ from sayso.nlu.examples import Dialogue
 from sayso.nlu.state.belief import Belief, Decision, Value
 from sayso.nlu.state.labelling import Labels, label
 from sayso.nlu.state.schema import GATES, INFORMED, Schema
-from sayso.nlu.state.turns import Turn
+from sayso.nlu.state.turns import ObservedTurn
 from sayso.nlu.state.wording import NONE
 
 _KEPT = Decision(NONE)
@@ -21,7 +21,7 @@ class Tracked(NamedTuple):
     decisions: Mapping[str, Decision]
 
 
-def advance(belief: Belief, turn: Turn, decisions: Mapping[str, Decision]) -> Tracked:
+def advance(belief: Belief, turn: ObservedTurn, decisions: Mapping[str, Decision]) -> Tracked:
     applied = belief.update(turn, decisions)
     return Tracked(dict(belief.values), applied)
 

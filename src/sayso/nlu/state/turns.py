@@ -30,7 +30,7 @@ class Offer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Turn:
+class ObservedTurn:
     user: list[str]
     system: list[str | None]
     """The system's turn before it, with None for each word of a value in the memory."""
@@ -82,10 +82,10 @@ def _without_values(text: str, memory: Mapping[str, Offer]) -> list[str | None]:
     return words
 
 
-def observe(dialogue: Dialogue, slots: Sequence[str]) -> list[Turn]:
+def observe(dialogue: Dialogue, slots: Sequence[str]) -> list[ObservedTurn]:
     turns = []
     for exchange in dialogue.exchanges:
         memory = _inform_memory(exchange.acts, slots)
         system = _without_values(exchange.system, memory)
-        turns.append(Turn(words_of(exchange.user), system, memory))
+        turns.append(ObservedTurn(words_of(exchange.user), system, memory))
     return turns

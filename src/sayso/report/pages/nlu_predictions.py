@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sayso.nlu.scoring.assessment import Assessment, Row
+from sayso.nlu.scoring.assessment import LabelAssessment, Row
 from sayso.notices import counted
 from sayso.report.document import (
     Grid,
@@ -29,7 +29,7 @@ _MEANINGS = {
 }
 
 
-def _overall(found: Assessment) -> Grid:
+def _overall(found: LabelAssessment) -> Grid:
     rows = [row for row in found.results if row["label"] is None]
     body = [[row["system"], row["statistic"], with_interval(row), f"{row['n']:,}"] for row in rows]
     notes = [
@@ -40,7 +40,7 @@ def _overall(found: Assessment) -> Grid:
     return Grid("Scores", ["model", "statistic", "value", "n"], body, notes)
 
 
-def _comparison(found: Assessment) -> Grid:
+def _comparison(found: LabelAssessment) -> Grid:
     several, first = len(found.comparisons) > 1, found.comparisons[0]
     body = [
         [
@@ -107,7 +107,7 @@ def _matrix(rows: Sequence[Row], confusions: Sequence[Row]) -> Cells:
     return cells
 
 
-def _span_errors(found: Assessment, system: str) -> list[Grid]:
+def _span_errors(found: LabelAssessment, system: str) -> list[Grid]:
     read = found.predictions
 
     def listed(text: str, spans: frozenset[tuple[str, int, int]]) -> str:
@@ -130,7 +130,7 @@ def _span_errors(found: Assessment, system: str) -> list[Grid]:
     return [grid.without_empty_columns()] if body else []
 
 
-def _system_sections(found: Assessment, system: str) -> list[Section]:
+def _system_sections(found: LabelAssessment, system: str) -> list[Section]:
     rows = [row for row in found.results if row["system"] == system and row["label"] is not None]
     if found.predictions.shape == "slot":
         return [
@@ -143,7 +143,7 @@ def _system_sections(found: Assessment, system: str) -> list[Section]:
     return [Section(system, grids, [matrix_plot(system, cells)]), matrix_section(system, cells)]
 
 
-def predictions_report(found: Assessment) -> Report:
+def predictions_report(found: LabelAssessment) -> Report:
     systems = found.predictions.by_system
     main = [next(row for row in found.results if row["system"] == name) for name in systems]
     verdict = [_verdict(row) for row in found.comparisons]
