@@ -5,7 +5,8 @@
 
 The first form merges each set's figures into results/dialogue_table.json as they come, and goes on
 from there after a kill. A metric written with options is a trial: printed, but not stored. The
-second form rewrites the table in docs/dialogue-results.md.
+second form brings the stored fidelities and published figures up to date, and names the cells whose
+metric has changed. tables/dialogue_table.py turns the file into a section of docs/results.md.
 """
 
 import argparse
@@ -17,8 +18,9 @@ import time
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from statistics import fmean
 from unittest.mock import patch
+
+from tables.dialogue_table import DSTC9_ROWS, FIGURES, SETS, mean_of, speed
 
 import sayso
 from sayso.analysis.levels.system import FEWEST_SYSTEMS
@@ -30,25 +32,6 @@ from sayso.records import FIELDS
 from sayso.scoring.selection import choose
 
 RESULTS = Path(__file__).parent / "results" / "dialogue_table.json"
-PAGE = Path(__file__).parents[1] / "docs" / "dialogue-results.md"
-START, END = "<!-- generated table -->", "<!-- end of the generated table -->"
-EIGHT = {
-    "usr-topicalchat": "USR Topical",
-    "usr-personachat": "USR Persona",
-    "grade-convai2": "GRADE ConvAI2",
-    "grade-dailydialog": "GRADE Daily",
-    "grade-empathetic": "GRADE Empathetic",
-    "engage": "Engage",
-    "holistic": "Holistic",
-    "fed-turn": "FED turn",
-}
-SETS = EIGHT | {
-    "fed-dialogue": "FED dialogue",
-    "dstc9": "DSTC9",
-    "holistic-fluency": "Holistic fluency",
-}
-DSTC9_ROWS = 100
-FEWEST_ROWS_SHOWN = 25
 # The options under which a metric reads what it read for its published figures.
 AS_PUBLISHED = {"questeval": "questeval:against=context"}
 
@@ -145,82 +128,40 @@ def run(label, names, sample, *, again):
         is_current = not again and old.get("signature") == str(signature_of(metric))
         if not is_current or old["rows"] < size:
             cells[name] = measure(spec, metric, name, size, again=again)
+            cells[name]["published"] = published(label, name)
             for key in ("timed_rows", "cpu_seconds") if is_current else ():
                 cells[name][key] = round(cells[name][key] + old[key], 4)
             if not is_trial:
                 store(label, name, cells[name])
-        print(f"{label:20}{name:20}{shown(label, name, cells[name])}", flush=True)
-    print(f"{label:20}{'mean':20}{mean(label, cells)}; {speed(cells)} rows/s", flush=True)
+        cell = cells[name]
+        found = cell.get("row_spearman", cell.get("system_spearman"))
+        print(f"{label:20}{name:20}{found} on {cell['rows']} of {cell['of']} rows", flush=True)
+    print(f"{label:20}{'mean':20}{mean_of(label, cells)}; {speed(cells)} rows/s", flush=True)
 
 
-def figures(label, name, cell):
-    level = "system" if cell["level"] == "system" else "row"
-    published = published_figure(name, label.partition(":")[0], level, "spearman")
-    return cell.get(f"{level}_spearman") if cell["rows"] >= FEWEST_ROWS_SHOWN else None, published
+def published(label, name):
+    found = {
+        key: published_figure(name, label.partition(":")[0], *key.split("_")) for key in FIGURES
+    }
+    return {key: value for key, value in found.items() if value is not None}
 
 
-def pair(ours, published, mark):
-    text = "–" if ours is None else f"{ours:.3f}{mark}"
-    return text if published is None else f"{text} ({published:.3f})"
+def refresh():
+    """Also list the sets that a metric applies to and has not been run on."""
+    for label, cells in stored().items():
+        for name in SETS:
+            if metric := configured(AS_PUBLISHED.get(label, label), name):
+                cell = cells.get(name, {"rows": 0, "of": len(rows_of(name))})
+                facts = {"fidelity": metric.fidelity, "level": metric.level}
+                store(label, name, cell | facts | {"published": published(label, name)})
 
 
-def shown(label, name, cell):
-    if not cell:
-        return "not run" if configured(AS_PUBLISHED.get(label, label), name) else "–"
-    if cell["rows"] < FEWEST_ROWS_SHOWN:
-        return pair(*figures(label, name, cell), "").replace("–", f"too few †{cell['rows']}")
-    return pair(*figures(label, name, cell), f" †{cell['rows']}" * (cell["rows"] < cell["of"]))
-
-
-def mean(label, cells):
-    """Average over those of the eight that have both figures, or else over those with ours."""
-    found = {name: figures(label, name, cells[name]) for name in EIGHT if name in cells}
-    found = {name: both for name, both in found.items() if both[0] is not None}
-    found = {name: both for name, both in found.items() if both[1] is not None} or found
-    if not found:
-        return "–"
-    ours, published = zip(*found.values(), strict=True)
-    is_sample = any(cells[name]["rows"] < cells[name]["of"] for name in found)
-    text = pair(fmean(ours), None if None in published else fmean(published), " †" * is_sample)
-    return text if len(found) == len(EIGHT) else f"{text}, {len(found)} sets"
-
-
-def speed(cells):
-    """Use the eight sets, unless all their scores came from the cache."""
-    timed = {name: cell for name, cell in cells.items() if cell["timed_rows"]}
-    on_eight = [cell for name, cell in timed.items() if name in EIGHT]
-    used = on_eight or timed.values()
-    if not used:
-        return "–"
-    rate = sum(cell["timed_rows"] for cell in used) / sum(cell["cpu_seconds"] for cell in used)
-    return f"{float(format(rate, '.2g')):,g}{'' if on_eight else ' ‡'}"
-
-
-def table_row(label, cells, names):
-    first = next(iter(cells.values()))
-    return [
-        f"`{label}`" + (", by system" if first["level"] == "system" else ""),
-        first["fidelity"],
-        speed(cells),
-        mean(label, cells),
-        *(shown(label, name, cells.get(name)) for name in names),
-    ]
-
-
-def write_table():
-    metrics = stored()
-    for label, cells in metrics.items():
+def report_changed_metrics():
+    for label, cells in stored().items():
         for name, cell in cells.items():
             metric = configured(AS_PUBLISHED.get(label, label), name)
-            if metric and str(signature_of(metric)) != cell["signature"]:
+            if metric and cell["rows"] and str(signature_of(metric)) != cell["signature"]:
                 print(f"{label} has changed since it was measured on {name}.", file=sys.stderr)
-    names = [name for name in SETS if any(name in cells for cells in metrics.values())]
-    header = ["Metric", "Fidelity", "Rows/s", "Mean", *map(SETS.get, names)]
-    rows = [table_row(label, cells, names) for label, cells in metrics.items()]
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-    before, _, rest = PAGE.read_text("utf-8").partition(START)
-    write_text(PAGE, "\n".join([before + START, "", *lines, "", END + rest.partition(END)[2]]))
-    print(*lines, sep="\n")
 
 
 def main():
@@ -239,7 +180,8 @@ def main():
     for label in arguments.metrics:
         run(label, names, arguments.sample, again=arguments.again)
     if not arguments.metrics:
-        write_table()
+        refresh()
+        report_changed_metrics()
 
 
 if __name__ == "__main__":

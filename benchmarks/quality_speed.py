@@ -9,8 +9,8 @@ import random
 import time
 
 import torch
-from dialogue_table import EIGHT
 from measuring import save
+from tables.dialogue_table import EIGHT
 
 import sayso
 from sayso.scoring.selection import choose

@@ -22,9 +22,9 @@ def section(result):
     headers = ["Rule", "Out of scope, rejected", "In scope, rejected", "ECE in scope", "ECE, all"]
     return [
         f"A 10-shot CLINC model on {ours['in_scope_rejected']['n']:,} test queries in scope and "
-        f"{ours['out_of_scope_rejected']['n']:,} outside. The rule was chosen on CLINC's, HWU's and "
-        "Banking's validation splits and CLINC's other out-of-scope queries; the thresholds saw "
-        "only training examples. The softmax's cut is set on the test queries. ECE is the mean gap "
+        f"{ours['out_of_scope_rejected']['n']:,} outside. The rule was chosen on CLINC's, HWU's "
+        "and Banking's validation splits, with CLINC's other out-of-scope queries. Its thresholds "
+        "saw only training examples; the softmax's is set on the test queries. ECE is the mean gap "
         "between confidence and accuracy, over ten bins.",
         table(headers, rows),
     ]
