@@ -130,7 +130,7 @@ def _labels_worth(evidence: Evidence, alone: CorrectedMean, corrected: Corrected
     squares = (evidence.labels.values[labelled] - alone.value) ** 2
     # Unequal weights widen the labels' own interval, which is no merit of the metric.
     even = (weights @ squares) / (weights**2 @ squares) if squares.any() else len(labelled)
-    return min(round(even * (widths[0] / widths[1]) ** 2), len(evidence.scores))
+    return min(round(float(even) * (widths[0] / widths[1]) ** 2), len(evidence.scores))
 
 
 def estimate_row(

@@ -102,7 +102,7 @@ def _mismatch(data: InputRows, probabilities: Floats, is_labelled: Flags) -> str
         raise InputError(
             f"{name} seems to hold only the sample. Give the whole log, and the sample as --labels."
         )
-    if abs(weights.sum() - len(data)) <= 2 * math.sqrt(max(weights @ (weights - 1), 1)):
+    if abs(weights.sum() - len(data)) <= 2 * math.sqrt(float(weights @ (weights - 1)) + 1):
         return None
     return (
         f"the sample's rows stand for about {weights.sum():,.0f} rows, but {name} has "
@@ -116,7 +116,8 @@ def collect_labels(
     [rating] = reader.read([human], (), positive)
     values, is_labelled = rating.values, ~np.isnan(rating.values)
     stated = _recorded(reader, SCALE)[:1] if scale is None and positive is None else []
-    ends = parse_scale(*stated, SCALE) if stated else None if scale is None else parse_scale(scale)
+    ends = None if scale is None else parse_scale(scale)
+    ends = parse_scale(stated[0], SCALE) if stated else ends
     asked = _recorded(reader, ASKED)
     if len(asked) > 1:
         notice(f"The labels answer different questions: {asked[0]!r} and {asked[1]!r}.")

@@ -83,12 +83,14 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> DemoR
     helping = "faithfulness" if "faithfulness" in by_row else [*by_row, "length"][0]
     with silenced():
         corrected, gate = _label_and_gate(folder, table, helping, options)
-    outcome = [corrected._report.verdict[0], " ".join(gate._report.verdict[:2])]
+    verdict = " ".join(gate._report.verdict[:2]).replace("people's labels", "the example's labels")
+    outcome = [corrected._report.verdict[0], verdict]
 
     def report() -> Report:
         first, second, third = scored._report, checked._report, corrected._report
         for section in second.sections:
             section.leave_to_page(keep=1)
+        second.sections[0].opening = " ".join(second.verdict)
         details = [
             *second.sections,
             *third.sections,
@@ -96,7 +98,7 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> DemoR
         ]
         return Report(
             "sayso demo: three support bots",
-            [*outcome, first.verdict[0], *second.verdict, _PROVENANCE],
+            [*outcome, first.verdict[0], _PROVENANCE],
             [*first.sections, *(replace(section, appendix=True) for section in details)],
             first.legend,
             rates=[third.rates[0], *first.rates],

@@ -93,7 +93,7 @@ class CorrectedMean:
 def label_weights(probabilities: Floats | None, labelled: Codes) -> Floats:
     """Weigh each labelled row by the rows that it stands for. The weights add up to 1."""
     weights = np.ones(len(labelled)) if probabilities is None else 1 / probabilities[labelled]
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def corrected_mean(

@@ -42,13 +42,13 @@ def _name(row: Result) -> str:
 def _rate(labels: Labels, row: Result) -> Rate:
     """Where the question is known, a rate is of the responses that fail it."""
     detail = f"{row['labelled']:,} of {counted(row['n'], 'row')} labelled"
-    note = f"From people's labels, helped by {row['metric']}."
+    note = f"From the labels, helped by {row['metric']}."
     rate = Rate(row["value"], row["low"], row["high"], f"Average {labels.name}", detail, note=note)
     if not labels.is_pass_fail:
         return replace(rate, scale=labels.scale)
     if title := question_with(labels.asked).title:
         failing = {"value": 1 - row["value"], "low": 1 - row["high"], "high": 1 - row["low"]}
-        return replace(rate, text=f"{title}, by people's labels", **failing)
+        return replace(rate, text=f"{title} (corrected)", **failing)
     return replace(rate, text=f"Responses that people would give a yes for {labels.name}")
 
 
@@ -59,7 +59,7 @@ def _headline(labels: Labels, row: Result) -> str:
     if not labels.is_pass_fail:
         return f"People would give {labels.name} a mean of {rate.figure} (likely {rate.span})."
     if failing := question_with(labels.asked).failing:
-        return f"{rate.figure} of responses {failing} (likely {rate.span}), by people's labels."
+        return f"{rate.figure} of responses {failing} (likely {rate.span})."
     return (
         f"People would give {rate.figure} of responses a yes for {labels.name} (likely "
         f"{rate.span}), and {percent(1 - row['value'])} a no."
@@ -69,7 +69,7 @@ def _headline(labels: Labels, row: Result) -> str:
 def _basis(labels: Labels, row: Result) -> str:
     alone = {"low": row["labels_only_low"], "high": row["labels_only_high"]}
     span = _rate(labels, row | alone).span
-    said = f"This rests on labels for {row['labelled']:,} of {counted(row['n'], 'row')}."
+    said = f"This is corrected with labels for {row['labelled']:,} of {counted(row['n'], 'row')}."
     if row["labels_saved"] > row["labelled"] / 20:
         said += (
             f" Without {row['metric']} they give {span}, and it would take about "
@@ -119,7 +119,10 @@ def _grid(caption: str, rows: Sequence[Result], notes: Sequence[str]) -> Grid:
 
 def _bars(labels: Labels, rows: Sequence[Result], by: str) -> list[Rate]:
     rates = [(row, _rate(labels, row)) for row in rows[:_MOST_BARS]]
-    return [replace(rate, name=_name(row), text=f"{rate.text}, by {by}") for row, rate in rates]
+    bars = [replace(rate, name=_name(row), text=f"{rate.text}, by {by}") for row, rate in rates]
+    if len(rows) > _MOST_BARS:
+        bars[-1] = replace(bars[-1], note=f"The table has all {len(rows):,}.")
+    return bars
 
 
 def estimate_report(
@@ -131,14 +134,14 @@ def estimate_report(
     verdict = [*_doubts([first]), _headline(labels, first)]
     verdict += [_basis(labels, first)] if first["labelled"] else []
     notes = [f"The intervals rest on {independent_items([first])}."]
-    notes += [f"People were asked: {labels.asked}"] * bool(labels.asked)
+    notes += [f"The labels answer: {labels.asked}"] * bool(labels.asked)
     if raters:
         notes.append(
             f"On the {counted(raters['n'], 'row')} with several raters, Krippendorff's alpha is "
             f"{number(raters['alpha'])}."
         )
     if question_with(labels.asked).failing and labels.is_pass_fail:
-        caption = "The share of responses that people would pass"
+        caption = "The share of responses that would be labelled good"
     else:
         caption = f"The mean that people would give for {labels.name}"
     grid = _grid(caption, whole, notes)
