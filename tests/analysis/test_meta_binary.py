@@ -56,6 +56,7 @@ def test_figures_at_a_given_threshold_leave_out_blanks():
         "average_precision": metrics.average_precision_score(actual, SCORES[9:]),
         "accuracy": metrics.accuracy_score(actual, said),
         "balanced_accuracy": metrics.balanced_accuracy_score(actual, said),
+        "kappa": metrics.cohen_kappa_score(actual, said),
     }
     for name in ("precision", "recall", "f1"):
         score = getattr(metrics, f"{name}_score")

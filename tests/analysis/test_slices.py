@@ -46,10 +46,10 @@ def test_a_slice_has_the_corpus_score_of_its_own_rows(cli):
 
 
 def test_values_as_people_save_them():
-    cells = [7, "7.0", " 7 ", 10, True, "TRUE", None, "", ["a", "b"], "['a']"]
+    cells = [7, "7.0", " 7 ", 10, True, "TRUE", None, "", ["a", "é"], "['a', 'e\u0301']"]
     result = sayso.score([{"response": "x", "tag": one} for one in cells], "length", slice="tag")
     found = [(row["slice"]["tag"], row["n"]) for row in sliced(result)]
-    assert found == [("a", 2), ("b", 1), ("true", 2), ("7", 3), ("10", 1), (None, 2)]
+    assert found == [("a", 2), ("true", 2), ("é", 2), ("7", 3), ("10", 1), (None, 2)]
 
 
 @pytest.mark.parametrize(("column", "said"), [("id", "more than 100"), ("lang", "'language'\\?")])

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sayso.errors import InputError
-from sayso.io.cells import as_list, join_key
+from sayso.io.cells import as_list, join_key, tidy
 from sayso.io.names import alike_names
 from sayso.io.table import cell_at
 from sayso.notices import notice, silenced
@@ -49,7 +49,7 @@ def _values_in(cell: Any) -> set[str]:
         listed = as_list(cell)
     except ValueError:
         listed = None
-    texts = map(join_key, [cell] if listed is None else listed)
+    texts = map(tidy, map(join_key, [cell] if listed is None else listed))
     # JSON, Python and Excel each spell these in their own way.
     return {one.lower() if one.lower() in ("true", "false") else one for one in texts if one}
 

@@ -86,8 +86,10 @@ def _lost(scored: Scored, measure: Measure, is_declared: bool) -> Flags:
 def _check_calls(rule: Rule, scored: Scored, measure: Measure) -> None:
     """Calls that failed say nothing about the version, so they neither pass nor fail it."""
     table = scored.rows.table
-    described = measure.describe() if measure.computed else read_sidecar(table).get(measure.label)
-    failed = (described or {}).get("failed", 0)
+    stored = (
+        {} if measure.computed else read_sidecar(table).get(table.find(measure.label) or "", {})
+    )
+    failed = stored.get("failed", int(measure.failed_rows().sum()))
     if failed > (rule.max_unscored or 0) * len(scored):
         raise SaysoError(
             f"{table.name}: {measure.label} could not be asked about {counted(failed, 'row')}, so "
