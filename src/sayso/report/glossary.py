@@ -3,14 +3,12 @@
 import re
 
 TERMS = {
-    "95% interval": "The range that probably holds the true figure, had there been endless rows "
-    "like these. It does not allow for a metric's own mistakes.",
-    "Balanced accuracy": "The mean of the shares of good rows and of bad rows that are judged "
-    "rightly. Guessing gives 0.5.",
+    "95% interval": "The range that probably holds the figure for all rows like these. Unless "
+    "labels correct it, it ignores a metric's mistakes.",
+    "Balanced accuracy": "Accuracy with good and bad rows weighted equally. Guessing gives 0.5.",
     "Baseline": "What a metric must beat to be useful, usually the response's length.",
-    "Claim": "One statement of a response, checked by itself against the source.",
-    "Corpus": "A score computed from all rows' counts together, as BLEU is. It is not the rows' "
-    "mean.",
+    "Claim": "One statement in a response.",
+    "Corpus": "A score of all rows together, like BLEU, and not their mean.",
     "Cut": "Rows too long for the metric, which read only a part.",
     "F1": "One figure for precision and recall, high only if both are.",
     "Fidelity": "How closely a metric follows its paper: exact, retrained (our weights), adapted "
@@ -20,7 +18,9 @@ TERMS = {
     "Item": "One question or conversation. Its rows count together, as one piece of evidence.",
     "Kappa": "Agreement beyond chance: 0 is none, and 1 is complete.",
     "Kendall": "How much more often two rankings agree on a pair than disagree, from -1 to 1.",
-    "p": "The chance of a result this strong if there were really nothing to find. Under 0.05 "
+    "Labels only": "The estimate without the metric's help.",
+    "Labels saved": "About how many more labels would match the metric's help.",
+    "p": "The chance of a result this strong if there were nothing to find. Under 0.05 "
     "counts as clear.",
     "Pearson": "How closely two sets of numbers follow a straight line, from -1 to 1.",
     "Precision": "Of the rows put in a class, the share that belong there.",
@@ -31,9 +31,9 @@ TERMS = {
     "match.",
     "Slice": "The rows that share one value of a column, such as a language.",
     "Spearman": "How alike two rankings are: 1 is the same order, 0 unrelated, -1 reversed.",
-    "System": "One bot, model or prompt whose responses are scored.",
-    "Unscored": "Rows that the metric could not judge, such as a refusal with no claim. The "
-    "average leaves them out.",
+    "System": "One bot, model or prompt.",
+    "Uncorrected": "The metric's own figure, without labels.",
+    "Unscored": "Rows that the metric could not judge, such as refusals. Averages skip them.",
 }
 _BY_SPELLING = {term.lower(): term for term in TERMS}
 _STATISTICS = re.compile(
