@@ -7,10 +7,13 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PAGE, MACHINES = HERE.parent / "docs/results.md", HERE / "machines.json"
+# Accuracy, then statistics, then speed. Any other result follows these.
 ORDER = (
-    *("faithfulness_accuracy", "faithfulness_true", "faithfulness_speed"),
-    *("dialogue_table", "quality_replies", "quality_speed", "dialoglue", "coverage"),
-    *("rouge_speed", "rouge_exactness"),
+    *("faithfulness_accuracy", "faithfulness_true", "rag_accuracy", "judge_cascade"),
+    *("dialogue_table", "quality_replies", "dialoglue", "out_of_scope", "rouge_exactness"),
+    *("corrected_estimates", "coverage"),
+    *("faithfulness_speed", "judge_speed", "rouge_speed", "quality_speed", "q2_speed"),
+    *("bertscore_speed", "meta_speed", "item_kendall", "large_jobs", "turn_output"),
 )
 INTRODUCTION = """\
 # Results

@@ -1,6 +1,6 @@
 """Corrected estimates"""
 
-from tables import percent, percent_range, table
+from tables import percent_range, table
 
 CASES = {
     "ragtruth-lettucedetect": "RAGTruth, LettuceDetect-large",
@@ -47,6 +47,6 @@ def section(result):
         "random scores. ppi-python is met on independent rows, with no systems.",
         table(headers, [_row(name, case["intervals"]) for name, case in result.items()]),
         "With a judge made to favour one of two equal systems, `compare --human` raises "
-        f"{percent_range(corrected)} false alarms, and a test of the judge's scores at least "
-        f"{percent(min(one['uncorrected'] for one in alarms))}.",
+        f"{percent_range(corrected)} false alarms, and a test of the judge's scores alone "
+        f"{percent_range([one['uncorrected'] for one in alarms])}.",
     ]

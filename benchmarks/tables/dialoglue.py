@@ -32,7 +32,7 @@ def row(name, run):
     return [
         f"`{name}`",
         f"{run['examples']:,}",
-        first["statistic"],
+        first["statistic"].replace("_", " ").replace("f1", "F1"),
         f"{run['score']:.1f}% [{100 * first['low']:.1f}, {100 * first['high']:.1f}]",
         f"{first['n']:,}",
         run["training_cpu_seconds"],

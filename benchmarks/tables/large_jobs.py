@@ -16,8 +16,8 @@ def section(result):
         for name, one in sizes.items()
         if name.endswith(" rows")
     ]
-    earlier = sizes["earlier"]
-    rows.append(_cost(f"The same million rows at commit {earlier['commit']}", earlier))
+    if earlier := sizes.get("earlier"):
+        rows.append(_cost(f"The same million rows at commit {earlier['commit']}", earlier))
     rows.append(_cost(f"`meta`, {result['meta']['design']}", result["meta"]))
     workers = " and ".join(
         f"{figure(one['times_faster'])} times for `{name}`"
