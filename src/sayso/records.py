@@ -161,7 +161,7 @@ def quick_constructor(frozen: type[T]) -> Callable[..., T]:
     A frozen class sets each field through a call. Its twin does not, and has the same slots.
     """
     specs = [
-        (one.name, Any, field(default=one.default, default_factory=one.default_factory))  # type: ignore[call-overload]
+        (one.name, Any, field(default=one.default, default_factory=one.default_factory))
         for one in fields(cast(Any, frozen))
     ]
 

@@ -206,8 +206,8 @@ class FieldReader:
         found: dict[str, Any] = {}
         cell_in, tidy = row.cells.get, cells.tidy
         for field, column, parse in self._cells:
-            kind = type(cell := cell_in(column))
-            text = tidy(cell) if kind is str else str(cell) if kind is int else ""
+            cell = cell_in(column)
+            text = tidy(cell) if type(cell) is str else str(cell) if type(cell) is int else ""
             # Most cells are prose, for which each field's parser would give the text as it is.
             if (
                 text

@@ -11,7 +11,13 @@ from sayso.analysis.compare import check_signatures
 from sayso.analysis.contests import Contest
 from sayso.analysis.gate.config import Rule
 from sayso.analysis.gate.limits import limit_findings
-from sayso.analysis.gate.losses import loss_findings, loss_tests, missing_finding, row_names
+from sayso.analysis.gate.losses import (
+    LossTest,
+    loss_findings,
+    loss_tests,
+    missing_finding,
+    row_names,
+)
 from sayso.analysis.gate.watched import Watched, watch
 from sayso.analysis.sampled_labels import Labels
 from sayso.analysis.slices import Slice
@@ -145,7 +151,7 @@ def judge_version(
     labels: Mapping[int, Labels],
 ) -> GateVerdict:
     """The last version is NEW, and any before it OLD. `labels` go by a rule's number."""
-    results, tests, sides = list[Result](), [], []
+    results, tests, sides = list[Result](), list[LossTest](), []
     if contest := rules[0].contest:
         results.append(missing_finding(contest, versions[-2].rows, max_missing))
     has_answered = any(one.rule.metric.startswith("answered") for one in rules)
