@@ -6,9 +6,8 @@ import zlib
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-import sayso
 from sayso.metrics.rag.linear import WEIGHTS
-from sayso.models.weights import CARD, FORMAT_VERSION
+from sayso.models.weights import METRIC_FOLDER
 
 SEED = 0
 FOLDS = 5
@@ -35,8 +34,7 @@ def fitted(signals, labels, *, strength, row_weights=None):
 
 
 def write_card(metric, **entries):
-    card = {"format_version": FORMAT_VERSION, "metric": metric, "sayso_version": sayso.__version__}
-    card |= {"command": f"python scripts/fit_{metric}.py FOLDER", "seed": SEED}
+    card = {"metric": metric, "command": f"python scripts/fit_{metric}.py FOLDER", "seed": SEED}
     card |= {"options": {}, "models": {}, "files": {}} | entries
-    (WEIGHTS / metric / CARD).write_text(json.dumps(card, indent=2) + "\n")
+    METRIC_FOLDER.write_card(WEIGHTS / metric, card)
     print(json.dumps(entries["results"], indent=2))

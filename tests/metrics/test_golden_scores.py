@@ -108,6 +108,8 @@ def test_scores_move_only_with_the_version(metric, models, request, tmp_path, mo
         spec = with_seeded_weights(metric, found["layout"], models, tmp_path / "weights")
     else:
         spec = with_tiny_models(metric, models)
+    if metric.name == "citations":
+        rows = [row | {"response": f"{row['response']} [1] Rain fell [2][9]."} for row in ROWS]
     found["scores"] = scores_of(spec, rows)
     low, high = metric.range
     inside = [one for one in found["scores"].values() if one and low + 0.01 < one < high - 0.01]

@@ -5,6 +5,7 @@ import random
 
 from sayso.api.train import run_training
 from sayso.metrics.catalogue import METRICS
+from sayso.metrics.faithfulness.metric import Faithfulness
 from sayso.metrics.options import declared_options
 from support.stand_in import lasting_judge
 from support.tiny_faithfulness import seeded_faithfulness
@@ -18,8 +19,8 @@ def with_tiny_models(metric, tiny, *, only=None):
     spec = metric.name
     if metric.name == "llm-judge":
         return lasting_judge()
-    if metric.name == "faithfulness":
-        return seeded_faithfulness(tiny)
+    if isinstance(metric, Faithfulness):
+        return seeded_faithfulness(tiny).replace("faithfulness", metric.name, 1)
     for name, option in declared_options(metric).items():
         is_model = name.endswith("model") and not name.startswith("spacy")
         if is_model and option.default and (only is None or name in only):

@@ -11,6 +11,7 @@ from sayso.errors import InputError, require
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.faithfulness.metric import Faithfulness
+from sayso.metrics.rag.checking import ClaimMetric
 from sayso.models.weights import METRIC_FOLDER
 from sayso.options import FileOptions, Options, flags_of
 from sayso.report.pages.training import training_report
@@ -25,8 +26,11 @@ _SYNTHETIC = "synthetic"
 
 def _trainable(spec: str) -> LearnedMetric | Faithfulness:
     metric = choose(spec).metric
+    if isinstance(metric, ClaimMetric):
+        raise InputError(f"{metric.name} uses the weights of faithfulness. Train that instead.")
     if not isinstance(metric, _TRAINABLE):
-        names = sorted(one.name for one in METRICS.all() if isinstance(one, _TRAINABLE))
+        own = (one for one in METRICS.all() if not isinstance(one, ClaimMetric))
+        names = sorted(one.name for one in own if isinstance(one, _TRAINABLE))
         raise InputError(f"{metric.name} has nothing to train. These have: {', '.join(names)}.")
     if metric.weights or (isinstance(metric, LearnedMetric) and not metric.uses_weights()):
         raise InputError(f"{spec} names weights to score with. Leave those out to train new ones.")

@@ -79,7 +79,7 @@ class Clause(NamedTuple):
     """Whether it is a list's item, a table's row or code."""
 
 
-class Role(NamedTuple):
+class ClauseRole(NamedTuple):
     """The chances that a clause declines, and that it informs. The rest is courtesy or framing."""
 
     declines: float
@@ -111,7 +111,9 @@ def phrases_in(clause: str) -> set[str]:
     return found | ({":"} if text.endswith(":") else set())
 
 
-def signals_of(clauses: Sequence[Clause], roles: Sequence[Role], question: str) -> dict[str, float]:
+def signals_of(
+    clauses: Sequence[Clause], roles: Sequence[ClauseRole], question: str
+) -> dict[str, float]:
     """What tells a refusal from an answer with a caveat, once some clause declines."""
     least = min(0.5, max(role.declines for role in roles))
     declining = [at for at, role in enumerate(roles) if role.declines >= least]
@@ -158,11 +160,11 @@ class RefusalDetector:
     """Each phrase's weights for declining and for informing, against neither."""
     weights: Mapping[str, float]
 
-    def role(self, clause: Clause) -> Role:
+    def role(self, clause: Clause) -> ClauseRole:
         found = [self.phrases[one] for one in sorted(phrases_in(clause.text) & self.phrases.keys())]
         sums = [sum(one[0] for one in found), sum(one[1] for one in found), 0.0]
         odds = [math.exp(one - max(sums)) for one in sums]
-        return Role(odds[0] / sum(odds), odds[1] / sum(odds))
+        return ClauseRole(odds[0] / sum(odds), odds[1] / sum(odds))
 
     def answers(self, response: str, question: str) -> float:
         """The chance that no clause declines, or that the response answers all the same."""

@@ -1,0 +1,82 @@
+"""The checker of `faithfulness`, for metrics that judge each claim by itself."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sayso.errors import InputError
+from sayso.metrics.faithfulness import yes_no
+from sayso.metrics.faithfulness.metric import Faithfulness
+from sayso.metrics.faithfulness.presets import PRESETS
+from sayso.metrics.rag.answered import question_of
+from sayso.records import Record
+
+if TYPE_CHECKING:
+    from sayso.metrics.faithfulness.claims import Claim
+    from sayso.metrics.faithfulness.findings import Finding
+
+_MOST_CLAIMS_READ = 2
+_DOUBT = (-4.0, 3.0)
+"""Outside these log odds of the tagger's, an NLI model would hardly change the verdict."""
+_FOREIGN = "the text is not English: use preset=multilingual"
+
+
+class Checked(NamedTuple):
+    finding: "Finding"
+    support: float
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.finding.first and self.finding.first.cut)
+
+
+def asked_in(record: Record) -> str:
+    """Only the question, since the checker takes what else a user says for evidence."""
+    turn = question_of(record)
+    return yes_no.question_in(turn) or turn
+
+
+class ClaimMetric(Faithfulness):
+    name = ""
+    version = 1
+    flag_threshold = None  # type: ignore[assignment]
+    parts: tuple[str, ...] = ()  # type: ignore[assignment]
+    explains = False
+    fidelity_note = "The claims, the tagger and the NLI model are those of faithfulness."
+
+    def signature_details(self) -> Mapping[str, object]:
+        if self._published:
+            raise InputError(f"{self.name}: model must be a three-way NLI classifier.")
+        return {**super().signature_details(), "checker": Faithfulness.version}
+
+    def claims_in(self, records: Sequence[Record]) -> "list[list[Claim]]":
+        return self._pipeline.reader.claims(records)
+
+    def language_warning(self, text: str) -> str | None:
+        from sayso.metrics.faithfulness.language import is_foreign
+
+        knows = self._pipeline.reader.encoder.knows
+        return _FOREIGN if PRESETS[self.preset].english and is_foreign(text, knows) else None
+
+    def check(
+        self, records: Sequence[Record], claims: "Sequence[Sequence[Claim]]"
+    ) -> list[list[Checked]]:
+        """Check each record's claims against its evidence.
+
+        The NLI model reads doubtful claims only where they are few. Among many, errors average out.
+        """
+        from sayso.metrics.faithfulness.calibration import claim_risks, support
+        from sayso.metrics.faithfulness.findings import tagged
+        from sayso.metrics.faithfulness.rechecking import ask_again, recheck
+
+        pipeline = self._pipeline
+        findings = tagged(pipeline.reader.read(records, claims), pipeline.tagger)
+        few = (one for own in findings if len(own) <= _MOST_CLAIMS_READ for one in own)
+        doubtful = [[one] for one in few if _DOUBT[0] < one.tagged < _DOUBT[1]]
+        recheck(doubtful, pipeline.preset._replace(short_budget=1), pipeline.judge)
+        if pipeline.second_judge:
+            risks = [claim_risks(alone, pipeline.weights) for alone in doubtful]
+            ask_again(doubtful, risks, pipeline.second_judge)
+        return [
+            [Checked(one, support(*claim_risks([one], pipeline.weights))) for one in own]
+            for own in findings
+        ]
