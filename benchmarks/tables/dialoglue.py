@@ -47,15 +47,15 @@ def section(result):
     return [
         "The default recipes on whole test sets, with settings and few-shot taggers' epochs chosen "
         "on validation data. `-10` runs train on the few-shot split. Intervals are over test "
-        "examples, for one seed. Times are on an AMD EPYC (AVX2). Published figures are as later "
-        "projects quote them.",
+        "examples, for one seed. Times are on an AMD EPYC (AVX2), and for intents leave out "
+        "scoring the validation split. Published figures are as later projects quote them.",
         table(
             ["Run", "Examples", "Statistic", "Score", "n", "Training CPU seconds", "Published"],
             [row(name, result[name]) for name in PUBLISHED],
         ),
         "Slot F1 here does not show a better tagger, since DialoGLUE's had to learn the "
-        "[leaderboard's faults](nlu.md#submissions) too. MultiWOZ trained on validation "
-        "dialogues, without the label leak, so it does not compare.",
+        "[leaderboard's faults](nlu.md#submissions) too. MultiWOZ's examples are dialogues from "
+        "its validation split, used without the label leak, so its scores do not compare.",
         f"On 10-shot HWU, MiniLM's mean over three seeds is {variants}. Fine-tuning took three "
         "epochs at 1e-4, untuned, and each interval is about ±2 points.",
     ]
