@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -199,11 +200,15 @@ def test_mnbm_loads_with_aggrefacts_articles_and_says_that_it_is_an_excerpt(shar
     rows = sayso.load_dataset("true-mnbm")
     assert (len(rows), sum(row["label"] for row in rows)) == (2495, 250)
     assert "true-mnbm is an excerpt" in caplog.text
-    articles = {row["bbcid"]: "".join(row["source"].split()) for row in rows}
-    # FRANK's copies of some of the articles come from elsewhere, and may end in share links.
-    frank = [row for row in sayso.load_dataset("true-frank") if row["hash"] in articles]
-    assert len({row["hash"] for row in frank}) == 74
-    assert all("".join(row["source"].split()).startswith(articles[row["hash"]]) for row in frank)
+    ours = {row["bbcid"]: re.findall("[a-z]+", row["source"]) for row in rows}
+    # FRANK fetched its own copies. Some have share links, and one is another version.
+    frank = {row["hash"]: row["source"] for row in sayso.load_dataset("true-frank")}
+    alike = [
+        sum(word in frank[key] for word in words) > 0.98 * len(words)
+        for key, words in ours.items()
+        if key in frank
+    ]
+    assert (len(alike), sum(alike)) == (74, 73)
 
 
 def test_mnbm_takes_articles_from_every_sheet_and_leaves_out_summaries_without_one():
