@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -109,10 +110,12 @@ def save_table(path: Path, report: Report, results: Sequence[Mapping[str, Any]])
 def save_rows(path: Path, rows: Sequence[ReadableRow]) -> None:
     """Write rows for a person to read. Unlike scored data, a CSV or TSV is made safe for Excel."""
     columns = readable_columns(rows) or ["row"]
-    headers, cells = columns, [list(map(row.cells().get, columns)) for row in rows]
+    headers = columns
+    cells: list[list[Any]] = [[*map(row.cells().get, columns)] for row in rows]
     if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
-        headers, *cells = (list(map(never_a_formula, line)) for line in [columns, *cells])
-        if not all(str(cell).isascii() for line in [headers, *cells] for cell in line):
+        headers = [never_a_formula(name) for name in columns]
+        cells = [[never_a_formula(cell) for cell in line] for line in cells]
+        if not all(str(cell).isascii() for cell in chain(headers, *cells)):
             headers[0] = f"\ufeff{headers[0]}"  # Without this mark, Excel misreads UTF-8.
     lines = [Row(f"row {line[0]}", dict(zip(headers, line, strict=True))) for line in cells]
     write_table(path, Table(path.name, tuple(headers), len(lines), lambda: iter(lines)))

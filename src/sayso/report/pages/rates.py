@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from sayso.analysis.summary import Result
+from sayso.metrics.signature import is_built_in
 from sayso.notices import counted
 from sayso.report.document import Rate, is_undefined, percent
 from sayso.report.pages.legend import scale
@@ -30,7 +31,7 @@ def flag_rule(measure: Measure) -> str:
 def _meaning(measure: Measure) -> tuple[str, str]:
     metric, label = measure.computed and measure.computed.metric, measure.label
     # A plugin may take a built-in metric's name.
-    if metric and type(metric).__module__.startswith("sayso.") and metric.name in _MEANINGS:
+    if metric and is_built_in(metric) and metric.name in _MEANINGS:
         said, title = _MEANINGS[metric.name]
         return (
             (said, title) if label == metric.name else (f"{said}, by {label}", f"{title}: {label}")
