@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from sayso.analysis.causes import Causes, causes_of
 from sayso.analysis.explained import explained_rows
 from sayso.analysis.slices import slices_of
 from sayso.analysis.standing_out import summarise_slices
@@ -23,15 +24,17 @@ from sayso.metrics.catalogue import METRICS
 from sayso.notices import counted, inform
 from sayso.options import Options
 from sayso.report.export import save_rows
+from sayso.report.pages.causes import with_causes
 from sayso.report.pages.preference import dry_run_report
 from sayso.report.pages.rows import ReadableRows
 from sayso.report.pages.scores import score_report
 from sayso.scoring.column import possible_columns
+from sayso.scoring.defaults import metrics_for
 from sayso.scoring.dry_run import planned_calls
 from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
 from sayso.scoring.scored import Scored
-from sayso.scoring.selection import Choice, choose, default_metrics, listed
+from sayso.scoring.selection import Choice, choose, listed
 from sayso.scoring.workload import Workload
 
 if TYPE_CHECKING:
@@ -95,7 +98,7 @@ def score(
             for path in (Path(output), sidecar_path(Path(output))):
                 check_output(path, table.paths)
         mapping = run.mapping(table)
-        choices = choices or list(map(choose, default_metrics(mapping.fields, table.columns)))
+        choices = choices or list(map(choose, metrics_for(table, mapping, run.options)))
         if explain:
             _check_explainable(choices)
         if worst is not None:
@@ -117,8 +120,9 @@ def score(
 
         # The page and --worst mark claims unasked, where holding them all costs little.
         scored = workload.score(explain=explain or len(workload.rows) <= _MOST_ROWS_MARKED)
-        rows, described = _scored_table(scored, replaced, explain), scored.describe()
-        readable = ReadableRows(scored, slices)
+        causes = causes_of(scored, overwrite=overwrite)
+        rows, described = _scored_table(scored, replaced, explain, causes), scored.describe()
+        readable = ReadableRows(scored, slices, causes.by_row if causes else ())
         chosen = readable.worst(worst) if worst else []
         if output is not None and worst:
             save_rows(Path(output), chosen)
@@ -144,6 +148,10 @@ def score(
         content |= {"explanations": explained} if explain else {}
         content |= {"worst": [row.cells() for row in chosen]} if worst else {}
         report = partial(score_report, readable, results, sliced, explained, chosen)
+        if causes:
+            counts = causes.summary(scored.layout)
+            content |= {"causes": counts, "cause_column": causes.column}
+            report = partial(with_causes, report, counts, causes.column, len(scored))
         result = run.result("score", content, report, ScoreResult)
     result._scored = rows
     result._index = data.index if hasattr(data, "iloc") else None
@@ -202,12 +210,15 @@ def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
     return set(clashes)
 
 
-def _scored_table(scored: Scored, replaced: set[str], explain: bool) -> Table:
+def _scored_table(
+    scored: Scored, replaced: set[str], explain: bool, causes: Causes | None
+) -> Table:
     columns = [measure.computed for measure in scored.measures if measure.computed]
     unasked = [f"{one.label}.explanation" for one in columns if one.explanations and not explain]
 
     def read() -> Iterator[Row]:
         added = [column.all_cells() for column in columns]
+        added += [({causes.column: one} for one in causes.by_row)] if causes else []
         for place, given in scored.rows.rows():
             cells = {k: v for k, v in given.items() if k not in replaced} if replaced else {**given}
             for own in added:
@@ -218,4 +229,5 @@ def _scored_table(scored: Scored, replaced: set[str], explain: bool) -> Table:
 
     names = [name for name in scored.rows.reader.columns if name not in replaced]
     names += [name for column in columns for name in column.cells(0) if name not in unasked]
+    names += [causes.column] if causes and causes.column not in names else []
     return Table(scored.rows.table.name, tuple(names), len(scored), read)

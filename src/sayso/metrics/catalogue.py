@@ -41,6 +41,11 @@ def _built_in() -> Iterator[Metric]:
                 yield value()
 
 
+def is_packaged(metric: Metric) -> bool:
+    """Tell one of ours from a user's class or function that has its name."""
+    return type(metric).__module__.startswith("sayso.") and type(metric).name == metric.name
+
+
 def _are_names(names: Iterable[object]) -> bool:
     return not (names and isinstance(names, str)) and all(isinstance(name, str) for name in names)
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from sayso.errors import InputError, did_you_mean, quoted
 from sayso.io.columns import map_fields
 from sayso.io.sidecar import read_sidecar
-from sayso.io.table import Table
+from sayso.io.table import Table, normal_name
 from sayso.metrics.base import Metric, has_corpus_score
 from sayso.metrics.catalogue import METRICS
 from sayso.notices import notice
 from sayso.options import ColumnMap
+from sayso.records import ALL_FIELDS
 from sayso.scoring.selection import Choice, MetricLike, choose, default_metrics, listed
 
 
@@ -46,10 +47,17 @@ def corpus_metric_behind(column: str) -> str | None:
     return metric.name if metric and has_corpus_score(metric) else None
 
 
+def _column_for(table: Table, name: str) -> str | None:
+    """The column tool_calls holds calls, and not the scores of tool-calls."""
+    column = table.find(name)
+    holds_field = column != name and name in METRICS and normal_name(name) in ALL_FIELDS
+    return None if holds_field else column
+
+
 def requests_for(table: Table, names: MetricLike | Iterable[MetricLike] | None) -> list[Request]:
     requests = []
     for name in listed(names, whole=table.columns):
-        if isinstance(name, str) and (column := table.find(name)) is not None:
+        if isinstance(name, str) and (column := _column_for(table, name)) is not None:
             if name in METRICS:
                 notice(
                     f"{name} is read from the column of that name, not computed. To compute it, "

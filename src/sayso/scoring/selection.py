@@ -95,6 +95,15 @@ def check_choices(choices: Sequence[Choice]) -> None:
 
 def default_metrics(fields: Collection[str], columns: Collection[str] = ()) -> list[MetricLike]:
     """Pick metrics for the fields at hand, and say which."""
+    return announced(general_metrics(fields, columns))
+
+
+def announced(names: Sequence[str]) -> list[MetricLike]:
+    inform(f"No metrics were named, so these were chosen: {', '.join(names)}.")
+    return list(names)
+
+
+def general_metrics(fields: Collection[str], columns: Collection[str]) -> list[str]:
     names = []
     if "source" in fields and has_extra("models"):
         names.append("faithfulness")
@@ -114,6 +123,4 @@ def default_metrics(fields: Collection[str], columns: Collection[str] = ()) -> l
             f"Install them with: {install_line('models')}"
         )
     names += ["rougeL", "chrf"] if "references" in fields else []
-    names += ["length"] if names else ["length", "distinct"]
-    inform(f"No metrics were named, so these were chosen: {', '.join(names)}.")
-    return list(names)
+    return [*names, "length"] if names else ["length", "distinct"]

@@ -79,3 +79,11 @@ def test_calls_are_read_from_a_chat_log():
 def test_a_file_without_calls_is_refused():
     with pytest.raises(InputError, match="needs a tool_calls column"):
         sayso.score([{"response": "Hi", "expected_tools": [FIND]}], "tool-calls")
+
+
+def test_compare_does_not_take_the_column_of_calls_for_the_metric():
+    old, new = (
+        [{"id": at, "tool_calls": [made], "expected_tools": [FIND]} for at in range(12)]
+        for made in (FIND, BOOK)
+    )
+    assert sayso.compare(old, new, "tool-calls").results[0]["difference"] == -1
