@@ -199,7 +199,7 @@ def test_a_worker_whose_signature_differs_scores_nothing():
     other = str(signature_of(chrf)).replace("sacrebleu=", "sacrebleu=0.")
     package = pack(chrf, Signature.parse(other))
     records = [record_fields(Record("a", references="a"))]
-    request = serving.Request("client", 1, package.key, records, package)
+    request = serving.WorkerRequest("client", 1, package.key, records, package)
     reply = pickle.loads(serving.serve(pickle.dumps(request)))
     assert isinstance(reply, InputError)
     assert "compute chrf differently: here against there, sacrebleu=0." in str(reply)

@@ -10,7 +10,7 @@ import torch
 from sayso.models.hardware import Hardware
 from sayso.models.locate import locate
 from sayso.nlu.data.trees import from_tree
-from sayso.nlu.examples import IntentExample, SlotExample, Span
+from sayso.nlu.examples import IntentExample, SlotExample, SlotSpan
 from sayso.nlu.models.base import model_class
 from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.run import Run
@@ -45,7 +45,7 @@ def slots(count, seed=0):
             (f"{lead} in ", f"{number} days", "stay", ()),
             ("", number, asked, (asked,)),
         ][at % 3]
-        span = Span(slot, len(before), len(before) + len(value))
+        span = SlotSpan(slot, len(before), len(before) + len(value))
         examples.append(SlotExample(f"{before}{value}.", (span,), requested))
     return examples
 

@@ -37,7 +37,7 @@ _SURELY_NOT_CHANCE = 0.001
 _SURELY_DRAWN = 7
 
 
-class Evidence(NamedTuple):
+class EstimateInputs(NamedTuple):
     """What is known of some rows."""
 
     labels: Labels
@@ -46,7 +46,7 @@ class Evidence(NamedTuple):
     systems: Codes
 
     @classmethod
-    def of(cls, scored: Scored, measure: Measure, labels: Labels) -> "Evidence":
+    def of(cls, scored: Scored, measure: Measure, labels: Labels) -> "EstimateInputs":
         if measure.per_system:
             raise InputError(
                 f"{measure.label} scores whole systems, so it says nothing of a row's label. Name "
@@ -55,9 +55,9 @@ class Evidence(NamedTuple):
         layout = scored.layout
         return cls(labels, measure.values, layout.clusters.astype(np.intp), layout.systems)
 
-    def take(self, rows: Codes) -> "Evidence":
+    def take(self, rows: Codes) -> "EstimateInputs":
         labels, scores, clusters, systems = self
-        return Evidence(labels.take(rows), scores[rows], clusters[rows], systems[rows])
+        return EstimateInputs(labels.take(rows), scores[rows], clusters[rows], systems[rows])
 
     def mean(self, *, with_metric: bool = True) -> CorrectedMean:
         labels, scores = self.labels, self.scores if with_metric else None
@@ -109,7 +109,7 @@ class Evidence(NamedTuple):
         return labels.warning
 
 
-def _caveats(items: int, *sides: Evidence) -> Result:
+def _caveats(items: int, *sides: EstimateInputs) -> Result:
     if not items:
         return {"reason": "no row here has a label", "warning": None, "biased": False}
     bias = next(filter(None, (side.bias() for side in sides)), None)
@@ -120,7 +120,7 @@ def _caveats(items: int, *sides: Evidence) -> Result:
     }
 
 
-def _labels_worth(evidence: Evidence, alone: CorrectedMean, corrected: CorrectedMean) -> int:
+def _labels_worth(evidence: EstimateInputs, alone: CorrectedMean, corrected: CorrectedMean) -> int:
     """Count the labels on random rows that would give as narrow an interval by themselves."""
     widths = [one.high - one.low for one in (alone.estimate(), corrected.estimate())]
     if not all(width > 0 for width in widths):
@@ -138,7 +138,7 @@ def estimate_row(
 ) -> Result:
     """Estimate the mean label of all the rows, or of some from their own labels."""
     rows = np.arange(len(scored)) if rows is None else rows
-    evidence = Evidence.of(scored, measure, labels).take(rows)
+    evidence = EstimateInputs.of(scored, measure, labels).take(rows)
     corrected, alone = evidence.mean(), evidence.mean(with_metric=False)
     found, plain = corrected.estimate(), alone.estimate()
     has_flags = measure.flag_threshold is not None and not math.isnan(evidence.uncorrected)
@@ -179,7 +179,7 @@ def estimates(
         return names | estimate_row(scored, measure, labels, rows)
 
     def against_rest(measure: Measure, rows: Codes) -> Result:
-        evidence = Evidence.of(scored, measure, labels)
+        evidence = EstimateInputs.of(scored, measure, labels)
         rest, own = (evidence.take(at).mean() for at in (np.delete(everything, rows), rows))
         gap = corrected_difference(rest, own)
         figures = {"rest": rest.estimate().value, "difference": gap.estimate().value, "p": gap.p()}
@@ -209,7 +209,7 @@ def rater_agreement(labels: Labels) -> Result | None:
     return {"alpha": float(alpha), "n": len(rows)}
 
 
-def _difference(old: Evidence, new: Evidence) -> Result:
+def _difference(old: EstimateInputs, new: EstimateInputs) -> Result:
     without, means = [one.mean(with_metric=False) for one in (old, new)], [old.mean(), new.mean()]
     alone, corrected = corrected_difference(*without), corrected_difference(*means)
     share = useful_share(alone, corrected)
@@ -259,8 +259,8 @@ def compare_corrected(
     def differences(paired: PairedScores, kept: Codes) -> list[Result]:
         contest, (clusters, items_from) = paired.contest, paired.items()
 
-        def side(own: Scored, at: int, table: int, rows: Codes) -> Evidence:
-            evidence = Evidence.of(own, own.measures[at], labels[table]).take(rows[kept])
+        def side(own: Scored, at: int, table: int, rows: Codes) -> EstimateInputs:
+            evidence = EstimateInputs.of(own, own.measures[at], labels[table]).take(rows[kept])
             return evidence._replace(clusters=clusters[kept].astype(np.intp))
 
         return [

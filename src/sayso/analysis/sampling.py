@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.analysis.estimate import Evidence
+from sayso.analysis.estimate import EstimateInputs
 from sayso.analysis.slices import Slice
 from sayso.stats.arrays import Codes, Floats
 from sayso.stats.corrected import Z_95, label_weights
@@ -33,11 +33,11 @@ class Selection(NamedTuple):
     added: int
 
 
-def _is_informed(evidence: Evidence) -> bool:
+def _is_informed(evidence: EstimateInputs) -> bool:
     return len(np.unique(evidence.clusters[evidence.labels.is_labelled])) >= _FEWEST_INFORMING
 
 
-def _priority(evidence: Evidence) -> Floats:
+def _priority(evidence: EstimateInputs) -> Floats:
     if not _is_informed(evidence):
         return priorities(guessed_labels(evidence.scores), BLIND_RISK)
     labels, (low, high) = evidence.labels, evidence.labels.scale
@@ -55,7 +55,11 @@ def _slice_codes(slices: Sequence[Slice], size: int) -> list[Codes]:
 
 
 def select(
-    evidence: Evidence, size: int, slices: Sequence[Slice], seed: int, whole: Codes | None = None
+    evidence: EstimateInputs,
+    size: int,
+    slices: Sequence[Slice],
+    seed: int,
+    whole: Codes | None = None,
 ) -> Selection:
     """Add rows to the sample that `evidence` has so far. Rows with one `whole` code go together."""
     labels, count = evidence.labels, len(evidence.scores)
@@ -104,7 +108,7 @@ class Forecast(NamedTuple):
         return min(math.ceil(needed), self.rows)
 
 
-def forecast(evidence: Evidence) -> Forecast:
+def forecast(evidence: EstimateInputs) -> Forecast:
     count = len(evidence.scores)
     if _is_informed(evidence):
         mean = evidence.mean()

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from sayso.analysis.estimate import Evidence
+from sayso.analysis.estimate import EstimateInputs
 from sayso.analysis.label_join import keys_of
 from sayso.analysis.labels import Found, RatingReader, rater_of
 from sayso.analysis.questions import LabelQuestion, question_with, usual_question
@@ -181,7 +181,7 @@ def sample(
             inside = replace(inside, probabilities=np.minimum(inside.probabilities / share, 1))
         slices = slices_of(workload.rows, names_in(slice, whole=table.columns))
         scored = workload.score()
-        evidence = Evidence.of(scored, scored.measures[0], inside)
+        evidence = EstimateInputs.of(scored, scored.measures[0], inside)
         if files and not earlier.warning and (bias := evidence.bias()):
             notice(f"Adding rows does not mend the earlier sample: {bias}.")
         ahead = forecast(evidence)

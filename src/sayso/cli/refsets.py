@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting, print_json
-from sayso.cli.rouge import Exceptions, ExceptionTable, Words
+from sayso.cli.rouge import Exceptions, ExceptionTable, WordFlags
 from sayso.cli.shared import AsJson, MetricNames
 from sayso.options import Options, ResamplingOptions
 
@@ -26,7 +26,7 @@ class Authors(StrEnum):
     all = "all"
 
 
-class Format(StrEnum):
+class SummaryFormat(StrEnum):
     see = "see"
     text = "text"
 
@@ -39,7 +39,9 @@ class Wording:
     exceptions: Exceptions = ExceptionTable.wordnet
 
     def tokeniser(self) -> "Tokeniser":
-        words = Words(stem=True, no_stop_words=self.remove_stop_words, exceptions=self.exceptions)
+        words = WordFlags(
+            stem=True, no_stop_words=self.remove_stop_words, exceptions=self.exceptions
+        )
         return words.tokeniser()
 
 
@@ -186,7 +188,7 @@ def correlate(
 
 def convert(
     folder: Annotated[Path, Argument(help="A folder of summaries.")],
-    to: Annotated[Format, Option(help="SEE, or text with one sentence a line.")],
+    to: Annotated[SummaryFormat, Option(help="SEE, or text with one sentence a line.")],
     output: Folder,
     resplit: Annotated[
         bool, Option("--resplit", help="Join the lines, and find the sentences afresh.")

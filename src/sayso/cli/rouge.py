@@ -74,7 +74,7 @@ class Variants:
 
 
 @dataclass
-class Words:
+class WordFlags:
     stem: Annotated[bool, Option("-m", help="Stem words.")] = False
     no_stop_words: Annotated[bool, Option("-s", help="Remove stop words.")] = False
     word_limit: Annotated[
@@ -130,7 +130,7 @@ class Averages:
 
 def rouge(
     variants: Variants,
-    words: Words,
+    words: WordFlags,
     averages: Averages,
     config: Annotated[Path | None, Argument(help="The XML configuration, or a list.")] = None,
     system: Annotated[str | None, Argument(help="The ID of the system to score.")] = None,

@@ -9,7 +9,7 @@ from sayso.errors import InputError, excerpt, quoted
 from sayso.io.cells import as_text
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at
-from sayso.metrics.consistency.q2 import Q2, Question
+from sayso.metrics.consistency.q2 import Q2, CheckedQuestion
 from sayso.progress import Progress
 from sayso.records import Record
 from sayso.scoring.checks import checked_score, settled_score
@@ -26,7 +26,7 @@ class Questioned(NamedTuple):
     """A response with its questions."""
 
     record: Record
-    questions: list[Question]
+    questions: list[CheckedQuestion]
     carried: Mapping[str, Any]
     """The cells that travel with it: its label, system and item, where the input has them."""
 
@@ -42,7 +42,7 @@ def from_explanations(data: InputRows, column: ScoreColumn, ids: Sequence[int]) 
     rows = []
     for number, entry, steps in zip(ids, data, column.explanations or (), strict=True):
         questions = [
-            Question(step["question"], step["candidate"], step["answer"], step["f1"])
+            CheckedQuestion(step["question"], step["candidate"], step["answer"], step["f1"])
             for step in steps
             if step["question"] is not None
         ]
@@ -67,7 +67,7 @@ def _indexed(name: str, columns: Sequence[str], rows: Sequence[Mapping[str, Any]
 
 def steps_table(rows: Sequence[Questioned]) -> Table:
     def steps(row: Questioned) -> Iterator[dict[str, Any]]:
-        unasked = Question(_NO_QUESTION, _NO_QUESTION, _NO_QUESTION, _NO_SCORE)
+        unasked = CheckedQuestion(_NO_QUESTION, _NO_QUESTION, _NO_QUESTION, _NO_SCORE)
         for one in row.questions or [unasked]:
             yield {
                 **_shared_cells(row),
@@ -95,7 +95,7 @@ def _cell(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-def _question(table: Table, row: Row, texts: Mapping[str, str]) -> Question | None:
+def _question(table: Table, row: Row, texts: Mapping[str, str]) -> CheckedQuestion | None:
     try:
         f1 = parse_number(row.cells.get("score"), decimal_comma=table.decimal_comma)
     except ValueError:
@@ -108,7 +108,7 @@ def _question(table: Table, row: Row, texts: Mapping[str, str]) -> Question | No
             "1, or -1 for a response with no question."
         )
     answer = None if _NO_ANSWER in texts["knowledge_ans"] else texts["knowledge_ans"] or None
-    return Question(texts["question"], texts["cand"], answer, f1)
+    return CheckedQuestion(texts["question"], texts["cand"], answer, f1)
 
 
 def read_steps(table: Table) -> list[Questioned]:

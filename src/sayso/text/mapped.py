@@ -20,7 +20,7 @@ class MappedText:
     """For each character, its position in the original, or NOWHERE if it was added."""
 
     @classmethod
-    def at(cls, text: str, start: int = 0) -> Self:
+    def starting_at(cls, text: str, start: int = 0) -> Self:
         return cls(text, tuple(range(start, start + len(text))))
 
     @classmethod

@@ -53,7 +53,7 @@ class _Locator:
         if start < 0:
             return MappedText.added(piece)
         self._at = start + len(written or piece)
-        return MappedText.at(piece, self._at - len(piece))
+        return MappedText.starting_at(piece, self._at - len(piece))
 
 
 def _inline(token: Token, locator: _Locator) -> MappedText:

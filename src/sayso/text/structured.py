@@ -73,7 +73,7 @@ def _fields(value: object, text: str, span: Span) -> list[Field]:
         key = str(path[-1]) if path and isinstance(path[-1], str) else ""
         at = max(at, text.find(key, at, span.end))
         if state == "text" and (start := text.find(spelled, at + len(key), span.end)) >= 0:
-            mapped, at = MappedText.at(spelled, start), start + len(spelled)
+            mapped, at = MappedText.starting_at(spelled, start), start + len(spelled)
         else:  # Escaped, or spelled otherwise: the nearest place will do.
             last = min(span.end, at + len(key) + len(spelled) + 3) - 1
             places = (at, *(min(last, at + len(key) + 4 + one) for one in range(1, len(spelled))))

@@ -9,7 +9,7 @@ from sayso.io.table import Table
 from sayso.io.writers import write_table
 from sayso.nlu.data import trees
 from sayso.nlu.data.own import open_rows, read_examples
-from sayso.nlu.examples import IntentExample, SlotExample, Span
+from sayso.nlu.examples import IntentExample, SlotExample, SlotSpan
 
 
 def test_intents_stay_text_and_unlabelled_rows_are_counted(caplog):
@@ -35,7 +35,7 @@ def test_no_format_shifts_the_characters_that_spans_count(suffix):
         {"text": "hello", "slots": [], "requested_slots": []},
     ]
     write_table(path := Path(f"a.{suffix}"), Table.of("a", rows))
-    expected = [SlotExample(text, (Span("time", 11, 12),), ("time",)), SlotExample("hello")]
+    expected = [SlotExample(text, (SlotSpan("time", 11, 12),), ("time",)), SlotExample("hello")]
     assert read_examples(path) == ("slot", expected)
 
 

@@ -16,7 +16,7 @@ from support.nlu_tasks import (
 )
 
 from sayso.nlu.data import benchmark
-from sayso.nlu.examples import IntentExample, SlotExample, Span
+from sayso.nlu.examples import IntentExample, SlotExample, SlotSpan
 from sayso.nlu.models.corpus import NluCorpus, Sources, gather
 from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.training import options_for, run_identity
@@ -303,7 +303,7 @@ def test_a_folder_of_format_1_still_predicts_as_it_did(cli, name):
 
 
 def test_a_run_has_the_identity_that_its_folder_of_format_1_stores():
-    corpus = NluCorpus("slot", [SlotExample("at 6", (Span("time", 3, 4),), ())], [], [], [])
+    corpus = NluCorpus("slot", [SlotExample("at 6", (SlotSpan("time", 3, 4),), ())], [], [], [])
     options = NluOptions(model_name_or_path="m", num_epochs=1, learning_rate=0.1)
     assert run_identity(corpus, "folder@0", options) == "6d25b38f1ef52daf"
 

@@ -8,6 +8,7 @@ import transformers
 from support.nlu_tasks import CPU, built, intents, new_run, slots, trained, trees, weights
 
 from sayso.models.locate import locate
+from sayso.nlu.examples import SlotSpan
 from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.mlm import MaskedLanguageModel, corrupt
 from sayso.training import trainer
@@ -158,3 +159,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, monkeypatch, steps):
         tuned(tiny.encoder, work=Path("work"), **given)
     assert torch.equal(weights(tuned(tiny.encoder, work=Path("work"), **given)), weights(whole))
     assert len(taken) <= 24 + 4
+
+
+def test_a_span_is_spelled_as_in_the_hashes_of_stored_folders():
+    assert ascii(SlotSpan("café", 1, 4)) == "Span(slot='caf\\xe9', start=1, end=4)"

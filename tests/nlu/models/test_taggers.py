@@ -5,7 +5,7 @@ import pytest
 from support.nlu_tasks import built, slots, trained, trees
 
 from sayso.nlu.data.benchmark import load_split
-from sayso.nlu.examples import SlotExample, Span
+from sayso.nlu.examples import SlotExample, SlotSpan
 from sayso.nlu.models.slots import spans_of, tags_of
 from sayso.nlu.models.tagging import best_path
 from sayso.nlu.models.trees import TreeTagger
@@ -24,12 +24,12 @@ def test_the_slot_tagger_learns_character_spans(tagger):
 
 def test_the_requested_slot_decides_a_bare_answer(tagger):
     found = tagger.spans([SlotExample("six.", (), (asked,)) for asked in "xy"])
-    assert found == [(Span("x", 0, 3),), (Span("y", 0, 3),)]
+    assert found == [(SlotSpan("x", 0, 3),), (SlotSpan("y", 0, 3),)]
 
 
 def test_spans_count_the_characters_as_typed(tagger):
     texts = ["", "  We   IN six days.", " \n", "\u200b"]
-    assert tagger.spans(list(map(SlotExample, texts))) == [(), (Span("stay", 10, 18),), (), ()]
+    assert tagger.spans(list(map(SlotExample, texts))) == [(), (SlotSpan("stay", 10, 18),), (), ()]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_long_text_is_read_to_its_end_in_windows(tiny):
 
 def test_the_longer_of_two_overlapping_spans_is_learned():
     extents = [(0, 1), (2, 4), (5, 9), (10, 14)]
-    spans = [Span("people", 0, 1), Span("time", 0, 9), Span("time", 10, 14)]
+    spans = [SlotSpan("people", 0, 1), SlotSpan("time", 0, 9), SlotSpan("time", 10, 14)]
     tags, lost = tags_of(spans, extents)
     assert (tags, lost) == (["B-time", "I-time", "I-time", "B-time"], 1)
     assert spans_of(tags, extents) == tuple(spans[1:])

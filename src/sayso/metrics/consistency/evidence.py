@@ -19,7 +19,7 @@ _REPEAT_WEIGHT = 0.15
 Term = str | tuple[str, str]
 
 
-class Unit(NamedTuple):
+class SourceSentence(NamedTuple):
     """A sentence of the source, or a piece of a very long one."""
 
     passage: int
@@ -34,7 +34,7 @@ def _terms(text: str) -> list[Term]:
 
 class SourceIndex:
     def __init__(self, passages: Sequence[str]) -> None:
-        self.units: list[Unit] = []
+        self.units: list[SourceSentence] = []
         self._units_with: dict[Term, list[int]] = {}
         for number, passage in enumerate(passages):
             for sentence in sentence_spans(passage):
@@ -42,7 +42,9 @@ class SourceIndex:
                     text = detokenised(passage[start:end])
                     for term in _terms(text):
                         self._units_with.setdefault(term, []).append(len(self.units))
-                    self.units.append(Unit(number, Span(start, end), text, count_words(text)))
+                    self.units.append(
+                        SourceSentence(number, Span(start, end), text, count_words(text))
+                    )
         self.size = sum(unit.size for unit in self.units)
 
     def __contains__(self, term: Term) -> bool:
@@ -75,8 +77,8 @@ class SourceIndex:
         return " ".join(unit.text for unit in taken)
 
     def fitting(
-        self, candidates: Iterable[int], budget: int, cost: Callable[[Unit], int]
-    ) -> list[Unit]:
+        self, candidates: Iterable[int], budget: int, cost: Callable[[SourceSentence], int]
+    ) -> list[SourceSentence]:
         """Take the first candidate and each later one that still fits, in the source's order."""
         taken: list[int] = []
         for at in candidates:

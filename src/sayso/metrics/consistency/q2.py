@@ -14,8 +14,8 @@ from sayso.metrics.consistency.excerpts import pieces
 from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
 from sayso.metrics.consistency.questions import (
     Candidate,
-    Found,
     QuestionMetric,
+    SourceAnswer,
     answer_f1,
     answer_words,
 )
@@ -33,7 +33,7 @@ FALLBACK_WARNING = "no question passed the filters, so the score is the whole re
 _CONTEXT_WORDS = 60
 
 
-class Question(NamedTuple):
+class CheckedQuestion(NamedTuple):
     """A question about a response that passed the filters, and what the source said to it."""
 
     text: str
@@ -114,7 +114,7 @@ class Q2(QuestionMetric):
     def score(self, records: Sequence[Record]) -> list[Score]:
         return self.judge(records, self.question(records))
 
-    def question(self, records: Sequence[Record]) -> list[list[Question]]:
+    def question(self, records: Sequence[Record]) -> list[list[CheckedQuestion]]:
         """The first stage: write and filter questions, and answer them from the source."""
         found = [
             (row, candidate, cloze)
@@ -129,16 +129,16 @@ class Q2(QuestionMetric):
         answers = self.look_up(
             [(text, candidates[at], records[found[at][0]].source) for at, text in asked]
         )
-        questions: list[list[Question]] = [[] for _ in records]
+        questions: list[list[CheckedQuestion]] = [[] for _ in records]
         for (at, text), answer in zip(asked, answers, strict=True):
             row, (span, expected, _), _ = found[at]
             f1, cut = self._f1(expected, answer), answer.cut or written[at].cut
             questions[row].append(
-                Question(text, expected, answer.text, f1, span, answer.evidence, cut)
+                CheckedQuestion(text, expected, answer.text, f1, span, answer.evidence, cut)
             )
         return questions
 
-    def _f1(self, candidate: str, answer: Found) -> float:
+    def _f1(self, candidate: str, answer: SourceAnswer) -> float:
         """A near miss earns credit: the reader may just prefer no answer, or another of a list."""
         best = answer_f1(candidate, answer.text, IGNORED_WORDS)
         if best == 1 or self.f1 == "best" or not answer.likely:
@@ -194,7 +194,7 @@ class Q2(QuestionMetric):
         return valid
 
     def judge(
-        self, records: Sequence[Record], questions: Sequence[Sequence[Question]]
+        self, records: Sequence[Record], questions: Sequence[Sequence[CheckedQuestion]]
     ) -> list[Score]:
         """The second stage: compare differing answers by NLI, and fall back on it."""
         doubtful = [one for row in questions for one in row if one.answer and one.f1 < 1]
@@ -223,7 +223,7 @@ class Q2(QuestionMetric):
         return scores
 
 
-def _step(question: Question, label: str | None) -> dict[str, Any]:
+def _step(question: CheckedQuestion, label: str | None) -> dict[str, Any]:
     return {
         "score": {"entailment": 1.0, "contradiction": 0.0}.get(label or "", question.f1),
         **question.span._asdict(),

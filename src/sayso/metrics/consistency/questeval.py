@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.consistency.prompts import UNREADABLE
-from sayso.metrics.consistency.questions import Candidate, Found, QuestionMetric, answer_f1
+from sayso.metrics.consistency.questions import Candidate, QuestionMetric, SourceAnswer, answer_f1
 from sayso.records import Record
 from sayso.text.noun_phrases import LexiconParser, Parser, SpacyParser
 from sayso.text.sentences import Span, sentence_spans
@@ -32,10 +32,10 @@ class _Plan(NamedTuple):
     cut: bool
 
 
-class _Checked(NamedTuple):
+class _AnsweredPhrase(NamedTuple):
     candidate: Candidate
     question: str
-    found: Found
+    found: SourceAnswer
 
     @property
     def f1(self) -> float:
@@ -127,7 +127,7 @@ class QuestEval(QuestionMetric):
         written = self.ask([candidate for candidate, _ in asked], "greedy")
         requests = [(one.texts[0], *where) for one, where in zip(written, asked, strict=True)]
         checked = (
-            _Checked(candidate, question, found._replace(cut=found.cut or one.cut))
+            _AnsweredPhrase(candidate, question, found._replace(cut=found.cut or one.cut))
             for (question, candidate, _), found, one in zip(
                 requests, self.look_up(requests), written, strict=True
             )
@@ -142,7 +142,7 @@ class QuestEval(QuestionMetric):
         return scores
 
     def _combined(
-        self, precision: list[list[_Checked]], recall: list[list[_Checked]], cut: bool
+        self, precision: list[list[_AnsweredPhrase]], recall: list[list[_AnsweredPhrase]], cut: bool
     ) -> Score:
         if not precision:
             return Score(None, reason=UNREADABLE)
@@ -155,14 +155,14 @@ class QuestEval(QuestionMetric):
             explanation=[self._step(one) for one in precision[0]],
         )
 
-    def _mean(self, directions: list[list[_Checked]]) -> float:
+    def _mean(self, directions: list[list[_AnsweredPhrase]]) -> float:
         """The references together weigh as much as the source, however many there are."""
         means = [fmean([one.score for one in checked] or [0.0]) for checked in directions]
         if self.against == "references" or len(means) == 1:
             return fmean(means)
         return (means[0] + fmean(means[1:])) / 2
 
-    def _step(self, checked: _Checked) -> dict[str, Any]:
+    def _step(self, checked: _AnsweredPhrase) -> dict[str, Any]:
         return {
             "score": checked.score,
             **checked.candidate.span._asdict(),

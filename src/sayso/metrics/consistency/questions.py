@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
     """The sentences around it, from which the question is written."""
 
 
-class Found(NamedTuple):
+class SourceAnswer(NamedTuple):
     """What a text says to a question."""
 
     text: str | None
@@ -134,7 +134,9 @@ class QuestionMetric(NeuralMetric):
             for written in self.generator.generate(prompts, method, seed=seed)
         ]
 
-    def look_up(self, requests: Sequence[tuple[str, Candidate, Sequence[str]]]) -> list[Found]:
+    def look_up(
+        self, requests: Sequence[tuple[str, Candidate, Sequence[str]]]
+    ) -> list[SourceAnswer]:
         """Answer each (question, its candidate, passages) from the passages."""
         pairs, excerpts = [], []
         for question, candidate, passages in requests:
@@ -142,7 +144,7 @@ class QuestionMetric(NeuralMetric):
             excerpts.append(excerpt(passages, about, most=_SOURCE_WORDS, size=count_words))
             pairs.append((question, excerpts[-1].text))
         return [
-            Found(
+            SourceAnswer(
                 one.text,
                 one.span and read.evidence(*one.span),
                 one.answerability,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from sayso.errors import InputError, SaysoError
-from sayso.metrics.judges.prompt import Task
+from sayso.metrics.judges.prompt import JudgeTask
 from sayso.metrics.judges.verdict import NoVerdict
 from sayso.metrics.options import HIDDEN
 from sayso.notices import notice
@@ -96,7 +96,7 @@ class Endpoint:
         key = self._key or "none"
         return openai.AsyncOpenAI(api_key=key, base_url=self._address, **self._client_options)
 
-    def _request(self, task: Task, material: str, refused: list[str]) -> dict[str, Any]:
+    def _request(self, task: JudgeTask, material: str, refused: list[str]) -> dict[str, Any]:
         material += task.closing
         messages = [{"role": "system", "content": task.text}, {"role": "user", "content": material}]
         if _SYSTEM_ROLE in refused:
@@ -113,7 +113,7 @@ class Endpoint:
             if _ALSO_CALLED.get(name, name) not in refused
         }
 
-    async def ask(self, task: Task, material: str) -> Completion:
+    async def ask(self, task: JudgeTask, material: str) -> Completion:
         import openai
 
         refused = list(self._refused)

@@ -23,7 +23,7 @@ _CLOSING = (
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜][^\s<>]+[|｜]>|(?:start|end)_of_turn>)")
 
 
-class Task(NamedTuple):
+class JudgeTask(NamedTuple):
     """The system message, what follows the material, and the JSON schema of the answer."""
 
     text: str
@@ -93,7 +93,7 @@ def _levels(rubric: Rubric) -> str:
     return "".join(f"\n{grade}: {text}" for grade, text in rubric.levels.items())
 
 
-def grading_task(rubric: Rubric) -> Task:
+def grading_task(rubric: Rubric) -> JudgeTask:
     low, high = rubric.scale
     whole = " It is the last turn: judge the whole conversation." * (rubric.level == "dialogue")
     examples = (
@@ -110,10 +110,10 @@ def grading_task(rubric: Rubric) -> Task:
     ]
     closing = _CLOSING % '"score": N}'
     schema = _schema("score", {"type": "integer", "minimum": low, "maximum": high})
-    return Task("\n\n".join(paragraphs), closing, schema)
+    return JudgeTask("\n\n".join(paragraphs), closing, schema)
 
 
-def choosing_task(rubric: Rubric) -> Task:
+def choosing_task(rubric: Rubric) -> JudgeTask:
     grades = f"The response that would get the higher grade wins:{_levels(rubric)}"
     paragraphs = [
         "You compare two responses, A and B, by one criterion. Their order and their length say "
@@ -124,4 +124,4 @@ def choosing_task(rubric: Rubric) -> Task:
     ]
     closing = _CLOSING % '"winner": W}, where W is "A", "B" or "tie"'
     schema = _schema("winner", {"type": "string", "enum": ["A", "B", "tie"]})
-    return Task("\n\n".join(paragraphs), closing, schema)
+    return JudgeTask("\n\n".join(paragraphs), closing, schema)

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 
 from sayso.errors import InputError
-from sayso.nlu.examples import SlotExample, Span
+from sayso.nlu.examples import SlotExample, SlotSpan
 from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TaggerInput, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TokenisedWords, tagging_recipe
 from sayso.nlu.models.tokens import Ids
 from sayso.nlu.scoring.measures import span_f1
 from sayso.nlu.scoring.pieces import WordPieces
@@ -25,7 +25,7 @@ def _is_one_word(pair: str) -> bool:
     return len(pair) == 2 and (pair.isdigit() or all(c.lower() != c.upper() for c in pair))
 
 
-def tags_of(spans: Sequence[Span], extents: Sequence[Extent]) -> tuple[list[str], int]:
+def tags_of(spans: Sequence[SlotSpan], extents: Sequence[Extent]) -> tuple[list[str], int]:
     """Tag words, and count lost spans. Of overlapping ones, the longest and last wins."""
     tags, lost = [OUTSIDE] * len(extents), 0
     for span in sorted(dict.fromkeys(spans[::-1]), key=lambda span: span.start - span.end):
@@ -38,11 +38,11 @@ def tags_of(spans: Sequence[Span], extents: Sequence[Extent]) -> tuple[list[str]
     return tags, lost
 
 
-def spans_of(tags: Sequence[str], extents: Sequence[Extent]) -> tuple[Span, ...]:
-    spans: list[Span] = []
+def spans_of(tags: Sequence[str], extents: Sequence[Extent]) -> tuple[SlotSpan, ...]:
+    spans: list[SlotSpan] = []
     for tag, (start, end) in zip(tags, extents, strict=True):
         if tag.startswith("B-"):
-            spans.append(Span(tag[2:], start, end))
+            spans.append(SlotSpan(tag[2:], start, end))
         elif tag != OUTSIDE:
             spans[-1] = spans[-1]._replace(end=end)
     return tuple(spans)
@@ -70,7 +70,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
     def continues(before: str, inside: str) -> bool:
         return before == inside
 
-    def _split(self, example: SlotExample) -> tuple[TaggerInput, list[Extent]]:
+    def _split(self, example: SlotExample) -> tuple[TokenisedWords, list[Extent]]:
         text = example.text
         words: list[tuple[Ids, int, int]] = []
         for number, start, end in self.splitter.tokens(text):
@@ -80,7 +80,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
             elif start < end:
                 words.append(((number,), start, end))
         asked = self.splitter.ids(example.prefix.replace("_", " "))
-        sentence = TaggerInput(
+        sentence = TokenisedWords(
             tuple(self.word(text[start:end], ids) for ids, start, end in words),
             (*asked, *self.splitter.closing) if asked else (),
         )
@@ -98,7 +98,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
         if lost:
             notice(f"Left out {counted(lost, 'span')} overlapping another, or covering no word.")
 
-        def loss(batch: list[tuple[TaggerInput, list[str]]], _: Step) -> torch.Tensor:
+        def loss(batch: list[tuple[TokenisedWords, list[str]]], _: Step) -> torch.Tensor:
             logits, _vectors = self.read([sentence for sentence, _ in batch])
             return self.tag_loss(logits, [tags for _, tags in batch])
 
@@ -113,7 +113,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
             rates={"head.": self.head_rate},
         )
 
-    def spans(self, examples: Sequence[SlotExample]) -> list[tuple[Span, ...]]:
+    def spans(self, examples: Sequence[SlotExample]) -> list[tuple[SlotSpan, ...]]:
         split = [self._split(example) for example in examples]
         decoded = iter(self.decode([sentence for sentence, extents in split if extents]))
         return [spans_of(next(decoded)[0], extents) if extents else () for _, extents in split]

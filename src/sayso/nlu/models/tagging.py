@@ -29,7 +29,7 @@ class Word(NamedTuple):
     """Whether it is capitalised, which an uncased encoder cannot see."""
 
 
-class TaggerInput(NamedTuple):
+class TokenisedWords(NamedTuple):
     words: tuple[Word, ...]
     context: Ids = ()
     """Tokens that the encoder reads first, and that get no tag."""
@@ -133,7 +133,7 @@ class SequenceTagger(Model[Example]):
         text = self.splitter.tidy(text)
         return Word(ids or (self.splitter.unknown,), text[:1].isupper() + text.isupper())
 
-    def _windows(self, sentence: TaggerInput) -> Iterator[tuple[Ids, list[int]]]:
+    def _windows(self, sentence: TokenisedWords) -> Iterator[tuple[Ids, list[int]]]:
         """Cut a long sentence between words. Yield the ids, and where each word starts."""
         room = self.splitter.room
         context = sentence.context[-(room // 2) :]
@@ -147,7 +147,7 @@ class SequenceTagger(Model[Example]):
             ids += pieces
         yield self.splitter.wrapped(ids), starts
 
-    def read(self, sentences: Sequence[TaggerInput]) -> tuple[torch.Tensor, torch.Tensor]:
+    def read(self, sentences: Sequence[TokenisedWords]) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the tag logits of all the words in a row, and a vector for each sentence."""
         windows = [window for sentence in sentences for window in self._windows(sentence)]
         states = self.encoder([ids for ids, _ in windows])
@@ -165,11 +165,11 @@ class SequenceTagger(Model[Example]):
         targets = torch.tensor(wanted, device=logits.device)
         return cross_entropy(logits, targets, reduction="sum") / len(tags)
 
-    def decode(self, sentences: Sequence[TaggerInput]) -> list[tuple[list[str], torch.Tensor]]:
+    def decode(self, sentences: Sequence[TokenisedWords]) -> list[tuple[list[str], torch.Tensor]]:
         """Return the tags and the vector of each sentence, which must have a word."""
 
         @torch.no_grad()
-        def run(batch: list[TaggerInput]) -> Iterator[tuple[list[str], torch.Tensor]]:
+        def run(batch: list[TokenisedWords]) -> Iterator[tuple[list[str], torch.Tensor]]:
             logits, vectors = self.read(batch)
             sizes = [len(sentence.words) for sentence in batch]
             for scores, vector in zip(logits.cpu().split(sizes), vectors, strict=True):
@@ -178,7 +178,7 @@ class SequenceTagger(Model[Example]):
         return map_in_batches(
             run,
             sentences,
-            length=TaggerInput.size,
+            length=TokenisedWords.size,
             budget=self.encoder.token_budget,
             less_padding=True,
         )

@@ -13,7 +13,7 @@ from sayso.nlu.examples import SlotExample, TopExample
 from sayso.nlu.models.encoder import TrainableEncoder
 from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
-from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TaggerInput, tagging_recipe
+from sayso.nlu.models.tagging import OUTSIDE, SequenceTagger, TokenisedWords, tagging_recipe
 from sayso.nlu.scoring.pieces import WordPieces
 from sayso.training.trainer import Step
 
@@ -51,13 +51,13 @@ class TreeTagger(SequenceTagger[TopExample]):
         # A word that opens nothing lies in the node of the word before, or in an ancestor.
         return f"{before}_".startswith(f"{inside}_")
 
-    def _sentence(self, words: Sequence[str]) -> TaggerInput:
-        return TaggerInput(tuple(self.word(word, self.splitter.ids(word)) for word in words))
+    def _sentence(self, words: Sequence[str]) -> TokenisedWords:
+        return TokenisedWords(tuple(self.word(word, self.splitter.ids(word)) for word in words))
 
     def learn(
         self, examples: Sequence[TopExample], validation: Sequence[TopExample], run: Run
     ) -> None:
-        def loss(batch: list[tuple[TaggerInput, TopExample]], _: Step) -> torch.Tensor:
+        def loss(batch: list[tuple[TokenisedWords, TopExample]], _: Step) -> torch.Tensor:
             logits, vectors = self.read([sentence for sentence, _ in batch])
             roots = [self.intents.index(example.intent) for _, example in batch]
             root_loss = cross_entropy(self.root(vectors), torch.tensor(roots, device=logits.device))

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sayso.nlu.examples import Span
+from sayso.nlu.examples import SlotSpan
 from sayso.nlu.scoring.tally import Tally, share
 from sayso.stats.arrays import Floats, ratio
 
 _LEADERBOARD_EPSILON = 1e-5
-Spans = Sequence[Collection[Span]]
+Spans = Sequence[Collection[SlotSpan]]
 Entries = Sequence[Sequence[str]]
 
 

@@ -17,7 +17,7 @@ _LIKE_BY_CHANCE = [{"hotel-book_stay", f"{place}-book_people"} for place in ("ho
 
 
 @dataclass
-class Labels:
+class TurnLabels:
     """Slots whose value or gate is `none` are left out."""
 
     state: dict[str, str] = field(default_factory=dict)
@@ -89,8 +89,8 @@ class _Labeller:
         self._held: dict[str, str] = {}
         self._last_gates: dict[str, str] = {}
 
-    def step(self, turn: ObservedTurn, annotated: Mapping[str, str]) -> Labels:
-        labels = Labels()
+    def step(self, turn: ObservedTurn, annotated: Mapping[str, str]) -> TurnLabels:
+        labels = TurnLabels()
         for slot in self._schema.slots:
             before = self._annotated.get(slot, NONE)
             now = annotated.get(slot, before)
@@ -101,7 +101,7 @@ class _Labeller:
         labels.state = dict(self._held)
         return labels
 
-    def _label(self, slot: str, value: str, turn: ObservedTurn, labels: Labels) -> None:
+    def _label(self, slot: str, value: str, turn: ObservedTurn, labels: TurnLabels) -> None:
         held, informed, variants = self._held, turn.informed(slot), self._schema.variants
         if value in CLOSED_VALUES:
             gate = value
@@ -122,17 +122,17 @@ class _Labeller:
         held[slot], self._last_gates[slot] = value, gate
 
 
-def label(dialogue: Dialogue, schema: Schema) -> list[Labels]:
+def label(dialogue: Dialogue, schema: Schema) -> list[TurnLabels]:
     labeller = _Labeller(schema)
     return list(map(labeller.step, observe(dialogue, schema.slots), annotations(dialogue)))
 
 
-def unreachable_share(dialogues: Iterable[Sequence[Labels]]) -> float:
+def unreachable_share(dialogues: Iterable[Sequence[TurnLabels]]) -> float:
     """Return the share of the changes of value that no gate can bring about."""
     missed = [
         slot not in now.gates
         for turns in dialogues
-        for before, now in pairwise([Labels(), *turns])
+        for before, now in pairwise([TurnLabels(), *turns])
         for slot, value in now.state.items()
         if value != before.state.get(slot)
     ]

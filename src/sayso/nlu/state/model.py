@@ -21,7 +21,7 @@ from sayso.nlu.models.run import Run
 from sayso.nlu.scoring.state import joint_goal
 from sayso.nlu.state.belief import Belief, Decision, Features
 from sayso.nlu.state.heads import Heads, TurnLogits
-from sayso.nlu.state.labelling import Labels, annotations, label, unreachable_share
+from sayso.nlu.state.labelling import TurnLabels, annotations, label, unreachable_share
 from sayso.nlu.state.pieces import EncodedTurn, Pieces
 from sayso.nlu.state.records import Tracked, advance, gold_decisions, leaderboard_records
 from sayso.nlu.state.schema import COPY, GATES, INFORM, REFER, Schema, domain_of
@@ -179,7 +179,7 @@ class StateTracker(Model[Dialogue]):
         source = self.schema.slots.index(sources[0]) if sources else _NO_TARGET
         return GATES.index(gate), start, end, source
 
-    def _lessons(self, dialogue: Dialogue, labels: list[Labels]) -> list[_Lesson]:
+    def _lessons(self, dialogue: Dialogue, labels: list[TurnLabels]) -> list[_Lesson]:
         """The state that a turn starts from is the one that the gold gates lead to."""
         belief, turns, lessons = Belief(self.schema), self._turns(dialogue), []
         rows = self._pieces.rows(turns)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sayso.nlu.examples import Dialogue
 from sayso.nlu.state.belief import Belief, Decision, Value
-from sayso.nlu.state.labelling import Labels, label
+from sayso.nlu.state.labelling import TurnLabels, label
 from sayso.nlu.state.schema import GATES, INFORMED, Schema
 from sayso.nlu.state.turns import ObservedTurn
 from sayso.nlu.state.wording import NONE
@@ -26,7 +26,7 @@ def advance(belief: Belief, turn: ObservedTurn, decisions: Mapping[str, Decision
     return Tracked(dict(belief.values), applied)
 
 
-def gold_decisions(labels: Labels) -> dict[str, Decision]:
+def gold_decisions(labels: TurnLabels) -> dict[str, Decision]:
     return {
         slot: Decision(
             gate, labels.spans.get(slot), [labels.sources[slot]] if slot in labels.sources else ()

@@ -14,7 +14,7 @@ from sayso.records import Record
 from sayso.scoring.compute import Computed, record_fields
 from sayso.scoring.workers.inline import Pool, Submit
 from sayso.scoring.workers.package import Folder, Package, pack
-from sayso.scoring.workers.serving import Request, SliceScores
+from sayso.scoring.workers.serving import SliceScores, WorkerRequest
 
 DEADLY_SLICE = (
     "Workers kept dying on the same rows of {name}{how}. If memory ran out, use fewer workers or "
@@ -44,13 +44,15 @@ class WorkerPool(Pool):
         package = pack(metric, signature)
 
         def submit(records: Sequence[Record]) -> Future[Computed]:
-            request = Request(self._name, self._run, package.key, list(map(record_fields, records)))
+            request = WorkerRequest(
+                self._name, self._run, package.key, list(map(record_fields, records))
+            )
             # In this context, so that notices reach the result.
             return self._threads.submit(copy_context().run, self._scored, request, package)
 
         return submit
 
-    def _scored(self, request: Request, package: Package) -> Computed:
+    def _scored(self, request: WorkerRequest, package: Package) -> Computed:
         uploaded: set[Folder] = set()
         while True:
             reply = pickle.loads(self._exchange(pickle.dumps(request), package.signature.name))

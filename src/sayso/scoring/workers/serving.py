@@ -18,7 +18,7 @@ from sayso.scoring.workers.unpacking import place_of, unpack
 _IDLE_SECONDS = 1800
 
 
-class Request(NamedTuple):
+class WorkerRequest(NamedTuple):
     client: str
     run: int
     key: str
@@ -43,7 +43,7 @@ def forget(client: str, scratch: str | None = None) -> None:
     _runs.pop(client, None)
 
 
-def _metrics_of(request: Request) -> dict[str, Metric]:
+def _metrics_of(request: WorkerRequest) -> dict[str, Metric]:
     now = time.monotonic()
     for client, (run, heard, _) in list(_runs.items()):
         if run != request.run if client == request.client else now - heard > _IDLE_SECONDS:
@@ -53,7 +53,7 @@ def _metrics_of(request: Request) -> dict[str, Metric]:
     return metrics
 
 
-def _reply(request: Request, scratch: str | None) -> SliceScores | list[Folder]:
+def _reply(request: WorkerRequest, scratch: str | None) -> SliceScores | list[Folder]:
     """Score, or list the folders that are missing here. An empty list asks for the package."""
     metrics = _metrics_of(request)
     if request.key not in metrics:
@@ -71,7 +71,7 @@ def _reply(request: Request, scratch: str | None) -> SliceScores | list[Folder]:
 
 
 def serve(message: bytes, scratch: str | None = None) -> bytes:
-    """Answer a pickled `Request` with a pickled reply or error."""
+    """Answer a pickled `WorkerRequest` with a pickled reply or error."""
     with _one_at_a_time:
         try:
             return pickle.dumps(_reply(pickle.loads(message), scratch))

@@ -100,7 +100,10 @@ def _in_corpus(rows: Sequence[LabelledRow], limit: int, drawer: random.Random) -
     ]
     return [
         *drawer.sample(claims, min(len(claims), limit)),
-        *(_Example(Sentence("paragraph", MappedText.at(text)), None) for text in boilerplate),
+        *(
+            _Example(Sentence("paragraph", MappedText.starting_at(text)), None)
+            for text in boilerplate
+        ),
     ]
 
 
@@ -118,7 +121,7 @@ def _composed(
             )
         else:
             start, body, end = "", body.rstrip("."), drawer.choice(kinds["tails"])
-        sentence = Sentence("paragraph", MappedText.at(start + body + end))
+        sentence = Sentence("paragraph", MappedText.starting_at(start + body + end))
         yield _Example(sentence, Span(len(start), len(start + body)) if is_claim else None)
 
 
