@@ -72,3 +72,11 @@ def test_other_languages_get_a_notice(text, is_english):
         [{"response": text, "source": text}], "faithfulness:preset=fast"
     ).to_dict()["notices"]
     assert any("preset=multilingual" in notice for notice in notices) != is_english
+
+
+def test_a_claim_after_a_disclaimer_is_checked():
+    replies = [
+        f"I'm not sure, but I do know that tickets cost {price} euros." for price in (12, 20)
+    ]
+    right, wrong = values("faithfulness", [{"response": one, "source": SOURCE} for one in replies])
+    assert wrong <= 0.5 < right

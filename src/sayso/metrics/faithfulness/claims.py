@@ -16,6 +16,10 @@ from sayso.text.sentences import Span
 from sayso.text.tokens import count_words, word_spans, words
 
 _CLAUSE_BREAK = re.compile(r"(?:[,;]\s+|\s[-–—]\s|—|，)(?:(?:but|so)\s+)?|\s+(?=but\s)")
+_BUT_I_KNOW = re.compile(
+    r",? but (?:i|we) (?:do |can )?(?:know|say|tell you|confirm) (?:that (?=\w)|(?=it |they ))",
+    re.IGNORECASE,
+)
 _NO_CLAIM = -0.5
 """Under even odds, since a claim that is passed over goes unchecked."""
 _SURELY_A_CLAIM = 1.5
@@ -91,9 +95,13 @@ def _asserting_part(sentence: Sentence, log_odds: Sequence[float]) -> MappedText
     whole, *parts = log_odds
     if sentence.kind == "heading" and whole < _SURELY_A_CLAIM:
         return None
+    clauses = clauses_of(sentence.text.text)
+    # A disclaimer colours its whole sentence, and would hide the claim that follows.
+    knows = _BUT_I_KNOW.match(sentence.text.text, clauses[0].end)
+    if knows and parts[0] < _NO_CLAIM:
+        return sentence.text.part(knows.end())
     if whole < _NO_CLAIM and (len(parts) == 1 or max(parts) < _SURELY_A_CLAIM):
         return None
-    clauses = clauses_of(sentence.text.text)
     kept = [one for one, odds in zip(clauses, parts, strict=True) if odds > _SURELY_NO_CLAIM]
     if not kept:
         return sentence.text
