@@ -2,11 +2,13 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.tiny_training import write_corpus
 
 import sayso
 from sayso.training.faithfulness.corpus import labelled_rows
+from sayso.training.faithfulness.outside_rows import outside_rows
 from sayso.training.faithfulness.perturbations import perturbed
 from sayso.training.faithfulness.written import filled, written_rows
 
@@ -109,3 +111,15 @@ def test_too_few_labels_are_refused(cli, tiny):
     write_corpus(Path("rows.jsonl"), team_rows(8))
     failed = cli("train", "faithfulness", "--corpus", "rows.jsonl", "-o", "out", status=2)
     assert "4 supported and 4 unsupported rows" in failed.err
+
+
+def test_rows_for_calibration_alone_are_none_that_accuracy_is_reported_on(shared_data):
+    used = [(row.corpus, row.record.source, row.record.response) for row in outside_rows()]
+    assert len(used) > 700
+    reported = {row["response"].strip() for row in sayso.load_dataset("aggrefact-sample")}
+    assert not reported & {response for _, _, response in used}
+    rows = list(sayso.load_dataset("true-qags-xsum"))
+    sample = np.random.RandomState(0).permutation(len(rows))[:200]
+    own = {response for name, _, response in used if name == "true-qags-xsum"}
+    assert len(own) > 30
+    assert not own & {rows[at]["response"].strip() for at in sample}

@@ -20,7 +20,7 @@ from sayso.training.corpus import read_corpora
 from sayso.training.faithfulness.corpus import labelled_rows
 
 _TRAINABLE = (LearnedMetric, Faithfulness)
-_SYNTHETIC = "synthetic"
+_SYNTHETIC, _TRUE = "synthetic", "true"
 """The corpus of faithfulness's packaged and generated rows. With it, training starts afresh."""
 
 
@@ -74,11 +74,18 @@ def run_training(
 
         plan = Plan(folder, run.execution.hardware, run.options["seed"], epochs, examples, command)
         if isinstance(metric, Faithfulness):
+            from sayso.training.faithfulness.outside_rows import outside_rows
             from sayso.training.faithfulness.run import train_faithfulness
 
-            files = [name for name in names if name != _SYNTHETIC]
+            files = [name for name in names if name not in (_SYNTHETIC, _TRUE)]
             labelled = [list(labelled_rows(name, run.options, human)) for name in files]
-            card = train_faithfulness(metric, labelled, plan, rebuild=_SYNTHETIC in names).card
+            card = train_faithfulness(
+                metric,
+                labelled,
+                plan,
+                rebuild=_SYNTHETIC in names,
+                calibration_rows=list(outside_rows()) if _TRUE in names else [],
+            ).card
         else:
             card = train_metric(metric, read_corpora(names, run.options, human), plan).card
         content = {

@@ -9,7 +9,7 @@ from sayso.errors import InputError
 from sayso.metrics.base import Score
 from sayso.metrics.consistency.checker import Checker, checker_for, is_published_checker
 from sayso.metrics.consistency.nli_metric import NliMetric
-from sayso.metrics.faithfulness.presets import PRESETS
+from sayso.metrics.faithfulness.presets import CALIBRATION_SETS, PRESETS
 from sayso.metrics.options import ModelPath
 from sayso.models.locate import ModelFiles, locate
 from sayso.models.runtime import Runtime
@@ -40,6 +40,7 @@ class Faithfulness(NliMetric):
         "Models: MIT and Apache-2.0; ANLI, in their training data, is CC BY-NC 4.0. The tagger saw "
         "text whose terms may limit commercial use: see NOTICE"
     )
+    fitted_on = CALIBRATION_SETS
     explains = True
     scores_without_source = True
     least_batch_characters = 40_000

@@ -5,6 +5,10 @@ from typing import NamedTuple
 from sayso.metrics.consistency.nli_metric import BASE_NLI_MODEL
 
 SHORT_RESPONSE_CLAIMS = 4
+CALIBRATION_SETS = tuple(
+    f"true-{name}"
+    for name in ("frank", "summeval", "qags-cnndm", "qags-xsum", "begin", "q2", "dialfact", "paws")
+)
 
 
 class Preset(NamedTuple):

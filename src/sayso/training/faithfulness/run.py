@@ -148,7 +148,12 @@ def _job(metric: Faithfulness, rows: Sequence[LabelledRow], plan: Plan) -> Job:
 
 
 def train_faithfulness(
-    metric: Faithfulness, corpora: Sequence[Sequence[LabelledRow]], plan: Plan, *, rebuild: bool
+    metric: Faithfulness,
+    corpora: Sequence[Sequence[LabelledRow]],
+    plan: Plan,
+    *,
+    rebuild: bool,
+    calibration_rows: Sequence[LabelledRow] = (),
 ) -> Weights:
     metric.configure(())
     english = PRESETS[metric.preset].english
@@ -164,6 +169,7 @@ def train_faithfulness(
     most = _CALIBRATION_ROWS_IN_REBUILD if rebuild else _CALIBRATION_ROWS_IN_REFIT
     # The tagger knows the perturbations too well, and would be trusted too much for them.
     aside = sampling.affordable([row for row in aside if row.corpus != PERTURBED], most, plan.seed)
+    aside += calibration_rows
     inform(f"Fitting the tagger on {len(fitted):,} rows, and calibrating on {len(aside):,} others.")
     job = _job(metric, rows, plan)
     run = _Run(metric, job)
@@ -194,7 +200,7 @@ def train_faithfulness(
         "seed": plan.seed,
         "options": {name: getattr(metric, name) for name in _RECORDED_OPTIONS},
         "models": {"encoder_model": fingerprint(metric.encoder_files)},
-        "corpora": _corpus_entries(rows),
+        "corpora": _corpus_entries([*rows, *calibration_rows]),
         "rows": {"tagger": len(fitted), "calibration": len(checked.rows)},
         **job.timings(),
         "results": [one._asdict() for one in results],
