@@ -109,7 +109,10 @@ def test_the_readmes_commands_run(cli, monkeypatch):
     example = load_rows(files("sayso") / "example/support_bots.jsonl")
     rows = [row for row in example if row["system"] == "careful"][:6]
     rated = [row | {"rating": at % 5, "judge": at % 3} for at, row in enumerate(rows)]
-    save_tables(rated, "replies.csv", "old.csv", "new.csv")
+    save_tables(rated, "replies.csv", "old.csv", "new.csv", "log.jsonl")
+    labels = [{"id": row["id"], "label": at % 2} for at, row in enumerate(rows)]
+    save_tables(labels, "sample-labels.csv")
+    save("sayso.toml", 'new = "scored.jsonl"\n[[rule]]\nmetric = "faithfulness"\nmin = 0.1\n')
     save_rows("chats.jsonl", [chat(row["question"], row["response"]) for row in rows])
     run_session(shell_session(ROOT / "README.md"), cli, monkeypatch)
     for language, _, text in BLOCK.findall((ROOT / "README.md").read_text("utf-8")):
