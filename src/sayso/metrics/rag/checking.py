@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sayso.errors import InputError
 from sayso.metrics.faithfulness import yes_no
 from sayso.metrics.faithfulness.metric import Faithfulness
-from sayso.metrics.faithfulness.presets import PRESETS
+from sayso.metrics.faithfulness.presets import PRESETS, SHORT_RESPONSE_CLAIMS
 from sayso.metrics.rag.answered import question_of
 from sayso.records import Record
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from sayso.metrics.faithfulness.claims import Claim
     from sayso.metrics.faithfulness.findings import Finding
 
-_MOST_CLAIMS_READ = 2
 _DOUBT = (-4.0, 3.0)
 """Outside these log odds of the tagger's, an NLI model would hardly change the verdict."""
 _FOREIGN = "the text is not English: use preset=multilingual"
@@ -70,7 +69,7 @@ class ClaimMetric(Faithfulness):
 
         pipeline = self._pipeline
         findings = tagged(pipeline.reader.read(records, claims), pipeline.tagger)
-        few = (one for own in findings if len(own) <= _MOST_CLAIMS_READ for one in own)
+        few = (one for own in findings if len(own) <= SHORT_RESPONSE_CLAIMS for one in own)
         doubtful = [[one] for one in few if _DOUBT[0] < one.tagged < _DOUBT[1]]
         recheck(doubtful, pipeline.preset._replace(short_budget=1), pipeline.judge)
         if pipeline.second_judge:
