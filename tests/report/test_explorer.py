@@ -152,3 +152,15 @@ def test_100_000_rows_make_a_small_page_that_says_which_it_holds(open_report):
     assert len(scores) == held == worst + random > 3_000
     assert scores[:worst] == list(range(worst))
     assert scores[-1] > 90_000
+
+
+def test_a_causes_count_lists_its_rows(open_report):
+    calls = [["search"], [], ["book"], ["search"]]
+    rows = [
+        {"id": f"r{at}", "response": "Done.", "tool_calls": made, "expected_tools": ["search"]}
+        for at, made in enumerate(calls)
+    ]
+    page = open_report(rows, "tool-calls")
+    page.locator(".rate", has_text="Wrong tool").get_by_text("2 of 4 rows").click()
+    assert listed(page) == ["r1", "r2"]
+    assert [row["likely cause"] for row in saved_rows(page)] == ["wrong tool"] * 2

@@ -83,3 +83,10 @@ def test_many_systems_show_their_worst_and_say_so():
 )
 def test_a_rare_failure_is_not_rounded_away(share, text):
     assert percent(share) == text
+
+
+def test_the_terminal_gives_the_notes_on_the_worst_rows():
+    shown = repr(sayso.score(given(0.9, 0.2, 0.8, 0.1), Stated)).partition("Notes on")[2]
+    assert re.findall(r"stated +(\d) .* Graded ([\d.]+)\.", shown) == [
+        *(("4", "0.1"), ("2", "0.2"), ("3", "0.8"))
+    ]

@@ -151,7 +151,7 @@ def score(
         if causes:
             counts = causes.summary(scored.layout)
             content |= {"causes": counts, "cause_column": causes.column}
-            report = partial(with_causes, report, counts, causes.column, len(scored))
+            report = partial(with_causes, report, counts, causes.column, readable)
         result = run.result("score", content, report, ScoreResult)
     result._scored = rows
     result._index = data.index if hasattr(data, "iloc") else None

@@ -6,7 +6,19 @@ from dataclasses import replace
 
 from sayso.analysis.summary import Result
 from sayso.notices import counted
-from sayso.report.document import DASH, Grid, Report, Section, joined, with_interval
+from sayso.report.document import DASH, Grid, Rate, Report, Section, joined, with_interval
+from sayso.report.pages.rates import MOST_SYSTEMS_WITH_CARDS, system_name
+from sayso.report.pages.rows import ReadableRows
+
+_PLAINLY = {
+    "not retrieved": "the passages lacked the answer",
+    "retrieved but answered wrongly": "the passages had the answer",
+    "unsupported addition": "says more than the passages do",
+    "wrong refusal": "declined, though there was an answer",
+    "wrong citation": "cites a passage that does not say it",
+    "wrong tool": "the calls were not the expected ones",
+    "wrong answer": "nothing shows what was retrieved",
+}
 
 
 def _verdict(rows: Sequence[Result], size: int) -> str:
@@ -17,8 +29,25 @@ def _verdict(rows: Sequence[Result], size: int) -> str:
     return f"Failed: {stages.total():,} of {counted(size, 'row')}, {shares}."
 
 
+def _cards(rows: Sequence[Result], readable: ReadableRows) -> list[Rate]:
+    systems = readable.scored.layout.system_names
+    if len(systems) > MOST_SYSTEMS_WITH_CARDS:
+        return []
+    return [
+        Rate(
+            *(row["value"], row["low"], row["high"]),
+            "Share of all rows" + f" ({system_name(row)})" * (len(systems) > 1),
+            f"{row['count']:,} of {counted(row['n'], 'row')}",
+            name=row["cause"].capitalize(),
+            remark=_PLAINLY.get(row["cause"], ""),
+            rows=readable.filters(row),
+        )
+        for row in sorted(rows, key=lambda row: (systems.index(row["system"]), -row["count"]))
+    ]
+
+
 def with_causes(
-    build: Callable[[], Report], rows: Sequence[Result], column: str, size: int
+    build: Callable[[], Report], rows: Sequence[Result], column: str, readable: ReadableRows
 ) -> Report:
     report = build()
     if not rows:
@@ -34,6 +63,11 @@ def with_causes(
     if any(row["stage"] is None for row in rows):
         notes.append("Passages, or retrieved and relevant ids, would show the stage at fault.")
     grid = Grid("Failed rows by cause", ["system", "cause", "stage", "rows", "share"], body, notes)
-    section = Section("Causes", [grid.without_empty_columns()])
+    opening = "Retrieval finds the passages, and generation writes the response from them."
+    grids, cards = [grid.without_empty_columns()], _cards(rows, readable)
+    section = Section("Likely causes", grids, opening=opening, rates=cards)
+    verdict = list(report.verdict)
+    rates = sum(one.flag_threshold is not None for one in readable.measures)
+    verdict.insert(rates, _verdict(rows, len(readable.scored)))
     sections = [*report.sections[:1], section, *report.sections[1:]]
-    return replace(report, verdict=[_verdict(rows, size), *report.verdict], sections=sections)
+    return replace(report, verdict=verdict, sections=sections)

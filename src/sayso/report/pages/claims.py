@@ -81,6 +81,7 @@ def claim_texts(metric: Metric, response: str, claims: Sequence[Result]) -> dict
     scale, claims = _ClaimScale.of(metric), _scored(claims)
     bad = list(filter(scale.is_bad, claims))
     evidence = [_evidence(claim) or "(none)" for claim in bad]
+    evidence = evidence[:1] if len(set(evidence)) == 1 else evidence
     evidence = evidence or list(dict.fromkeys(filter(None, map(_evidence, claims))))
     each = [
         f"{number(claim['score'])}  {_text(claim)}"

@@ -12,6 +12,8 @@ from sayso.report.pages.legend import scale
 from sayso.scoring.measure import Measure
 
 _MOST_BARS = 12
+MOST_SYSTEMS_WITH_CARDS = 4
+"""With more, slices and causes get only their table."""
 # For a flagged row: what is said of responses, and a card's title.
 _MEANINGS = {
     "faithfulness": ("probably have an unsupported claim", "Responses with an unsupported claim"),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sayso.analysis.slices import Slice
+from sayso.analysis.summary import Result
 from sayso.analysis.worst import has_worst, rows_to_show, worst_rows
 from sayso.io.entries import Entry
 from sayso.io.writers import cell_text
@@ -25,7 +26,7 @@ from sayso.scoring.measure import Measure
 from sayso.scoring.scored import Scored
 
 CAUSE = "likely cause"
-_MOST_ON_PAGE, _WORST_IN_TERMINAL = 5_000, 20
+_MOST_ON_PAGE, _WORST_IN_TERMINAL, _NOTES_IN_TERMINAL = 5_000, 20, 3
 _LONGEST_ON_PAGE = {"main": 20_000, "side": 4_000, "folded": 4_000}
 _LONGEST_FOR_EXCEL = 32_000
 
@@ -78,6 +79,12 @@ class ReadableRows:
             self._names[kind, wanted] = free
         return self._names[kind, wanted]
 
+    def filters(self, result: Result) -> dict[str, str]:
+        """Give the filters that list the rows of a system, a slice or a cause."""
+        chosen = {"system": result["system"]} if any(self.scored.layout.system_names) else {}
+        chosen |= result.get("slice", {}) | ({CAUSE: result["cause"]} if "cause" in result else {})
+        return {self.name("facet", name): value or "" for name, value in chosen.items()}
+
     def _texts(self, at: int, record: Record) -> Iterator[tuple[str, RowText]]:
         columns = [one.computed for one in self.measures if one.computed]
         explained = [
@@ -89,11 +96,11 @@ class ReadableRows:
         yield "question", RowText("".join(user_turns(record.context)[-1:]), "main")
         yield "response", found.pop("response", RowText(record.response, "main"))
         yield "tool calls", RowText(_calls(record.tool_calls), "main")
+        yield "reference", RowText(numbered(record.references), "main")
         yield from found.items()
         for column in columns:
             yield f"why {column.label} is blank", RowText(column.reason(at) or "", "side")
             yield f"note from {column.label}", RowText(column.note(at) or "", "side")
-        yield "reference", RowText(numbered(record.references), "side")
         yield "expected calls", RowText(_calls(record.expected_tools), "side")
         yield "source", RowText(numbered(record.source), "folded" if found else "side")
         yield "conversation", RowText(_conversation(record), "folded")
@@ -191,3 +198,21 @@ def worst_grid(metric: str, rows: Sequence[ReadableRow]) -> Grid:
     caption = f"The {counted(len(lines), 'worst row')} by {metric}"
     more = [f"-o FILE and --json give all {len(rows):,}."] * (len(rows) > len(lines))
     return Grid(caption, [*short, metric, *texts], lines, more)
+
+
+def note_grids(rows: ReadableRows) -> list[Grid]:
+    """Give the terminal what each metric noted about its few worst rows."""
+    lines = [
+        [
+            one.label,
+            str(rows.scored.rows.positions[at] + 1),
+            number(one.values[at]),
+            shortened(note),
+        ]
+        for one in filter(has_worst, rows.measures)
+        if one.computed and f"{one.label}.note" in one.computed.cells(0)
+        for at in worst_rows(one, _NOTES_IN_TERMINAL)
+        if (note := one.computed.note(at))
+    ]
+    headers, more = ["metric", "row", "score", "note"], ["--worst N, --html and -o show more."]
+    return [Grid("Notes on the worst rows", headers, lines, more, terminal_only=True)] * bool(lines)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from sayso.analysis.summary import Result
 from sayso.notices import counted
@@ -22,6 +21,7 @@ from sayso.report.explorer import ReadableRow
 from sayso.report.pages.claims import claim_sections
 from sayso.report.pages.legend import legend
 from sayso.report.pages.rates import (
+    MOST_SYSTEMS_WITH_CARDS,
     Filters,
     answered_count,
     card,
@@ -30,11 +30,10 @@ from sayso.report.pages.rates import (
     flagged_count,
     system_name,
 )
-from sayso.report.pages.rows import ReadableRows, worst_grid
+from sayso.report.pages.rows import ReadableRows, note_grids, worst_grid
 from sayso.report.pages.slices import score_slices
 from sayso.scoring.measure import Measure
 
-_MOST_SYSTEMS_SLICED = 4
 _UNCHECKED = "Metrics make mistakes. To correct a rate with people's labels, run sayso estimate."
 _ON_SLICES = (
     "“Clearly” marks a slice whose average score differs from the other rows' by more than chance. "
@@ -114,15 +113,9 @@ def _statistics(measures: Sequence[Measure], results: Sequence[Result]) -> Secti
     return section
 
 
-def _filters(rows: ReadableRows, result: Result) -> dict[str, str]:
-    has_systems = any(rows.scored.layout.system_names)
-    chosen = ({"system": result["system"]} if has_systems else {}) | result.get("slice", {})
-    return {rows.name("facet", name): value or "" for name, value in chosen.items()}
-
-
 def _slice_cards(rows: ReadableRows, sliced: Sequence[Result]) -> list[Rate]:
     systems = rows.scored.layout.system_names
-    if len(systems) > _MOST_SYSTEMS_SLICED:
+    if len(systems) > MOST_SYSTEMS_WITH_CARDS:
         return []
     groups: dict[tuple[str, str, str | None], list[Result]] = {}
     for row in sliced:
@@ -130,7 +123,7 @@ def _slice_cards(rows: ReadableRows, sliced: Sequence[Result]) -> list[Rate]:
     measures, rates = {measure.label: measure for measure in rows.measures}, []
     for (column, label, _), own in groups.items():
         whose = f" ({system_name(own[0])})" if len(systems) > 1 else ""
-        bars = card(measures[label], own, _slice_name, partial(_filters, rows))
+        bars = card(measures[label], own, _slice_name, rows.filters)
         rates += [replace(one, text=f"{one.text}, by {column}{whose}") for one in bars]
     return rates
 
@@ -169,7 +162,7 @@ def score_report(
     worst: Sequence[ReadableRow],
 ) -> Report:
     measures = rows.scored.measures
-    report = summary_report(rows.scored.rows.table.name, measures, results, partial(_filters, rows))
+    report = summary_report(rows.scored.rows.table.name, measures, results, rows.filters)
     if sliced:
         sentence, grid = score_slices(sliced)
         report.verdict.append(sentence)
@@ -177,7 +170,7 @@ def score_report(
         opening = _ON_SLICES if cards else ""
         report.sections.append(Section("Slices", [grid], opening=opening, rates=cards))
     report.sections += claim_sections(measures, explained)
-    grids = [worst_grid(rows.ranking.label, worst)] if worst else []
+    grids = [worst_grid(rows.ranking.label, worst)] if worst else note_grids(rows)
     report.sections.append(Section("Rows", grids, explorer=rows.explorer))
     if any(row["n"] and "flagged" in row for row in results):
         report.verdict.append(_UNCHECKED)
