@@ -37,7 +37,8 @@ def _as_statement(text: str) -> str:
 
 
 def _excerpt(sentences: Sequence[str], ranked: Sequence[int]) -> str:
-    kept, room = [], _MOST_EXCERPT_WORDS
+    kept: list[int] = []
+    room = _MOST_EXCERPT_WORDS
     for at in dict.fromkeys(ranked):
         room -= count_words(sentences[at])
         if room >= 0 or not kept:
