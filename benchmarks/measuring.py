@@ -65,3 +65,12 @@ def save(name, result):
     text = json.dumps(result, indent=2)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(text)
+
+
+def save_part(name, part, result):
+    """Replace one part of a result, and keep each list on one line."""
+    print(part, json.dumps(result), flush=True)
+    path = RESULTS / f"{name}.json"
+    stored = json.loads(path.read_bytes()) if path.exists() else {}
+    text = json.dumps(stored | {part: result}, indent=2)
+    path.write_text(re.sub(r"\[[^][]*\]", lambda one: json.dumps(json.loads(one[0])), text) + "\n")
