@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from measuring import RESULTS
+from measuring import save_part
 from scipy.stats import rankdata
 
 import sayso
@@ -154,12 +154,5 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    path = RESULTS / "faithfulness_accuracy.json"
     for name in sys.argv[2:] or PARTS:
-        result = PARTS[name](Path(sys.argv[1]))
-        print(name, json.dumps(result), flush=True)
-        stored = json.loads(path.read_bytes()) if path.exists() else {}
-        text = json.dumps(stored | {name: result}, indent=2)
-        path.write_text(
-            re.sub(r"\[[^][]*\]", lambda one: json.dumps(json.loads(one[0])), text) + "\n"
-        )
+        save_part("faithfulness_accuracy", name, PARTS[name](Path(sys.argv[1])))
