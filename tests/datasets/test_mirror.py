@@ -32,6 +32,7 @@ LABELLED = {
     "true-begin": (836, 282),
     "true-dialfact": (8689, 3341),
     "true-frank": (671, 223),
+    "true-mnbm": (2495, 250),
     "true-paws": (8000, 3539),
     "true-q2": (1088, 628),
     "true-qags-cnndm": (235, 113),

@@ -136,8 +136,8 @@ def test_every_seen_file_is_pinned_and_every_set_credited(cli):
 
 
 def test_the_manual_lists_every_set():
-    manual = (Path(__file__).parents[2] / "docs/datasets.md").read_text("utf-8")
-    assert [one.name for one in DATASETS.all() if f"| `{one.name}`" not in manual] == []
+    manual = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
+    assert [one.name for one in DATASETS.all() if f"`{one.name}`" not in manual] == []
 
 
 def test_a_true_set_exports_both_names_and_scores_without_a_map(cli):

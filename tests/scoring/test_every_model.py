@@ -21,11 +21,12 @@ from sayso.scoring.workers import serving
 from sayso.scoring.workers.client import WorkerPool
 
 NEURAL = [metric for metric in METRICS.all() if isinstance(metric, NeuralMetric)]
+# Sentences of one length share a batch, and no rule of `correctness` settles the reference.
 ROWS = [
     {
         "context": ["Is it open?", "Yes.", f"When is the {thing} there?"],
-        "response": f"The {thing} left at five. It sat on the mat.",
-        "reference": f"A {thing} sat.",
+        "response": f"The {thing} left at five [1]. The {thing} sat at five [1].",
+        "reference": f"Rain fell on a {thing}. Rain sat on a {thing}.",
         "source": f"Rain fell. The {thing} left at six. The shop shut.",
     }
     for thing in ("cat", "dog", "train")

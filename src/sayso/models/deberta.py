@@ -42,7 +42,8 @@ def use_banded_attention(model: Any) -> None:
     config = model.config
     if config.model_type != "deberta-v2" or not getattr(config, "share_att_key", False):
         return
-    probe = torch.arange(3, 15, device=model.device).view(2, 6)
+    # One row, which fits in memory whenever any input does.
+    probe = torch.arange(3, 15, device=model.device).view(1, 12)
     with torch.inference_mode():
         expected = model(probe)[0]
         try:
