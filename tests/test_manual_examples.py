@@ -25,7 +25,7 @@ from sayso.metrics.catalogue import METRICS
 
 WITHOUT_MODELS = [
     *("input.md", "scoring.md", "extending.md", "meta.md", "compare.md", "nlu.md"),
-    *("large-jobs.md", "judge.md", "guides/validate-an-llm-judge.md", "guides/gate-a-release.md"),
+    *("large-jobs.md", "judge.md", "guides/gate-a-release.md"),
 ]
 TRAINING_GUIDE = "training.md"
 GUIDES = sorted(f"guides/{page.name}" for page in DOCS.glob("guides/*.md"))
