@@ -15,6 +15,7 @@ from support.running import forget_plugins
 
 import sayso
 from sayso import Metric, Score
+from sayso.metrics.catalogue import METRICS
 
 REFUSAL = "Sorry, I don't know."
 
@@ -27,7 +28,8 @@ class Grounded(Metric):
     def score(self, records):
         def one(record):
             if record.response in (REFUSAL, "timeout"):
-                return Score(None, reason="no claim", failed=record.response == "timeout")
+                failed = record.response == "timeout"
+                return Score(None, reason="no verdict" if failed else "no claim", failed=failed)
             return (
                 0.1 if record.source[0] not in record.response else 1 - len(record.response) / 999
             )
@@ -342,3 +344,85 @@ def test_several_versions_give_a_trend(command, cli):
     assert Path("p/01-judge-by-version.png").exists()
     trend = cli(*command.split(), "--json").json["trend"]
     assert {row["version"]: row["value"] for row in trend} == {"v1": 0.5, "v2": 0.7, "v3": 0.9}
+
+
+def named(name, values, **columns):
+    rows = judged(values, **columns)
+    return [{name if key == "judge" else key: cell for key, cell in row.items()} for row in rows]
+
+
+@pytest.mark.parametrize("name", ["correctness", "answered", "faithfulness", "judge"])
+def test_a_column_of_ones_own_is_not_the_metric_of_its_name(name):
+    new, old = (named(name, [grade] * 20, critical=[1] * 20) for grade in (1, 5))
+    assert check(new, old, metric=name).failed
+    assert check(named(name, [0.6] * 20), named(name, [0.9] * 20), metric=name).failed
+    for rule in ({"max_flagged": 0.1}, {"must_pass": "critical"}):
+        with pytest.raises(sayso.SaysoError, match="Add threshold ="):
+            check(new, old, metric=name, **rule)
+    patchy = named(name, [None] * 15 + [1] * 25, critical=[1] + [0] * 39)
+    results = check(patchy, metric=name, max_unscored=0, must_pass="critical").results
+    assert [(row["value"], row["passed"]) for row in results] == [(15 / 40, False), (1, False)]
+
+
+def test_a_column_on_its_namesakes_scale_borrows_the_threshold_aloud():
+    result = check(
+        named("faithfulness", [0.9, 0.8, 0.7, 0.2]), metric="faithfulness", max_flagged=0
+    )
+    assert result.results[0]["value"] == 0.25
+    assert "is flagged at 0.5" in " ".join(result.to_dict()["notices"])
+
+
+def test_a_column_that_lost_its_sidecar_is_known_by_its_parts():
+    beside = {f"faithfulness.{part}": [0] * 9 for part in METRICS.get("faithfulness").parts}
+    beside["faithfulness.reason"] = ["no checkable claim"] * 8 + [None]
+    rows = named("faithfulness", [None] * 9, **beside)
+    assert check(rows, metric="faithfulness", max_unscored=1).results[0]["value"] == 1 / 9
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_failed_call_is_lost_also_once_it_is_stored(stored):
+    rows = [row | {"critical": not row["id"]} for row in answers("{}", 4)]
+    rows[0]["response"], rows[1]["response"] = "timeout", "Students get 20% off."
+    if stored:
+        sayso.score(rows, "grounded", output="new.jsonl")
+    rule = {"max_flagged": 0.3, "max_unscored": 0.5, "must_pass": "critical"}
+    results = check("new.jsonl" if stored else rows, metric="grounded", **rule).results
+    assert [row["value"] for row in results] == pytest.approx([1 / 3, 1 / 4, 1])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_olds_columns_hold_for_all_of_news_samples(order):
+    old = judged([1] * 10, critical=[1] + [0] * 9, language=["de"] * 10)
+    new = (judged([1] * 10) + judged([0] * 10))[::order]
+    results = check(new, old, must_pass="critical", max_flagged=0.1, slice="language").results
+    found = {(row["test"], "slice" in row): (row.get("value"), row["n"]) for row in results}
+    assert (found["must_pass", False], found["max_flagged", True]) == ((0.5, 2), (0.5, 20))
+    patchy = (judged([1] * 10) + judged([None] * 10))[::order]
+    assert "unscored by judge" in check(patchy, old).failures[0]
+
+
+def test_a_sample_of_pairs_keeps_each_inputs_samples():
+    new = judged([1] * 10) + judged([0] * 10)
+    [row] = sayso.compare(judged([1] * 10), new, metrics="judge", sample=8).results
+    assert (row["n"], row["new_value"]) == (8, 0.5)
+
+
+def test_a_run_without_a_verdict_leaves_no_earlier_one(cli):
+    files = {"--markdown": "c.md", "--junit": "j.xml", "--html": "p.html"}
+    flags = [word for pair in files.items() for word in pair]
+    write_gate(judged([1] * 9), rules=RULE + "min = 0.5")
+    cli("check", *flags)
+    save("sayso.toml", "broken")
+    cli("check", *flags, status=2)
+    assert not any(Path(name).exists() for name in files.values())
+    cli("check", "--markdown", "new.jsonl", status=2)
+    assert Path("new.jsonl").exists()
+
+
+def test_a_metrics_files_are_found_beside_the_config(cli):
+    Path("ci").mkdir()
+    save_rows("ci/new.jsonl", answers("{}"))
+    save("ci/rubric.toml", "criterion = 3 3")
+    rule = '[[rule]]\nmetric = "llm-judge:rubric=rubric.toml:model=m"\nmin = 0.5'
+    save("ci/gate.toml", f'new = "new.jsonl"\n{rule}')
+    assert f"The rubric {Path('ci/rubric.toml')}: " in cli("check", "ci/gate.toml", status=2).err

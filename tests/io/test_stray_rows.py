@@ -124,3 +124,10 @@ def test_a_record_of_column_names_is_not_taken_for_the_header(text):
     with pytest.raises(InputError, match=r"could be on line 1 or on line \d.*--header-row"):
         cells(path)
     assert cells(path, header_row=1)[-1]["reply"] == "Bye"
+
+
+@pytest.mark.parametrize("count", range(3, 9))
+def test_ids_that_count_from_zero_are_no_totals(count, caplog):
+    text = "id,judge\n" + "".join(f"{at},1\n" for at in range(count))
+    assert len(cells(save("in.csv", text))) == count
+    assert not caplog.text

@@ -77,7 +77,7 @@ def _sampled(pairs: Pairs, sample: int | None) -> Pairs:
     kept = sample_of(len(pairs.old), sample)
     if len(kept) == len(pairs.old):
         return pairs
-    return Pairs(pairs.by, pairs.old[kept], pairs.new[kept])
+    return pairs.take(kept)
 
 
 def _pairings(contests: Sequence[tuple[Side, Side]], matched: Sequence[Pairs]) -> list[Result]:

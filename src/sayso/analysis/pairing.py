@@ -38,6 +38,12 @@ class Pairs(NamedTuple):
         pooled = (pool[1:][side] for pool in self.pools)
         return np.unique(np.concatenate([(self.old, self.new)[side], *pooled]))
 
+    def answering(self, old: Codes) -> Codes:
+        """Return the new rows that stand against some old ones, with all of an input's samples."""
+        chosen = set(old.tolist())
+        pooled = (new for _, olds, new in self.pools if not chosen.isdisjoint(olds.tolist()))
+        return np.unique(np.concatenate([self.new[np.isin(self.old, old)], *pooled]))
+
     def take(self, kept: Codes) -> "Pairs":
         """Keep the pairs at ascending positions."""
         place = np.full(len(self.old), -1)

@@ -22,6 +22,7 @@ from sayso.api.session import Session, running
 from sayso.errors import InputError
 from sayso.io.atomic import write_text
 from sayso.io.table import Table
+from sayso.metrics.options import find_paths_in
 from sayso.notices import notice
 from sayso.options import Options
 from sayso.report.junit import junit_xml
@@ -68,7 +69,7 @@ def _naming(rule: Rule, key: str) -> Iterator[None]:
         raise InputError(f"{rule.place}, key {key}: {error}") from None
 
 
-def _requests(table: Table, rules: Sequence[Rule]) -> dict[str, Request]:
+def _requests(table: Table, rules: Sequence[Rule], folder: Path) -> dict[str, Request]:
     """Find what each rule's `metric` means. Rules that share one share its scores."""
     requests: dict[str, Request] = {}
     for rule in rules:
@@ -76,6 +77,8 @@ def _requests(table: Table, rules: Sequence[Rule]) -> dict[str, Request]:
             found = requests_for(table, rule.metric)
             if len(found) != 1:
                 raise InputError("a rule has one metric. Write a [[rule]] for each.")
+        if choice := found[0].choice:
+            find_paths_in(folder, choice.metric)
         requests.setdefault(rule.metric, found[0])
     return requests
 
@@ -88,8 +91,11 @@ def _slices(column: str, inputs: Sequence[InputRows], contest: Contest | None) -
     """Slice NEW's rows by their own column, or else by that of the rows they are paired with."""
     if not contest or _has(inputs[-1], column):
         return slices_of(inputs[-1], [column], "slicing")
-    [sliced] = with_slices([contest], inputs, [column], "slicing")
-    return [replace(one, rows=np.sort(contest.pairs.new[one.rows])) for one in sliced.slices]
+    if not _has(inputs[0], column):
+        inputs[-1].table.require(column, "slicing")
+    slices = slices_of(inputs[0], [column], "slicing")
+    carried = (replace(one, rows=contest.pairs.answering(one.rows)) for one in slices)
+    return [one for one in carried if len(one.rows)]
 
 
 def _must_pass(
@@ -103,7 +109,7 @@ def _must_pass(
     )
     absent = []
     if contest:
-        marked[contest.pairs.new] |= before[0][contest.pairs.old]
+        marked[contest.pairs.answering(np.flatnonzero(before[0]))] = True
         gone = np.setdiff1d(np.flatnonzero(before[0]), contest.pairs.old)
         absent = [f"{name} (missing)" for name in row_names(inputs[0], gone)]
         absent += [""] * (len(gone) - len(absent))
@@ -165,7 +171,7 @@ def check(
         workloads = []
         for data in gate.versions:
             table = run.open(data, expected)
-            requests = _requests(table, gate.rules)
+            requests = _requests(table, gate.rules, gate.folder)
             workloads.append(run.workload(table, list(requests.values()), marks))
         inputs = [workload.rows for workload in workloads[-2:]]
         contest = contests_in(inputs, gate.by)[0] if len(inputs) > 1 else None

@@ -1,5 +1,8 @@
 """`sayso check`."""
 
+import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +12,31 @@ import sayso
 from sayso.cli.output import Reporting
 from sayso.notices import inform
 from sayso.options import Options, flags_of
+
+_VERDICT = re.compile(
+    rb'## The gate (passed|failed)|<\?xml[^>]*>\s*<testsuites name="sayso check"'
+    rb"|<!doctype html.*>The gate (passed|failed)\.<",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+def _withdrawn(path: Path | None) -> Path | None:
+    """Remove an earlier run's verdict, in case this one reaches none. Any other file is kept."""
+    with suppress(OSError, RuntimeError):
+        file = path and path.expanduser().resolve()
+        if (
+            file
+            and file.is_file()
+            and os.access(file, os.W_OK)
+            and _VERDICT.match(file.read_bytes())
+        ):
+            file.unlink()
+    return path
+
+
+def _verdict_file(purpose: str) -> Any:
+    # Eager, since a mistake in another flag ends the run too.
+    return Option(metavar="FILE", help=purpose, callback=_withdrawn, is_eager=True)
 
 
 def check(
@@ -23,13 +51,12 @@ def check(
         Option(metavar="FILE", help="Earlier versions, oldest first, in place of the config's."),
     ] = None,
     markdown: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the verdict as a pull-request comment.")
+        Path | None, _verdict_file("Write the verdict as a pull-request comment.")
     ] = None,
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the verdict as JUnit XML.")
-    ] = None,
+    junit: Annotated[Path | None, _verdict_file("Write the verdict as JUnit XML.")] = None,
 ) -> None:
     """Judge a version by the rules in a TOML file. Exit with status 1 if it fails one."""
+    _withdrawn(reporting.html)
     reporting.check([config, new, *(old or ())], others=[markdown, junit])
     # A flag that was left at its default does not replace the config's key.
     flags = flags_of(Options)

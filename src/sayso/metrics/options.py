@@ -2,12 +2,14 @@
 
 import inspect
 import math
+import os
 import types
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from sayso.errors import InputError, did_you_mean
@@ -25,6 +27,7 @@ class OptionRole(Enum):
     SETTING = "setting"
     SECRET = "secret"
     MODEL_PATH = "model path"
+    FILE_PATH = "file path"
 
 
 Setting = Annotated[T, OptionRole.SETTING]
@@ -33,6 +36,8 @@ Secret = Annotated[str, OptionRole.SECRET]
 """A setting that is never shown or stored, such as a key."""
 ModelPath = Annotated[str, OptionRole.MODEL_PATH]
 """An option that may name a folder with a model or weights, which workers then get a copy of."""
+OptionFile = Annotated[str, OptionRole.FILE_PATH]
+"""An option that may name a file, such as a rubric."""
 
 
 @dataclass(frozen=True)
@@ -135,3 +140,13 @@ def validate_options(
                 f"not {declared[name].shown(value)!r}."
             ) from None
     return values
+
+
+def find_paths_in(folder: Path, metric: Any) -> None:
+    """Point the options that were set to what `folder` holds. Other values may be no paths."""
+    tests = {OptionRole.MODEL_PATH: os.path.exists, OptionRole.FILE_PATH: os.path.isfile}
+    for name, option in declared_options(metric).items():
+        value = getattr(metric, name)
+        is_set = isinstance(value, str) and value != option.default and folder != Path()
+        if is_set and option.role in tests and tests[option.role](folder / value):
+            vars(metric)[name] = str(folder / value)

@@ -87,3 +87,16 @@ def test_compare_does_not_take_the_column_of_calls_for_the_metric():
         for made in (FIND, BOOK)
     )
     assert sayso.compare(old, new, "tool-calls").results[0]["difference"] == -1
+
+
+@pytest.mark.parametrize("key", ["tool_input", "params", "kwargs"])
+def test_other_names_for_the_arguments(key):
+    values = [one([call("s", q=1)], [{"name": "s", key: {"q": q}}])["m"] for q in (1, 2)]
+    assert values == [1, 0]
+
+
+def test_an_object_that_may_be_the_arguments_is_pointed_out(caplog):
+    one([{"name": "s", "result": {"q": 1}}], ["s"])
+    assert "is not read" not in caplog.text
+    one([call("s", q=1)], [{"name": "s", "payload": {"q": 2}}])
+    assert "'payload' is not read" in caplog.text

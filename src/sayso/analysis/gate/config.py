@@ -125,6 +125,8 @@ class GateConfig:
     max_missing: float
     by: PairBy
     options: Mapping[str, Any]
+    folder: Path
+    """What its paths are relative to."""
 
 
 def _check_value(place: str, key: str, value: Any, kind: _Kind) -> None:
@@ -244,4 +246,4 @@ def read_config(config: Any, new: Any = None, old: Any = None) -> GateConfig:
                 f"relative to the folder of {name}."
             )
     missing, by = given.get("max_missing", 0.0), given.get("by", "auto")
-    return GateConfig(name, versions, rules, missing, by, options)
+    return GateConfig(name, versions, rules, missing, by, options, folder)

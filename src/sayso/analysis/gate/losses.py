@@ -51,7 +51,9 @@ def loss_tests(rule: Rule, old: Watched, new: Watched, contest: Contest) -> Iter
     sides = [one.flagged if loss_in == "flagged" else one.scored for one in (old, new)]
     names = {"test": "loss", "loss_in": loss_in, "limit": rule.margin or 0.0}
     yield LossTest(rule, names, PairedScores.of(contest, sides))
-    if (new.lost[contest.pairs.new] > old.lost[contest.pairs.old]).any():
+    pairs = contest.pairs
+    in_samples = any(new.lost[rows].any() for _, _, rows in pairs.pools)
+    if in_samples or (new.lost[pairs.new] > old.lost[pairs.old]).any():
         names = {"test": "loss", "loss_in": "unscored", "limit": rule.max_unscored or 0.0}
         yield LossTest(rule, names, PairedScores.of(contest, [old.unscored, new.unscored]))
 

@@ -157,7 +157,7 @@ def judge_version(
     has_answered = any(one.rule.metric.startswith("answered") for one in rules)
     for placed in rules:
         rule, measures = placed.rule, [_measure(one, placed.label) for one in versions]
-        old, new = None, watch(rule, versions[-1], measures[-1])
+        old, new = None, watch(rule, versions[-1], measures[-1], measures)
         for earlier in measures[:-1]:
             check_signatures(earlier, measures[-1])
         if placed.contest:
@@ -165,7 +165,7 @@ def judge_version(
             direction = new.measure.higher_is_better
             lower = None if direction is None or new.measure.direction_assumed else not direction
             alike = replace(rule, threshold=new.measure.flag_threshold, lower_is_better=lower)
-            old = watch(alike, versions[-2], measures[-2])
+            old = watch(alike, versions[-2], measures[-2], measures)
             tests += loss_tests(rule, old, new, placed.contest)
         if new.measure.direction_assumed and (
             rule.needs_flags or (old and not old.measure.signature)

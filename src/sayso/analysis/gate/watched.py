@@ -1,6 +1,7 @@
 """One rule's view of a version's scores: their direction, their flags, and the rows with none."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,15 +9,16 @@ import numpy as np
 from sayso.analysis.gate.config import Rule
 from sayso.errors import InputError, SaysoError
 from sayso.io.sidecar import read_sidecar
-from sayso.metrics.base import declaration
-from sayso.notices import counted
-from sayso.records import ALL_FIELDS
+from sayso.metrics.base import Metric, declaration
+from sayso.notices import counted, notice
 from sayso.scoring.measure import Measure
 from sayso.scoring.requests import metric_behind
 from sayso.scoring.scored import Scored
-from sayso.stats.arrays import Flags
+from sayso.stats.arrays import Flags, Floats
 
 _BETWEEN_FAIL_AND_PASS = 0.5
+_NOTHING_TO_FLAG = ("no checkable claim", "no claim")
+"""The only reasons for which a row without a score passes."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,33 @@ class Watched:
         return self._shares(self.lost, of_all=True)
 
 
-def _declared_threshold(measure: Measure) -> float | None:
-    """A column that has lost its sidecar is still known by its name."""
+def _namesake(measure: Measure, values: Floats) -> Metric | None:
+    """Find the metric that a column with no signature is called after, if the scales agree."""
     metric = None if measure.signature or "." in measure.label else metric_behind(measure.label)
-    return declaration(metric, "flag_threshold") if metric else measure.flag_threshold
+    fits = metric and ((metric.range[0] <= values) & (values <= metric.range[1])).all()
+    return metric if fits else None
+
+
+def _declared_threshold(scored: Scored, measure: Measure, values: Floats) -> float | None:
+    """A column that has lost its sidecar is known by its parts. A name alone may be the user's."""
+    metric, find = _namesake(measure, values), scored.rows.table.find
+    if metric and metric.parts and all(find(f"{measure.label}.{part}") for part in metric.parts):
+        threshold: float | None = declaration(metric, "flag_threshold")
+        return threshold
+    return measure.flag_threshold
+
+
+def _assumed_threshold(rule: Rule, measure: Measure, values: Floats) -> float:
+    if np.isin(values, (0, 1)).all():
+        return _BETWEEN_FAIL_AND_PASS
+    metric = _namesake(measure, values)
+    if not metric or (threshold := declaration(metric, "flag_threshold")) is None:
+        raise _no_threshold(rule, measure.label)
+    notice(
+        f"{rule.place}: the column {measure.label} is flagged at {threshold:g}, like the metric of "
+        "that name. To choose, add threshold = NUMBER."
+    )
+    return float(threshold)
 
 
 def _direction(rule: Rule, measure: Measure) -> Measure:
@@ -67,20 +92,19 @@ def _direction(rule: Rule, measure: Measure) -> Measure:
 
 
 def _lost(scored: Scored, measure: Measure, is_declared: bool) -> Flags:
-    """A metric with a threshold leaves unscored what has nothing to flag, unless it lacks input."""
+    """Every blank is lost, unless a metric with a threshold says that it had nothing to flag."""
     lost = np.isnan(measure.values)
     if not is_declared or not lost.any():
         return lost
     unscored, column = np.flatnonzero(lost), measure.computed
     if column:
-        faults = {*column.failures, *(f"no {name}" for name in column.metric.needs)}
         reasons = [column.reason(at) for at in unscored.tolist()]
     else:
-        faults, stored = {f"no {name}" for name in ALL_FIELDS}, f"{measure.label}.reason"
+        stored = f"{measure.label}.reason"
         cells = scored.rows.cells(scored.rows.table.find(stored) or stored)
         reasons = [str(cells[at]) for at in unscored]
-    lost[unscored] = [reason in faults for reason in reasons]
-    return lost
+    lost[unscored] = [reason not in _NOTHING_TO_FLAG for reason in reasons]
+    return lost | measure.failed_rows()
 
 
 def _check_calls(rule: Rule, scored: Scored, measure: Measure) -> None:
@@ -108,19 +132,19 @@ def _no_threshold(rule: Rule, label: str) -> InputError:
     )
 
 
-def watch(rule: Rule, scored: Scored, measure: Measure) -> Watched:
+def watch(rule: Rule, scored: Scored, measure: Measure, versions: Sequence[Measure]) -> Watched:
+    """All the `versions` show the scale: one whose grades from 1 to 5 are all 1 looks perfect."""
     _check_calls(rule, scored, measure)
     if measure.per_system and len(scored.layout.system_names) > 1:
         raise InputError(
             f"{rule.place}: {measure.label} has one value for each system, and "
             f"{scored.rows.table.name} holds several. Give a file with one system."
         )
-    declared = _declared_threshold(measure)
+    values = np.concatenate([one.values[~np.isnan(one.values)] for one in versions])
+    declared = _declared_threshold(scored, measure, values)
     threshold = declared if rule.threshold is None else rule.threshold
     if threshold is None and rule.needs_flags:
-        if not np.isin(measure.values[~np.isnan(measure.values)], (0, 1)).all():
-            raise _no_threshold(rule, measure.label)
-        threshold = _BETWEEN_FAIL_AND_PASS
+        threshold = _assumed_threshold(rule, measure, values)
     measure = replace(_direction(rule, measure), flag_threshold=threshold)
     if measure.higher_is_better is None and (rule.needs_flags or rule.margin is not None):
         raise InputError(

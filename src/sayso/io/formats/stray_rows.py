@@ -172,6 +172,7 @@ class StrayRows:
         for line in takewhile(lambda line: positions and line.number < footer[0].number, lines()):
             totals.add(line, positions)
         findings: list[StrayRow] = []
+        records = list(above)
         for line in footer:
             label = total_label(line)
             # Without responses to go by, a label that recurs may be a system's name.
@@ -179,7 +180,8 @@ class StrayRows:
                 follows = bool(findings) and findings[-1].verdict == "no record"
                 finding = self._labelled(line, totals, follows_totals=follows)
             else:
-                finding = self._unlabelled(line, above, totals)
+                finding = self._unlabelled(line, above, records, totals)
+            records += [] if finding else [line]
             findings += [finding] if finding else []
             if not finding or finding.verdict == "likely a record":
                 totals.add(line, positions)
@@ -213,10 +215,13 @@ class StrayRows:
             return StrayRow(line, "in doubt", "a totals row") if all(adding_up) else None
         return StrayRow(line, "in doubt", "a totals row")
 
-    def _unlabelled(self, line: Line, above: Sequence[Line], totals: _Totals) -> StrayRow | None:
+    def _unlabelled(
+        self, line: Line, above: Sequence[Line], records: Sequence[Line], totals: _Totals
+    ) -> StrayRow | None:
+        """`records` has the lines `above` the footer, and those in it that proved ordinary."""
         figures, gaps = _figures(line), self._gaps(line, above)
         words = len(line.filled) - len(figures)
-        sums = sum(totals.is_sum(at, figures[at]) for at in _towering(line, above))
+        sums = sum(totals.is_sum(at, figures[at]) for at in _towering(line, records))
         adding_up = sum(totals.is_mean(*pair) or totals.is_sum(*pair) for pair in figures.items())
         is_long = len(above) >= _FEWEST_TO_ADD_UP
         if words <= 1 and (is_long or adding_up >= 2):

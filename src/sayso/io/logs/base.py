@@ -4,11 +4,19 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from sayso.errors import excerpt
 from sayso.io.cells import as_text, content_of, is_blank, tidy
 from sayso.io.logs.layout import LogLayout, Sample
 from sayso.io.table import Table
+from sayso.notices import notice
 
 Fields = Mapping[str, Any]
+
+_ARGUMENTS = (
+    *("arguments", "args", "input", "input_parameters", "inputParameters", "parameters"),
+    *("tool_input", "toolInput", "tool_args", "tool_arguments", "params", "kwargs"),
+)
+_NO_ARGUMENTS = ("function", "custom", "result", "output", "metadata", "cache_control")
 
 
 class TextBlock(NamedTuple):
@@ -115,13 +123,23 @@ def result_text(content: Any) -> str:
     return as_text(content)
 
 
+def _point_out_unread(call: Fields) -> None:
+    for key, value in call.items():
+        is_object = isinstance(value, Mapping) or (isinstance(value, str) and value[:2] == '{"')
+        if is_object and value and key not in _NO_ARGUMENTS:
+            notice(
+                f"A tool call has no arguments, and the object under its key {excerpt(key)} is not "
+                'read. If those are its arguments, put them under "arguments", beside its name.'
+            )
+
+
 def call_in(given: Fields) -> Call:
     """Read a call under any of the usual names for its parts."""
     inner = next(iter(objects_in(first_of(given, "function", "custom"))), given)
     name = first_of(inner, "name", "tool_name", "toolName", "tool", "function")
-    arguments = first_of(
-        inner, "arguments", "args", "input", "input_parameters", "inputParameters", "parameters"
-    )
+    arguments = first_of(inner, *_ARGUMENTS)
+    if arguments is None and isinstance(name, str):
+        _point_out_unread({**given, **inner})
     key = first_of(given, "call_id", "toolCallId", "id")
     return Call(tidy(name) if isinstance(name, str) else "", arguments, key_of(key))
 

@@ -12,7 +12,7 @@ from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
 from sayso.metrics.dialogue.follow_ups import DEFAULT, FollowUps, read_follow_ups
 from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.options import ModelPath
+from sayso.metrics.options import ModelPath, OptionFile
 from sayso.records import Record
 from sayso.text.typed import as_typed
 
@@ -40,7 +40,7 @@ class Fed(NeuralMetric):
         ModelPath,
         "A GPT-2 or Llama-type language model, such as microsoft/DialoGPT-large, or a folder.",
     ] = "distilbert/distilgpt2"
-    follow_ups: Annotated[str | None, "A JSON file of follow-ups, in place of ours."] = None
+    follow_ups: Annotated[OptionFile | None, "A JSON file of follow-ups, in place of ours."] = None
     layout: Annotated[
         Literal["auto", "script", "dialogpt"],
         "script: a line a turn, after A: or B:. dialogpt: turns between end-of-text tokens. "

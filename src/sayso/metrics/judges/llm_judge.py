@@ -19,7 +19,7 @@ from sayso.metrics.judges.endpoint import (
 )
 from sayso.metrics.judges.rubric import built_in_rubrics, load_rubric
 from sayso.metrics.judges.verdict import NoVerdict, expected_grade, grade_in, read_verdict
-from sayso.metrics.options import Setting
+from sayso.metrics.options import OptionFile, Setting
 from sayso.metrics.remote import FirstStage, RemoteMetric
 from sayso.metrics.signature import signature_of
 from sayso.notices import notice
@@ -58,7 +58,7 @@ class LLMJudge(RemoteMetric):
     citation = "Weighting by probability: Liu et al., G-Eval, EMNLP 2023"
     scores_without_source = True
 
-    rubric: Annotated[str, "A built-in rubric's name, or a TOML file."] = "helpfulness"
+    rubric: Annotated[OptionFile, "A built-in rubric's name, or a TOML file."] = "helpfulness"
     model: Annotated[str | None, "The judge, as the endpoint names it."] = None
     base_url: Annotated[
         Setting[str | None],
