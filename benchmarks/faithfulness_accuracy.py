@@ -31,7 +31,9 @@ def rows_of(folder, name):
 def scored(rows, metric, column="m"):
     texts = [{key: row[key] for key in ("response", "context", "source")} for row in rows]
     found = sayso.score(texts, f"{metric}:as=m", explain=metric != "overlap", resamples=20).rows
-    return np.array([1.0 if one[column] is None else one[column] for one in found]), found
+    # Overlap is null where there is no source, and faithfulness where there is no claim.
+    null = 0.0 if metric == "overlap" else 1.0
+    return np.array([null if one[column] is None else one[column] for one in found]), found
 
 
 def auc(scores, good):

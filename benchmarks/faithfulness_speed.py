@@ -120,7 +120,7 @@ def long():
     ending = "The lighthouse on Skerry Point was repainted green in March."
     found = {}
     for size in (12_500, 25_000, 50_000, 100_000):
-        source = f"{' '.join(words[:size])}\n{ending}"
+        source = f"{' '.join(words[:size])}\n\n{ending}"
         row = {"source": source, "response": "Skerry Point's lighthouse was painted green."}
         seconds, [scored] = timed_scoring("faithfulness", [row])
         found[len(source.split())] = {

@@ -53,7 +53,7 @@ def section(result):
     blocks = [
         "Agreement with people's labels on LLM outputs. F1 is for the unsupported responses. All "
         "but ROC AUC use the threshold of 0.5, and a response with no claim is not flagged. "
-        "Intervals resample sources.",
+        "With no source, word overlap is 0. Intervals resample sources.",
         table(headers, _whole_sets(result)),
     ]
     for name, title in SETS.items():
