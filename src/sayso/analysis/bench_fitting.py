@@ -6,10 +6,9 @@ from sayso.datasets.base import Dataset
 from sayso.datasets.catalogue import RATED_DIALOGUE_SETS
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.notices import notice
+from sayso.scoring.rows import HELD_OUT_ROWS
 from sayso.scoring.selection import Choice
 
-_HELD_OUT_ROWS = 200
-"""No built-in metric is fitted on a set's `--sample` of this size, which holds all smaller ones."""
 _ROWS_SHARED_WITH = {"q2-responses": "true-q2", "q2-cross": "true-q2", "summeval": "true-summeval"}
 
 
@@ -21,10 +20,10 @@ def fitted_here(dataset: Dataset, choices: Sequence[Choice], rows: int) -> list[
         if isinstance(choice.metric, LearnedMetric):
             fitted += [choice.label] * _stays_fitted(dataset, choice.label, choice.metric)
             continue
-        if dataset.name in fitted_on and rows > _HELD_OUT_ROWS:
+        if dataset.name in fitted_on and rows > HELD_OUT_ROWS:
             notice(
                 f"{choice.label}: some of these rows of {dataset.name} were used for fitting it, "
-                f"which flatters its figure. --sample {_HELD_OUT_ROWS} has none of them."
+                f"which flatters its figure. --sample {HELD_OUT_ROWS} has none of them."
             )
         elif (other := _ROWS_SHARED_WITH.get(dataset.name)) in fitted_on:
             notice(

@@ -24,6 +24,8 @@ from sayso.scoring.layout import Layout, survey
 from sayso.scoring.spool import discard
 from sayso.stats.arrays import Codes, Flags, Floats
 
+HELD_OUT_ROWS = 200
+"""No built-in metric is fitted on a set's `--sample` of this size, which holds all smaller ones."""
 _BATCH_ROWS = 64
 _BYTES_HELD = 1 << 23
 

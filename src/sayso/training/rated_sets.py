@@ -1,13 +1,21 @@
 """Finding a corpus's dialogues in the rated sets, so that no metric is tested on its training."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from sayso.datasets import store
 from sayso.datasets.catalogue import DATASETS, RATED_DIALOGUE_SETS
 from sayso.io.columns import map_fields
-from sayso.io.entries import RecordReader
+from sayso.io.entries import Entry, RecordReader
 from sayso.training.conversations import marks
 from sayso.training.dialogues import CorpusDialogue
+
+
+def entries_of(name: str, fields: Collection[str] = ()) -> Iterable[Entry]:
+    """Read a data set's rows as records. Its main rating is never taken for a field."""
+    dataset = DATASETS.get(name)
+    table = store.load(dataset)
+    return RecordReader(table, map_fields(table, {}, taken=[dataset.human]), fields)
 
 
 class RatedSets:
@@ -18,9 +26,7 @@ class RatedSets:
         self.names = [one.name for one in known if store.stored_edition(one)]
         self._sets: defaultdict[str, set[str]] = defaultdict(set)
         for name in self.names:
-            table = store.load(DATASETS.get(name))
-            mapping = map_fields(table, {}, taken=[DATASETS.get(name).human])
-            for record in (entry.record for entry in RecordReader(table, mapping, ())):
+            for record in (entry.record for entry in entries_of(name)):
                 for mark in marks(record.context, [record.response, *record.references]):
                     self._sets[mark].add(name)
 

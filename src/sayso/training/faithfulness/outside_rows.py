@@ -7,34 +7,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sayso.datasets import store
 from sayso.datasets.catalogue import DATASETS
-from sayso.io.columns import map_fields
-from sayso.io.entries import Entry, RecordReader
 from sayso.metrics.faithfulness.presets import CALIBRATION_SETS
 from sayso.metrics.faithfulness.units import FIELDS_READ
-from sayso.scoring.rows import sample_of
+from sayso.scoring.rows import HELD_OUT_ROWS, sample_of
 from sayso.text.tokens import words
 from sayso.training.faithfulness.rows import LabelledRow, group_of
+from sayso.training.rated_sets import entries_of
 
-_REPORTED_ROWS = 200
 _ROWS_A_SET = 120
 _SHARES_ROWS = "aggrefact-sample"
 
 
-def _entries(name: str) -> list[Entry]:
-    dataset = DATASETS.get(name)
-    table = store.load(dataset)
-    return list(RecordReader(table, map_fields(table, {}, taken=[dataset.human]), FIELDS_READ))
-
-
 def outside_rows() -> Iterator[LabelledRow]:
     """None is in `bench --sample 200`, or in the other set that accuracy is reported on."""
-    reported = {tuple(words(entry.record.response)) for entry in _entries(_SHARES_ROWS)}
+    reported = {
+        tuple(words(entry.record.response)) for entry in entries_of(_SHARES_ROWS, FIELDS_READ)
+    }
     for name in CALIBRATION_SETS:
-        entries, human = _entries(name), DATASETS.get(name).human
+        entries, human = list(entries_of(name, FIELDS_READ)), DATASETS.get(name).human
         wider, sampled = (
-            sample_of(len(entries), size) for size in (_REPORTED_ROWS + _ROWS_A_SET, _REPORTED_ROWS)
+            sample_of(len(entries), size) for size in (HELD_OUT_ROWS + _ROWS_A_SET, HELD_OUT_ROWS)
         )
         for entry in (entries[at] for at in np.setdiff1d(wider, sampled)):
             record = entry.record
