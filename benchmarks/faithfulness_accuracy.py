@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from measuring import save_part
+from measuring import bootstrapped, save_part
 from scipy.stats import rankdata
 
 import sayso
@@ -54,16 +54,8 @@ STATISTICS = {
 
 
 def with_interval(statistic, rows):
-    """`statistic` takes the positions of rows."""
-    members = {}
-    for at, row in enumerate(rows):
-        members.setdefault(str(row["source"]) if row["source"] else at, []).append(at)
-    groups, drawer = list(members.values()), random.Random(0)
-    draws = [
-        statistic(np.concatenate(drawer.choices(groups, k=len(groups)))) for _ in range(RESAMPLES)
-    ]
-    figures = statistic(np.arange(len(rows))), *np.percentile(draws, [2.5, 97.5])
-    return [round(float(one), 3) for one in figures]
+    items = [str(row["source"]) if row["source"] else at for at, row in enumerate(rows)]
+    return bootstrapped(statistic, items, RESAMPLES)
 
 
 def agreement(rows, scores):

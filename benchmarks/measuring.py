@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import random
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 RESULTS = Path(__file__).parent / "results"
@@ -65,6 +67,19 @@ def save(name, result):
     text = json.dumps(result, indent=2)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(text)
+
+
+def bootstrapped(statistic, items, resamples):
+    """A figure and its 95% interval. `statistic` takes the positions of rows, drawn by item."""
+    members = {}
+    for at, item in enumerate(items):
+        members.setdefault(item, []).append(at)
+    groups, drawer = list(members.values()), random.Random(0)
+    draws = [
+        statistic(np.concatenate(drawer.choices(groups, k=len(groups)))) for _ in range(resamples)
+    ]
+    figures = statistic(np.arange(len(items))), *np.percentile(draws, [2.5, 97.5])
+    return [round(float(one), 3) for one in figures]
 
 
 def save_part(name, part, result):

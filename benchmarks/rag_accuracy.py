@@ -8,13 +8,12 @@ records. Intervals resample questions. Scores are cached, so a stopped run resum
 
 import csv
 import json
-import random
 import re
 import sys
 from pathlib import Path
 
 import numpy as np
-from measuring import save_part
+from measuring import bootstrapped, save_part
 from scipy.stats import pearsonr, spearmanr
 
 import sayso
@@ -34,16 +33,8 @@ def scores(rows, metric, part=""):
 
 
 def with_interval(statistic, rows):
-    """`statistic` takes the positions of rows."""
-    members = {}
-    for at, row in enumerate(rows):
-        members.setdefault(str(row["context"]), []).append(at)
-    groups, drawer = list(members.values()), random.Random(0)
-    draws = [
-        statistic(np.concatenate(drawer.choices(groups, k=len(groups)))) for _ in range(RESAMPLES)
-    ]
-    figures = statistic(np.arange(len(rows))), *np.percentile(draws, [2.5, 97.5])
-    return [round(float(one), 3) for one in figures]
+    items = [str(row["context"]) for row in rows]
+    return bootstrapped(statistic, items, RESAMPLES)
 
 
 def accuracies(rows, labels, verdicts):
