@@ -9,16 +9,20 @@ from transformers.pytorch_utils import Conv1D
 from sayso.models.adapted import layer_number
 
 
-def add_adapter(model: torch.nn.Module, *, rank: int, top_layers: int | None = None) -> None:
+def add_adapter(
+    model: torch.nn.Module, *, rank: int, top_layers: int | None = None, skip: tuple[str, ...] = ()
+) -> None:
     """Freeze a transformers model, but for adapters on the linear maps in its (top) layers.
 
     Training costs nothing backwards below those layers. Dropout is turned off, since it is slow on
-    a CPU and a low rank already guards against overfitting.
+    a CPU and a low rank already guards against overfitting. `skip` holds the ends of the names of
+    maps to leave alone.
     """
     linear = {
         name: number
         for name, module in model.named_modules()
         if isinstance(module, torch.nn.Linear | Conv1D)
+        and not name.endswith(skip)
         and (number := layer_number(name)) is not None
     }
     lowest = max(linear.values()) + 1 - top_layers if top_layers else 0
