@@ -27,12 +27,14 @@ from sayso.training.public_corpora import recognise
 
 RATING = "human"
 """The key, in `Dialogue.ratings`, of the column that `--human` names."""
+RANK = "rank"
+"""The column that orders the replies to one context, the lowest being the best."""
 ASPECTS = {
     "relevance": ("relevance", "relevant", "maintains_context", "coherence"),
     "engagement": ("engagement", "engaging"),
 }
 """The names of the columns that rate each of `quality`'s parts."""
-_OTHER_RATINGS = {"label", *ASPECTS["relevance"], *ASPECTS["engagement"]}
+_OTHER_RATINGS = {"label", RANK, *ASPECTS["relevance"], *ASPECTS["engagement"]}
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz")
 _START_CHARACTERS = 8192
 

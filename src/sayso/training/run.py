@@ -10,8 +10,10 @@ from typing import Any
 
 import torch
 
+from sayso.datasets.catalogue import RATED_DIALOGUE_SETS
 from sayso.errors import quoted
 from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.dialogue.ratings_stage import RatingsStageMetric
 from sayso.models.hardware import Hardware
 from sayso.models.weights import METRIC_FOLDER, Weights, fingerprint, save_weights
 from sayso.notices import counted, inform, notice
@@ -44,6 +46,13 @@ def _recipe(name: str) -> Callable[[LearnedMetric, Job], Trained]:
     return found[name]
 
 
+def _keeps_overlap(metric: LearnedMetric, corpus: Corpus) -> bool:
+    """Whether the recipe itself keeps each rated set from the weights that are tested on it."""
+    if isinstance(metric, RatingsStageMetric):
+        return corpus.name in RATED_DIALOGUE_SETS
+    return corpus.is_rated and metric.sets_aside_rated_sets
+
+
 def _without_rated(corpus: Corpus, rated: RatedSets) -> list[CorpusDialogue]:
     kept = [one for one in corpus.dialogues if not rated.holding(one)]
     removed = len(corpus.dialogues) - len(kept)
@@ -64,9 +73,7 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
     if not rated.names:
         inform("No rated data set is on disk, so the corpus is not checked for overlap with them.")
     kept = [
-        corpus.dialogues
-        if corpus.is_rated and metric.sets_aside_rated_sets
-        else _without_rated(corpus, rated)
+        corpus.dialogues if _keeps_overlap(metric, corpus) else _without_rated(corpus, rated)
         for corpus in corpora
     ]
     train, validation, held_out = split([one for part in kept for one in part], plan.seed)
