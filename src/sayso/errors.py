@@ -3,6 +3,7 @@
 import difflib
 import importlib.util
 from collections.abc import Iterable
+from itertools import filterfalse
 
 _EXTRA_MODULES = {
     "judge": ("openai",),
@@ -40,10 +41,10 @@ def has_extra(extra: str) -> bool:
     return all(map(is_installed, _EXTRA_MODULES[extra]))
 
 
-def require(module: str, *, purpose: str) -> None:
+def require(*modules: str, purpose: str) -> None:
     """Stop with the install line if an optional dependency is missing."""
-    if not is_installed(module):
-        extra = next(name for name, modules in _EXTRA_MODULES.items() if module in modules)
+    for module in filterfalse(is_installed, modules):
+        extra = next(name for name, members in _EXTRA_MODULES.items() if module in members)
         raise InputError(f"{purpose} needs {module}. Install it with: {install_line(extra)}")
 
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, cast, get_typ
 from sayso.errors import InputError, did_you_mean
 
 Unit = Literal["last", "turns", "dialogue"]
+PairBy = Literal["auto", "item", "id", "row"]
 ColumnMap = Mapping[str, str | Sequence[str] | None]
 
 

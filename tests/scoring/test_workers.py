@@ -18,7 +18,8 @@ from sayso.errors import InputError
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.signature import Signature, signature_of
 from sayso.notices import notice
-from sayso.scoring.compute import compute, record_fields
+from sayso.records import record_fields
+from sayso.scoring.compute import compute
 from sayso.scoring.workers import local, serving
 from sayso.scoring.workers.package import pack
 from sayso.scoring.workers.pool import Pool

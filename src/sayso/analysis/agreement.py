@@ -89,7 +89,7 @@ def agreement_in(
 ) -> Agreement:
     """Compute every figure and test, corrected for being repeated in several `slices`."""
     rating = study.rating
-    warn_if_few_items(study.clusters(study.rows()))
+    warn_if_few_items(study.clusters(study.rows()).sizes)
     found = Agreement(study, measures, ceiling=rater_agreement(study, measures, statistic))
     for level in _levels(study, measures):
         found.headline[level.name] = statistic if statistic in level.statistics else "roc_auc"

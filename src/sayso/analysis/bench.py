@@ -1,36 +1,36 @@
 """Checking metrics against public data sets, beside the published figures."""
 
 import copy
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
-from typing import Any
 
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, assess
 from sayso.analysis.meta import marking_baseline
 from sayso.analysis.ratings import Rating
-from sayso.analysis.summary import Result
+from sayso.analysis.summary import Result, figures
 from sayso.datasets.base import Dataset
 from sayso.datasets.catalogue import SUITES
 from sayso.datasets.published import published_figure
 from sayso.io.columns import FieldMapping
 from sayso.metrics.base import Metric, worst_score
-from sayso.metrics.function import FunctionMetric
+from sayso.metrics.catalogue import is_packaged
 from sayso.metrics.options import declared_options
-from sayso.metrics.signature import is_built_in
 from sayso.notices import counted, notice
 from sayso.scoring.measure import Measure
 from sayso.scoring.scored import Scored
-from sayso.stats.resampling import Resampling
+from sayso.stats.bounds import mean_of_independent
+from sayso.stats.resampling import Estimate, Resampling
 
 _STORED = " (stored)"
 
 
 @dataclass(frozen=True)
-class ScoredSet:
+class BenchRun:
+    """One data set's scores and, after `assess_set`, how they agree with its ratings."""
+
     dataset: Dataset
     scored: Scored
     ratings: Sequence[Rating]
@@ -44,17 +44,13 @@ class ScoredSet:
     """Time per row for each metric, if no score can have come from the cache."""
     fitted: list[str]
     """The metrics that were fitted on some of these rows."""
-
-
-@dataclass(frozen=True)
-class AssessedSet(ScoredSet):
-    agreements: list[Agreement]
-    inapplicable: list[Result]
+    agreements: Sequence[Agreement] = ()
+    inapplicable: Sequence[Result] = ()
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    runs: list[AssessedSet]
+    runs: list[BenchRun]
     skipped: dict[str, str]
     means: list[Result]
 
@@ -67,7 +63,7 @@ def is_peer(row: Result) -> bool:
     return str(row["metric"]).endswith(_STORED)
 
 
-def assess_set(given: ScoredSet, resampling: Resampling, statistic: str) -> AssessedSet:
+def assess_set(given: BenchRun, resampling: Resampling, statistic: str) -> BenchRun:
     dataset, agreements, inapplicable = given.dataset, [], []
     measures = [_with_worst(one, dataset) for one in marking_baseline(given.scored.measures)]
     scored = replace(given.scored, measures=measures)
@@ -93,8 +89,7 @@ def assess_set(given: ScoredSet, resampling: Resampling, statistic: str) -> Asse
             | {"n": 0, "reason": f"does not apply to a data set with no {needed}"}
             for label, needed in given.missing.items()
         ]
-    fields: dict[str, Any] = vars(given) | {"scored": scored}
-    return AssessedSet(**fields, agreements=agreements, inapplicable=inapplicable)
+    return replace(given, scored=scored, agreements=agreements, inapplicable=inapplicable)
 
 
 def _runs_from_zero_to_one(measure: Measure) -> bool:
@@ -148,7 +143,7 @@ def _with_worst(measure: Measure, dataset: Dataset) -> Measure:
 
 def _published_name(metric: Metric, mapping: FieldMapping) -> str:
     """A paper's figure belongs to the built-in metric, with its default options."""
-    if not is_built_in(metric) or isinstance(metric, FunctionMetric):
+    if not is_packaged(metric):
         return ""
     default, metric = type(metric)(), copy.copy(metric)
     for one in (default, metric):
@@ -162,7 +157,7 @@ def is_published(dataset: Dataset, metric: Metric, mapping: FieldMapping) -> boo
     return published_figure(dataset.name, name, "row", "spearman") is not None
 
 
-def _add_published(agreement: Agreement, given: ScoredSet) -> None:
+def _add_published(agreement: Agreement, given: BenchRun) -> None:
     dataset, rows = given.dataset, given.scored.rows
     names = {
         one.label: _published_name(one.computed.metric, rows.mapping)
@@ -178,7 +173,7 @@ def _add_published(agreement: Agreement, given: ScoredSet) -> None:
             row["published"] = figure
 
 
-def suite_means(suite: str, names: Sequence[str], runs: Sequence[AssessedSet]) -> list[Result]:
+def suite_means(suite: str, names: Sequence[str], runs: Sequence[BenchRun]) -> list[Result]:
     """Average each measure's headline figure over the sets that have one."""
     found: dict[tuple[str, str, int], list[Result]] = {}
     for run in runs:
@@ -187,16 +182,13 @@ def suite_means(suite: str, names: Sequence[str], runs: Sequence[AssessedSet]) -
                 found.setdefault((row["metric"], row["statistic"], position), []).append(row)
     means = []
     for (metric, statistic, _), rows in found.items():
-        value = sum(row["value"] for row in rows) / len(rows)
-        # The sets are taken as independent, so their margins add in quadrature.
-        below, above = (
-            math.hypot(*(row[end] - row["value"] for row in rows)) / len(rows)
-            for end in ("low", "high")
+        mean = mean_of_independent(
+            [Estimate(row["value"], row["low"], row["high"]) for row in rows]
         )
         humans = ", ".join(dict.fromkeys(row["human"] for row in rows))
         means.append(
             {"suite": suite, "metric": metric, "human": humans, "level": "row"}
-            | {"statistic": statistic, "value": value, "low": value - below, "high": value + above}
+            | {"statistic": statistic, **figures(mean)}
             | {"n": len(rows), "sets": f"{len(rows)} of {len(names)}"}
         )
     return means

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.analysis.pairing import PairBy, Pairs, Side, pair, row_keys
+from sayso.analysis.pairing import Pairs, Side, pair, row_keys
 from sayso.analysis.slices import Slice, slices_of
 from sayso.analysis.summary import Result
 from sayso.errors import InputError, quoted
 from sayso.io.table import Table
 from sayso.notices import counted, notice
+from sayso.options import PairBy
 from sayso.scoring.rows import InputRows, sample_of
 from sayso.stats.arrays import Codes
 
@@ -73,13 +74,6 @@ def _opponents(
     return [(old, side) for side in sides if side is not old]
 
 
-def _sampled(pairs: Pairs, sample: int | None) -> Pairs:
-    kept = sample_of(len(pairs.old), sample)
-    if len(kept) == len(pairs.old):
-        return pairs
-    return pairs.take(kept)
-
-
 def _pairings(contests: Sequence[tuple[Side, Side]], matched: Sequence[Pairs]) -> list[Result]:
     """Count what each pairing left over, and point out the first few that need a look."""
     pairings, unpaired, uneven, unlike = [], [], [], []
@@ -129,7 +123,10 @@ def contests_in(
     opponents = _opponents(_sides(inputs), baseline, one_file=len(inputs) == 1, gate=gate)
     matched = [pair(old, new, by) for old, new in opponents]
     found = zip(opponents, matched, _pairings(opponents, matched), strict=True)
-    return [Contest(*sides, _sampled(pairs, sample), pairing) for sides, pairs, pairing in found]
+    return [
+        Contest(*sides, pairs.take(sample_of(len(pairs.old), sample)), pairing)
+        for sides, pairs, pairing in found
+    ]
 
 
 def with_slices(
@@ -143,7 +140,7 @@ def with_slices(
 
     def sliced(contest: Contest, column: str) -> list[Slice]:
         table, positions = contest.old.table, contest.pairs.old
-        if column not in inputs[table].reader.columns and not inputs[table].table.find(column):
+        if not inputs[table].has(column):
             table, positions = contest.new.table, contest.pairs.new
         if (table, column) not in known:
             known[table, column] = slices_of(inputs[table], [column], flag)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.analysis.summary import Result, warn_if_few_items
+from sayso.analysis.summary import Result, figures, warn_if_few_items
 from sayso.scoring.measure import Measure, corpus_scores
 from sayso.stats.arrays import Codes, Flags, Floats, is_constant, real_change
 from sayso.stats.bounds import agreeing_with, is_lopsided, scale_of, stretched
@@ -62,7 +62,7 @@ def paired_difference(
         before, after = (side[0] if is_constant(side) else math.nan for side in (was, now))
         untested = _untested(before, after, "system")
         return untested | coverage | {"reason": "a system-level metric has no rows to test"}
-    warn_if_few_items(units)
+    warn_if_few_items(units.sizes)
     return (
         _of_corpora(old, new, both, units, tests)
         or _figures(was.mean(), now.mean(), _of_means(old, new, both, units, tests), "mean")
@@ -71,9 +71,7 @@ def paired_difference(
 
 def _figures(old: float, new: float, found: Difference, aggregate: str | None) -> Result:
     return {
-        "difference": found.estimate.value,
-        "low": found.estimate.low,
-        "high": found.estimate.high,
+        **figures(found.estimate, "difference"),
         "p": found.p,
         "old_value": old,
         "new_value": new,

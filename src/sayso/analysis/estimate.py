@@ -12,7 +12,7 @@ from sayso.analysis.compare import Comparison, PairedScores, judge
 from sayso.analysis.contests import Contest
 from sayso.analysis.sampled_labels import Labels
 from sayso.analysis.slices import SMALL_SLICE, Slice, by_slice
-from sayso.analysis.summary import Result
+from sayso.analysis.summary import Result, figures, side_figures
 from sayso.errors import InputError
 from sayso.notices import notice
 from sayso.scoring.measure import Measure
@@ -140,16 +140,11 @@ def estimate_row(
     rows = np.arange(len(scored)) if rows is None else rows
     evidence = EstimateInputs.of(scored, measure, labels).take(rows)
     corrected, alone = evidence.mean(), evidence.mean(with_metric=False)
-    found, plain = corrected.estimate(), alone.estimate()
     has_flags = measure.flag_threshold is not None and not math.isnan(evidence.uncorrected)
     return {
-        **{"value": found.value, "low": found.low, "high": found.high},
+        **figures(corrected.estimate()),
         **{"n": len(rows), "labelled": corrected.labelled},
-        **{
-            "labels_only": plain.value,
-            "labels_only_low": plain.low,
-            "labels_only_high": plain.high,
-        },
+        **side_figures(alone.estimate(), "labels_only"),
         "labels_saved": max(_labels_worth(evidence, alone, corrected) - corrected.labelled, 0),
         "uncorrected": evidence.uncorrected,
         **({"flagged": float(measure.flagged()[rows].mean())} if has_flags else {}),
@@ -182,8 +177,8 @@ def estimates(
         evidence = EstimateInputs.of(scored, measure, labels)
         rest, own = (evidence.take(at).mean() for at in (np.delete(everything, rows), rows))
         gap = corrected_difference(rest, own)
-        figures = {"rest": rest.estimate().value, "difference": gap.estimate().value, "p": gap.p()}
-        return row_for(measure, rows) | figures
+        test = {"rest": rest.estimate().value, "difference": gap.estimate().value, "p": gap.p()}
+        return row_for(measure, rows) | test
 
     results = []
     for measure in scored.measures:
@@ -215,24 +210,18 @@ def _difference(old: EstimateInputs, new: EstimateInputs) -> Result:
     share = useful_share(alone, corrected)
     gap = blended(alone, corrected, share)
     before, after = (blended(*both, share) for both in zip(without, means, strict=True))
-    found, plain = gap.estimate(), alone.estimate()
     caveats = _caveats(gap.labelled_items, old, new)
     if gap.labelled_items < 2:
         caveats["reason"] = "each side needs labels on at least 2 items"
     return {
-        **{"difference": found.value, "low": found.low, "high": found.high, "p": gap.p()},
+        **figures(gap.estimate(), "difference"),
+        "p": gap.p(),
         **{"old_value": before.estimate().value, "new_value": after.estimate().value},
         **{"aggregate": "mean", "detectable": math.nan, "n": len(old.scores)},
-        **{
-            "labelled": gap.labelled,
-            "old_labelled": before.labelled,
-            "new_labelled": after.labelled,
-        },
-        **{
-            "labels_only": plain.value,
-            "labels_only_low": plain.low,
-            "labels_only_high": plain.high,
-        },
+        "labelled": gap.labelled,
+        "old_labelled": before.labelled,
+        "new_labelled": after.labelled,
+        **side_figures(alone.estimate(), "labels_only"),
         "uncorrected": new.uncorrected - old.uncorrected,
         "old_unscored": int(np.isnan(old.scores).sum()),
         "new_unscored": int(np.isnan(new.scores).sum()),

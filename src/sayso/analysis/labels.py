@@ -15,13 +15,8 @@ from sayso.io.table import Row, Table, cell_at
 from sayso.notices import notice
 from sayso.scoring.rows import InputRows
 
-LabelFiles = Table | Sequence[Table] | None
 Found = list[tuple[Table, Row, str]]
 """Where a column's cells for one row are."""
-
-
-def label_tables(labels: LabelFiles) -> list[Table]:
-    return list(map(by_annotation, [labels] if isinstance(labels, Table) else labels or ()))
 
 
 def rater_of(table: Table, row: Row) -> str:
@@ -42,9 +37,9 @@ def _latest(found: Found) -> Found:
 
 class RatingReader:
     def __init__(
-        self, data: InputRows, labels: LabelFiles, on: Sequence[str], ratings: Sequence[str] = ()
+        self, data: InputRows, labels: Sequence[Table], on: Sequence[str], ratings: Sequence[str]
     ) -> None:
-        self._data, self._files = data, label_tables(labels)
+        self._data, self._files = data, list(map(by_annotation, labels))
         if on and not self._files:
             raise InputError("--on names the column that joins --labels. Give --labels too.")
         self._joined = [joined_rows(data, table, on, ratings) for table in self._files]

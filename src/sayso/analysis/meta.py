@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 
 from sayso.analysis.agreement import Agreement, agreement_in, assess
-from sayso.analysis.labels import LabelFiles, RatingReader
+from sayso.analysis.labels import RatingReader
 from sayso.analysis.levels.base import Study
 from sayso.analysis.ratings import Rating
 from sayso.analysis.slices import Slice, each_slice
@@ -17,12 +17,13 @@ from sayso.analysis.summary import Result
 from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping
 from sayso.io.sample_file import PROBABILITY
+from sayso.io.table import Table
 from sayso.notices import counted, notice
 from sayso.scoring.measure import Measure, warn_if_direction_assumed
 from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
 from sayso.scoring.scored import Scored
-from sayso.scoring.selection import choose
+from sayso.scoring.selection import Choice, choose
 from sayso.stats.arrays import Codes
 from sayso.stats.correlation import CORRELATIONS
 from sayso.stats.resampling import Resampling
@@ -39,7 +40,7 @@ class Question:
 
     humans: Sequence[str]
     raters: Sequence[str] = ()
-    labels: LabelFiles = None
+    labels: Sequence[Table] = ()
     on: Sequence[str] = ()
     positive: object = None
     statistic: str = "spearman"
@@ -70,11 +71,11 @@ class Assessment:
     """The slices' `results`, `comparisons` and `ceiling`."""
 
 
-def baseline_for(mapping: FieldMapping, requests: Sequence[Request]) -> list[Request]:
+def baseline_for(mapping: FieldMapping, requests: Sequence[Request]) -> list[Choice]:
     if any(request.label.lower() == BASELINE for request in requests):
         return []
     if mapping.columns("response"):
-        return [Request.of(choose(BASELINE))]
+        return [choose(BASELINE)]
     notice(f"The {BASELINE} baseline is left out. To add it, give --map response=COLUMN.")
     return []
 

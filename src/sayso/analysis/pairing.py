@@ -10,10 +10,9 @@ from sayso.errors import InputError
 from sayso.io.cells import join_key
 from sayso.io.chat import without_replies
 from sayso.io.entries import Entry
+from sayso.options import PairBy
 from sayso.scoring.clusters import question_of
 from sayso.stats.arrays import Codes
-
-PairBy = Literal["auto", "item", "id", "row"]
 
 
 class Side(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sayso.analysis.labels import LabelFiles, RatingReader
+from sayso.analysis.labels import RatingReader
 from sayso.errors import InputError
 from sayso.io.cells import join_key
 from sayso.io.numbers import parse_number
 from sayso.io.sample_file import ASKED, PROBABILITY, SCALE, parse_scale
-from sayso.io.table import cell_at
+from sayso.io.table import Table, cell_at
 from sayso.notices import counted, notice
 from sayso.scoring.rows import InputRows
 from sayso.stats.arrays import Codes, Flags, Floats
@@ -153,9 +153,9 @@ def collect_labels(
 def read_labels(
     data: InputRows,
     human: str,
-    labels: LabelFiles = None,
-    on: Sequence[str] = (),
-    positive: object = None,
+    labels: Sequence[Table],
+    on: Sequence[str],
+    positive: object,
     scale: object = None,
 ) -> Labels:
     return collect_labels(RatingReader(data, labels, on, [human]), data, human, positive, scale)

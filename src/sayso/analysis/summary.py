@@ -16,7 +16,7 @@ from sayso.scoring.scored import Scored
 from sayso.scoring.spool import in_blocks
 from sayso.stats.arrays import Floats, effective_items
 from sayso.stats.bounds import Scale, bounded_mean, is_lopsided, scale_of, stretched
-from sayso.stats.resampling import Clusters, Estimate, OfWeights, Resampling, estimate
+from sayso.stats.resampling import Clusters, Estimate, Resampling
 
 FEW_ITEMS = 10
 _MOST_UNITS = 4096
@@ -24,15 +24,17 @@ _MOST_UNITS = 4096
 Result = dict[str, Any]
 
 
-def figures(found: Estimate) -> Result:
-    return {"value": found.value, "low": found.low, "high": found.high}
+def figures(found: Estimate, key: str = "value") -> Result:
+    """Give a result's main figure with its interval."""
+    return {key: found.value, "low": found.low, "high": found.high}
 
 
-def warn_if_few_items(clusters: Clusters) -> None:
-    _warn_about(clusters.sizes)
+def side_figures(found: Estimate, key: str) -> Result:
+    """Give a further figure, whose interval is named after it."""
+    return {key: found.value, f"{key}_low": found.low, f"{key}_high": found.high}
 
 
-def _warn_about(sizes: Floats) -> None:
+def warn_if_few_items(sizes: Floats) -> None:
     """Judge by the rows in each cluster. One that dominates lowers their worth (Kish)."""
     remedy = "If the rows are independent, name a column that tells them apart: --map item=COLUMN."
     if len(sizes) == 1 and sizes[0] > 1:
@@ -123,7 +125,7 @@ def _by_system(
             found = {**figures(Estimate(value)), "aggregate": "system", "reason": reason}
         else:
             sizes = sums[own, 1]
-            _warn_about(sizes[sizes > 0])
+            warn_if_few_items(sizes[sizes > 0])
             clusters = Clusters(np.flatnonzero(sizes), resampling)
             bounded = partial(bounded_mean, sums[own, 0], sizes, scale, worth)
             found = figures(
@@ -138,7 +140,7 @@ def _by_system(
             sizes = sums[own, 1] + sums[own, 2] - sums[own, 5]
             judged = every[~measure.failed_rows()[every]] if failed else every
             share = bounded_mean(sums[own, 4], sizes, (0, 1), _count_items(layout, judged)[1])
-            found |= {"flagged": share.value, "flagged_low": share.low, "flagged_high": share.high}
+            found |= side_figures(share, "flagged")
         coverage = {"n": int(scored), "unscored": int(unscored), "cut": int(cut)}
         if measure.computed and measure.computed.failures:
             coverage["failed"] = int(failed)
@@ -158,21 +160,11 @@ def _estimate(
     """Take the bootstrap's interval, or `bounded` where a rare outcome could be missing."""
     values = measure.values[rows]
     if corpus := measure.corpus_column:
-        found = _bootstrap(clusters, counts, partial(corpus_scores, corpus.metric))
+        found = clusters.estimate_from_totals(counts, partial(corpus_scores, corpus.metric))
         if not is_lopsided(values):
             return found
         value, *ends, _ = bounded()
         return stretched(found, *np.clip(np.array(ends) + found.value - value, *measure.range))
     if clusters.count > 1 and measure.is_lopsided(values, scale):
         return bounded()
-    return _bootstrap(clusters, counts, _mean)
-
-
-def _bootstrap(clusters: Clusters, sums: Floats, statistic: OfWeights) -> Estimate:
-    """Estimate from the sums of each unit, which need no grouping again."""
-    replicates = clusters.bootstrap(lambda counts: statistic(sums.T @ counts))
-    return estimate(statistic(sums.sum(axis=0)[:, None])[0], replicates, clusters.count)
-
-
-def _mean(sums: Floats) -> Floats:
-    return np.asarray(sums[0] / sums[1])
+    return clusters.estimate_from_totals(counts, lambda sums: sums[0] / sums[1])

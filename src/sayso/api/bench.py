@@ -6,9 +6,9 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from sayso.analysis.bench import AssessedSet, Benchmark, assess_set, suite_means
+from sayso.analysis.bench import Benchmark, BenchRun, assess_set, suite_means
 from sayso.analysis.meta import Question
-from sayso.api.bench_scoring import load_sets, metric_requests, score_set
+from sayso.api.bench_scoring import load_sets, score_set
 from sayso.api.meta import findings
 from sayso.api.options import FilePath, Metrics, Names, names_in
 from sayso.api.result import Result
@@ -20,7 +20,7 @@ from sayso.io.atomic import check_output, write_text
 from sayso.options import RunOptions
 from sayso.report.export import file_name
 from sayso.report.pages.bench import bench_report
-from sayso.scoring.selection import listed
+from sayso.scoring.selection import choose, listed
 
 
 def bench(
@@ -47,7 +47,8 @@ def bench(
             check_output(Path(outputs) / "results.json")
         if unit not in (None, "last", "dialogue"):
             raise InputError(f"--unit must be last or dialogue here, not {unit!r}.")
-        requests, humans = metric_requests(listed(metrics)), names_in(human)
+        choices = [choose(metric, allow_part=True) for metric in listed(metrics)]
+        humans = names_in(human)
         tables, skipped = load_sets(names)
         for dataset, table in tables:
             session.inputs.extend(table.paths)
@@ -56,7 +57,7 @@ def bench(
         runs = []
         for dataset, table in tables:
             question = Question(humans=humans or [dataset.human], statistic=statistic)
-            scored = score_set(session, dataset, table, requests, question, unit)
+            scored = score_set(session, dataset, table, choices, question, unit)
             runs.append(assess_set(scored, session.resampling, statistic))
         suites = {name: SUITES[name] for name in SUITES if name in map(str.lower, names)}
         if not suites and len(tables) > 1:
@@ -85,7 +86,7 @@ def bench(
         return session.result("bench", content, report)
 
 
-def _write_scores(folder: Path, run: AssessedSet) -> None:
+def _write_scores(folder: Path, run: BenchRun) -> None:
     """Write the metrics' own scores, with null and not the worst score for an unscored row."""
     files: dict[Path, dict[str, Any]] = {}  # Two names may come to the same folder.
     for measure in run.scored.measures:

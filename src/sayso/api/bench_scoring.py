@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sayso.analysis.bench import ScoredSet, is_published, peer_label
+from sayso.analysis.bench import BenchRun, is_published, peer_label
 from sayso.analysis.bench_cost import Stopwatch
 from sayso.analysis.bench_fitting import fitted_here
 from sayso.analysis.meta import Question, baseline_for
@@ -16,11 +16,10 @@ from sayso.io.columns import FieldMapping
 from sayso.io.table import Table
 from sayso.metrics.base import Metric
 from sayso.metrics.neural import NeuralMetric
-from sayso.notices import inform, notice
+from sayso.notices import notice
 from sayso.options import Options
 from sayso.scoring.measure import Measure
-from sayso.scoring.requests import Request, choices_of
-from sayso.scoring.selection import MetricLike, choose, default_metrics
+from sayso.scoring.selection import Choice, announced, choose, default_metrics
 from sayso.scoring.workload import Workload
 
 
@@ -44,28 +43,22 @@ def load_sets(names: Sequence[str]) -> tuple[list[tuple[Dataset, Table]], dict[s
     return tables, skipped
 
 
-def metric_requests(metrics: Sequence[MetricLike]) -> list[Request]:
-    return [Request.of(choose(metric, allow_part=True)) for metric in metrics]
-
-
-def _default_requests(dataset: Dataset, mapping: FieldMapping) -> list[Request]:
+def _default_choices(dataset: Dataset, mapping: FieldMapping) -> list[Choice]:
     """Take the metrics of the set's own paper, as far as they can run."""
-    own = metric_requests(dataset.metrics)
-    neural = [one for one in own if one.choice and isinstance(one.choice.metric, NeuralMetric)]
+    own = [choose(name, allow_part=True) for name in dataset.metrics]
+    neural = [choice for choice in own if isinstance(choice.metric, NeuralMetric)]
     if neural and not has_extra("models"):
-        own = [one for one in own if one not in neural]
+        own = [choice for choice in own if choice not in neural]
         notice(
-            f"Left out for want of models: {', '.join(one.label for one in neural)}. "
+            f"Left out for want of models: {', '.join(choice.label for choice in neural)}. "
             f"Install them with: {install_line('models')}"
         )
-    if not own:
-        # These sets rate how good a reply is, even where it has a source.
-        is_dialogue = dataset.name in RATED_DIALOGUE_SETS
-        return metric_requests(
-            default_metrics(mapping.fields - {"source"} if is_dialogue else mapping.fields)
-        )
-    inform(f"No metrics were named, so these were chosen: {', '.join(one.label for one in own)}.")
-    return own
+    if own:
+        announced([choice.label for choice in own])
+        return own
+    # These sets rate how good a reply is, even where it has a source.
+    fields = mapping.fields - {"source"} if dataset.name in RATED_DIALOGUE_SETS else mapping.fields
+    return list(map(choose, default_metrics(fields)))
 
 
 def _missing_field(metric: Metric, mapping: FieldMapping) -> str | None:
@@ -74,18 +67,18 @@ def _missing_field(metric: Metric, mapping: FieldMapping) -> str | None:
 
 
 def _averaged_over_turns(
-    dataset: Dataset, mapping: FieldMapping, requests: Sequence[Request], unit: str | None
-) -> list[Request]:
+    dataset: Dataset, mapping: FieldMapping, choices: Sequence[Choice], unit: str | None
+) -> list[Choice]:
     """Choose the turn metrics that judge a rated dialogue by all the system's turns."""
     if not dataset.whole_dialogues:
         return []
-    averaged: list[Request] = []
-    last: list[Request] = []
-    for request in requests:
-        if (choice := request.choice) and choice.metric.level == "turn":
+    averaged: list[Choice] = []
+    last: list[Choice] = []
+    for choice in choices:
+        if choice.metric.level == "turn":
             has_cell = not choice.part and is_published(dataset, choice.metric, mapping)
             is_last = unit == "last" or (unit is None and has_cell)
-            (last if is_last else averaged).append(request)
+            (last if is_last else averaged).append(choice)
     for some, rule in (
         (last, "only the system's last turn, as in the published figures"),
         (averaged, "the mean over the system's turns"),
@@ -100,26 +93,24 @@ def score_set(
     run: Session,
     dataset: Dataset,
     table: Table,
-    wanted: Sequence[Request],
+    wanted: Sequence[Choice],
     question: Question,
     unit: str | None,
-) -> ScoredSet:
+) -> BenchRun:
     mapping = run.mapping(table, taken=[*question.humans, *dataset.peers])
-    wanted = wanted or _default_requests(dataset, mapping)
+    wanted = wanted or _default_choices(dataset, mapping)
     missing = {
-        one.label: field
-        for one in wanted
-        if (choice := one.copy().choice) and (field := _missing_field(choice.metric, mapping))
+        one.label: field for one in wanted if (field := _missing_field(one.copy().metric, mapping))
     }
-    requests = [one.copy() for one in wanted if one.label not in missing]
-    averaged = _averaged_over_turns(dataset, mapping, requests, unit)
-    requests += baseline_for(mapping, requests)
+    choices = [one.copy() for one in wanted if one.label not in missing]
+    averaged = _averaged_over_turns(dataset, mapping, choices, unit)
+    choices += baseline_for(mapping, choices)
     stopwatch = Stopwatch(run.execution.progress)
     timed = replace(run.execution, progress=stopwatch)
-    direct = [one for one in requests if one not in averaged]
+    direct = [one for one in choices if one not in averaged]
     workload = Workload.plan(table, mapping, direct, run.options, timed).sampled()
     workload.rows.announce()
-    fitted = fitted_here(dataset, choices_of(requests), len(workload.rows))
+    fitted = fitted_here(dataset, choices, len(workload.rows))
     ratings = question.ratings_in(workload.rows)
     scored = workload.score()
     by_label = {measure.label: measure for measure in scored.measures}
@@ -127,7 +118,7 @@ def score_set(
         options: Options = {**run.options, "unit": "dialogue"}
         by_turn = Workload.plan(table, mapping, averaged, options, timed).sampled().score()
         by_label |= {measure.label: measure for measure in by_turn.measures}
-    measures = [by_label[one.label] for one in requests]
+    measures = [by_label[one.label] for one in choices]
     peers = [
         Measure(peer_label(column), scored.rows.numbers(column), True)
         for column in dataset.peers
@@ -139,4 +130,4 @@ def score_set(
         if not run.options["cache"] and not one.per_system
     }
     scored, by_turns = replace(scored, measures=measures), {one.label for one in averaged}
-    return ScoredSet(dataset, scored, ratings, peers, missing, by_turns, costs, fitted)
+    return BenchRun(dataset, scored, ratings, peers, missing, by_turns, costs, fitted)

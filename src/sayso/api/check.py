@@ -28,7 +28,7 @@ from sayso.options import Options
 from sayso.report.junit import junit_xml
 from sayso.report.markdown import markdown_comment
 from sayso.report.pages.gate import gate_report, with_words
-from sayso.scoring.requests import Request, requests_for
+from sayso.scoring.requests import Request, choices_of, requests_for
 from sayso.scoring.rows import InputRows
 from sayso.stats.arrays import Flags
 
@@ -77,21 +77,17 @@ def _requests(table: Table, rules: Sequence[Rule], folder: Path) -> dict[str, Re
             found = requests_for(table, rule.metric)
             if len(found) != 1:
                 raise InputError("a rule has one metric. Write a [[rule]] for each.")
-        if choice := found[0].choice:
+        for choice in choices_of(found):
             find_paths_in(folder, choice.metric)
         requests.setdefault(rule.metric, found[0])
     return requests
 
 
-def _has(rows: InputRows, column: str) -> bool:
-    return column in rows.reader.columns or rows.table.find(column) is not None
-
-
 def _slices(column: str, inputs: Sequence[InputRows], contest: Contest | None) -> list[Slice]:
     """Slice NEW's rows by their own column, or else by that of the rows they are paired with."""
-    if not contest or _has(inputs[-1], column):
+    if not contest or inputs[-1].has(column):
         return slices_of(inputs[-1], [column], "slicing")
-    if not _has(inputs[0], column):
+    if not inputs[0].has(column):
         inputs[-1].table.require(column, "slicing")
     slices = slices_of(inputs[0], [column], "slicing")
     carried = (replace(one, rows=contest.pairs.answering(one.rows)) for one in slices)
@@ -102,7 +98,7 @@ def _must_pass(
     column: str, inputs: Sequence[InputRows], contest: Contest | None
 ) -> tuple[Flags, list[str]]:
     """Mark NEW's rows by either side's column, so that a candidate cannot unmark a row."""
-    if not any(_has(rows, column) for rows in inputs):
+    if not any(rows.has(column) for rows in inputs):
         inputs[-1].table.require(column, "the rows that must pass")
     *before, marked = (
         np.nan_to_num(rows.numbers(rows.table.find(column) or column)) != 0 for rows in inputs

@@ -8,14 +8,13 @@ from typing import Any, Unpack
 from sayso.analysis.compare import compare_scored, gate_failures
 from sayso.analysis.contests import contests_in, paired_rows, with_slices
 from sayso.analysis.estimate import compare_corrected, judged_by_labels
-from sayso.analysis.pairing import PairBy
 from sayso.api.estimate import LabelScale, labels_of_each, one_human
 from sayso.api.options import Metrics, Names, names_in
 from sayso.api.result import Result
 from sayso.api.session import Session, running
 from sayso.errors import InputError
 from sayso.io.table import Table
-from sayso.options import Options
+from sayso.options import Options, PairBy
 from sayso.report.pages.comparison import compare_report
 from sayso.report.pages.estimates import corrected_comparison_report
 from sayso.scoring.requests import requests_for, requests_or_defaults

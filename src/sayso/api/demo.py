@@ -70,7 +70,8 @@ def _label_and_gate(
 
 def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> DemoResult:
     with as_file(files("sayso").joinpath("example/support_bots.jsonl")) as path:
-        table = replace(open_table(path).in_memory(), name="the example")
+        table = open_table(path)
+        table = replace(table, name="the example", read=list(table).__iter__)
     chosen = listed(metrics) or default_metrics(map_fields(table, {}).fields)
     choices = list(map(choose, chosen))
     explain = any(one.metric.explains for one in choices)

@@ -7,13 +7,13 @@ from typing import Any, Unpack
 from sayso.analysis.contests import Contest
 from sayso.analysis.estimate import estimates, rater_agreement
 from sayso.analysis.label_join import files_by_input
-from sayso.analysis.labels import label_tables
 from sayso.analysis.sampled_labels import Labels, read_labels
 from sayso.analysis.slices import slices_of
-from sayso.api.options import Metrics, Names, names_in
+from sayso.api.options import Metrics, Names, names_among, names_in
 from sayso.api.result import Result
 from sayso.api.session import running
 from sayso.errors import InputError
+from sayso.io.label_studio import by_annotation
 from sayso.io.table import Table
 from sayso.options import Options
 from sayso.report.pages.estimates import estimate_report
@@ -25,7 +25,7 @@ LabelScale = str | tuple[int, int] | None
 
 
 def one_human(human: Names, tables: Sequence[Table]) -> str:
-    names = names_in(human, whole=[column for table in tables for column in table.columns])
+    names = names_among(*tables)(human)
     if len(names) != 1:
         raise InputError("Name the one column of people's labels with --human.")
     return names[0]
@@ -49,7 +49,7 @@ def labels_of_each(
     """Read the labels of each input that is compared."""
     sides = {side.table: side.name for contest in contests for side in (contest.old, contest.new)}
     names = [sides[at] for at in range(len(inputs))]
-    shares = files_by_input(inputs, names, label_tables(files), human)
+    shares = files_by_input(inputs, names, list(map(by_annotation, files)), human)
     for rows, share in zip(inputs, shares, strict=True):
         if files and not share and rows.table.find(human) is None:
             raise InputError(
@@ -88,7 +88,7 @@ def estimate(
         table, files = run.open_with_labels(
             data, labels, expected, [*listed(metrics), *names_in(slice)]
         )
-        named = partial(names_in, whole=[name for one in (table, *files) for name in one.columns])
+        named = names_among(table, *files)
         column, lower = one_human(human, [table, *files]), named(lower_is_better)
         workload = run.workload(table, helping_metrics(table, metrics, run.options), [column])
         given = read_labels(workload.rows, column, files, named(on), positive, scale)

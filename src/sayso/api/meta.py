@@ -17,7 +17,7 @@ from sayso.analysis.meta import (
 )
 from sayso.analysis.slices import slices_of
 from sayso.api.meta_pairs import holds_pairs, meta_of_pairs
-from sayso.api.options import Metrics, Names, names_in
+from sayso.api.options import Metrics, Names, names_among, names_in
 from sayso.api.result import Result
 from sayso.api.session import running
 from sayso.errors import InputError
@@ -67,9 +67,7 @@ def meta(
         table, second = run.open_with_labels(
             data, labels, expected, [*listed(metrics), *names_in(slice)]
         )
-        named = partial(
-            names_in, whole=[*table.columns, *(c for one in second for c in one.columns)]
-        )
+        named = names_among(table, *second)
         if not second and positive is None and holds_pairs(table, named(human), metrics):
             return meta_of_pairs(run, table, metrics, named(human), named(slice))
         question = Question(
@@ -83,7 +81,8 @@ def meta(
         requests = requests_or_defaults(table, metrics, run.options["map"])
         cutoffs = thresholds_by_label(thresholds, [one.label for one in requests])
         mapping = run.mapping(table, requests, [*question.humans, *question.raters])
-        workload = run.workload(table, requests + baseline_for(mapping, requests), mapping=mapping)
+        requests += baseline_for(mapping, requests)
+        workload = run.workload(table, requests, mapping=mapping)
         ratings = question.ratings_in(workload.rows)
         for rating in ratings:
             explain_if_nearly_binary(rating)

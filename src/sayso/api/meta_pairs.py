@@ -17,7 +17,7 @@ from sayso.io.columns import map_fields
 from sayso.io.table import Table
 from sayso.metrics.judges.llm_judge import LLMJudge
 from sayso.report.pages.preference import pair_agreement_report
-from sayso.scoring.requests import Request, columns_of, requests_for
+from sayso.scoring.requests import Request, StoredScores, columns_of, requests_for
 from sayso.scoring.selection import MetricLike, listed
 from sayso.scoring.verdicts import (
     Pair,
@@ -43,12 +43,12 @@ def holds_pairs(table: Table, humans: Sequence[str], metrics: Sequence[MetricLik
 
 
 def _verdicts(request: Request, workload: Workload, pairs: Sequence[Pair]) -> Verdicts:
-    if request.choice is None:
-        return stored_verdicts(workload.rows, request.label, str(request.column))
+    if isinstance(request, StoredScores):
+        return stored_verdicts(workload.rows, request.label, request.column)
     workload.rows.table.require(_SECOND, request.label)
-    if isinstance(request.choice.metric, LLMJudge):
-        return PairQuestions(request.choice, pairs).ask(workload.execution)
-    return scored_verdicts(request.choice, pairs, workload.execution)
+    if isinstance(request.metric, LLMJudge):
+        return PairQuestions(request, pairs).ask(workload.execution)
+    return scored_verdicts(request, pairs, workload.execution)
 
 
 def meta_of_pairs(

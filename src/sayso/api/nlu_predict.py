@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
-from sayso.api.nlu_states import predict_states
 from sayso.errors import InputError, quoted
 from sayso.io.atomic import check_output, write_text
 from sayso.io.table import Row, Table
 from sayso.io.writers import write_table, writer_for
 from sayso.models.hardware import Hardware
-from sayso.nlu.data import benchmark, own
+from sayso.nlu.data import benchmark, multiwoz, own
 from sayso.nlu.models.base import Model
 from sayso.nlu.models.folder import CARD, load_model, read_card
 from sayso.nlu.models.intents import IntentClassifier
 from sayso.nlu.models.tagging import OUTSIDE
+from sayso.nlu.state.model import StateTracker
 from sayso.nlu.tasks import FEW_SHOT_RUNS, TASKS
 from sayso.notices import counted, inform, notice
 from sayso.options import FileOptions
@@ -34,6 +34,18 @@ def _free_name(table: Table, name: str) -> str:
         raise InputError(f"{table.name} has both {name!r} and {other!r}. Rename one of them.")
     notice(f"{table.name} has a column {name!r}, so the model's is {other!r}.")
     return other
+
+
+def _predict_states(folder: Path, data: str, output: Path, hardware: Hardware) -> None:
+    """A state tracker reads dialogues in place of a table. Write a row for each user turn."""
+    path = Path(data).expanduser()
+    check_output(output, [path, path.parent / multiwoz.ACTS_FILE, folder / CARD])
+    _, dialogues = own.read_examples(path, "state")
+    if not any(one.exchanges for one in dialogues):
+        raise InputError(f"{path}: no dialogue has a turn.")
+    rows = cast(StateTracker, load_model(folder, hardware)).predictions(dialogues)
+    write_table(output, Table.of(str(path), rows))
+    inform(f"Wrote {output}: the state after each of {counted(len(rows), 'user turn')}.")
 
 
 def predict(
@@ -54,7 +66,7 @@ def predict(
         raise InputError(f"--examples is for intents, and {folder} is for {kind!r}.")
     if kind == "state":
         own.refuse_map(columns, "dialogues")
-        predict_states(folder, data, output, hardware)
+        _predict_states(folder, data, output, hardware)
         return
     table = own.open_rows(data, columns=columns, **options)
     check_output(output, [*table.paths, folder / CARD, *([Path(examples)] if examples else [])])

@@ -20,8 +20,7 @@ OUTPUTS = "outputs.json"
 
 
 def require_models(command: str) -> None:
-    for module in ("torch", "transformers"):
-        require(module, purpose=f"`sayso nlu {command}`")
+    require("torch", "transformers", purpose=f"`sayso nlu {command}`")
 
 
 def hardware_named(device: str, batch_tokens: int | None) -> Hardware:

@@ -1,8 +1,10 @@
 """The kinds of argument that the public functions share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
 
+from sayso.io.table import Table
 from sayso.scoring.selection import MetricLike
 
 FilePath = str | PathLike[str]
@@ -16,3 +18,8 @@ def names_in(given: Names, *, whole: Iterable[str] = ()) -> list[str]:
     texts = [given] if isinstance(given, str) else list(given or ())
     parts = (part for text in texts for part in ([text] if text in kept else text.split(",")))
     return list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+
+
+def names_among(*tables: Table) -> Callable[[Names], list[str]]:
+    """Give `names_in` for the columns of some tables, whose names are never split."""
+    return partial(names_in, whole=[column for table in tables for column in table.columns])

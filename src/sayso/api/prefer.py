@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sayso.analysis.contests import Contest, contests_in, with_slices
-from sayso.analysis.pairing import PairBy
 from sayso.analysis.preference import win_rate
 from sayso.api.options import FilePath, Metrics, Names, names_in
 from sayso.api.result import Result
@@ -16,11 +15,10 @@ from sayso.io.atomic import check_output
 from sayso.io.table import Table
 from sayso.io.writers import write_table, writer_for
 from sayso.notices import inform
-from sayso.options import Options
+from sayso.options import Options, PairBy
 from sayso.records import as_row
 from sayso.report.pages.preference import dry_run_report, prefer_report
 from sayso.scoring.dry_run import planned_calls
-from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
 from sayso.scoring.selection import choose, listed
 from sayso.scoring.verdicts import Pair, PairQuestions, Verdicts, winner_name
@@ -70,7 +68,7 @@ def prefer(
         if output is not None:
             writer_for(Path(output))
             check_output(Path(output), run.inputs)
-        workloads = [run.workload(table, [Request.of(choose(named[0]))]) for table in tables]
+        workloads = [run.workload(table, [choose(named[0])]) for table in tables]
         inputs, [choice] = [workload.rows for workload in workloads], workloads[0].choices
         contests = contests_in(inputs, by, baseline, sample=run.options["sample"])
         contests = with_slices(contests, inputs, names_in(slice, whole=tables[0].columns))

@@ -21,7 +21,6 @@ from sayso.options import Options
 from sayso.report.pages.q2 import q2_report
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.measure import Measure
-from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows, sample_of
 from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, check_choices, choose
@@ -76,7 +75,7 @@ def run_q2(
 
 
 def _scored(table: Table, choice: Choice, run: Session) -> _Outcome:
-    whole = run.workload(table, [Request.of(choice)])
+    whole = run.workload(table, [choice])
     scored = whole.sampled().score(explain=True)
     [column] = [measure.computed for measure in scored.measures if measure.computed]
     ids = scored.rows.positions.tolist()
@@ -91,13 +90,10 @@ def _rescored(table: Table, choice: Choice, metric: Q2, run: Session) -> _Outcom
     rows = [rows[at] for at in sample_of(len(rows), run.options["sample"])]
     inform(f"{table.name} is a steps file, so only the NLI stage is run.")
     metric.hardware = run.execution.hardware
-    column = q2_steps.rescore(metric, choice.label, rows, run.execution.progress)
+    column = q2_steps.rescore(metric, choice.label, rows)
     responses = q2_steps.scores_table(rows, column)
-    return (
-        rows,
-        column,
-        Workload.plan(responses, run.mapping(responses), [], run.options, run.execution).rows,
-    )
+    workload = Workload.plan(responses, run.mapping(responses), [], run.options, run.execution)
+    return rows, column, workload.rows
 
 
 def _coverage(rows: Sequence[Questioned]) -> dict[str, int]:

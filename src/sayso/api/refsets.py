@@ -10,7 +10,7 @@ from typing import Any
 from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.refsets.curve import reference_curves
-from sayso.api.options import names_in
+from sayso.api.options import names_among, names_in
 from sayso.api.result import Result
 from sayso.api.session import running
 from sayso.compat.duc.correlations import Figures, correlations, differences
@@ -20,7 +20,6 @@ from sayso.errors import InputError
 from sayso.io.atomic import real_path
 from sayso.options import Options, ResamplingOptions
 from sayso.report.pages.refsets import curve_report, study_report
-from sayso.scoring.requests import Request
 from sayso.scoring.selection import choose, listed
 
 
@@ -39,14 +38,13 @@ def curve(
     options: Options,
 ) -> Result:
     with running(options) as run:
-        requests = [Request.of(choose(metric, allow_part=True)) for metric in listed(metrics)]
+        requests = [choose(metric, allow_part=True) for metric in listed(metrics)]
         table, second = run.open_with_labels(data, labels, [*names_in(human), *names_in(on)])
-        columns = [*table.columns, *(name for one in second for name in one.columns)]
-        humans, keys = names_in(human, whole=columns), names_in(on, whole=columns)
+        named = names_among(table, *second)
         question = Question(
-            humans=humans, labels=second, on=keys, positive=positive, statistic=statistic
+            humans=named(human), labels=second, on=named(on), positive=positive, statistic=statistic
         )
-        workload = run.workload(table, requests, humans)
+        workload = run.workload(table, requests, question.humans)
         found = reference_curves(
             workload, question, run.resampling, most=up_to, draws=subsets, rescore=rescore
         )

@@ -31,7 +31,6 @@ from sayso.report.pages.scores import score_report
 from sayso.scoring.column import possible_columns
 from sayso.scoring.defaults import metrics_for
 from sayso.scoring.dry_run import planned_calls
-from sayso.scoring.requests import Request
 from sayso.scoring.rows import InputRows
 from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, choose, listed
@@ -103,8 +102,7 @@ def score(
             _check_explainable(choices)
         if worst is not None:
             _check_worst(worst, choices, compact)
-        requests = list(map(Request.of, choices))
-        workload = Workload.plan(table, mapping, requests, run.options, run.execution).sampled()
+        workload = Workload.plan(table, mapping, choices, run.options, run.execution).sampled()
         replaced = _replaced_columns(workload, overwrite)
         if compact:
             _check_compactable(workload.rows, output)

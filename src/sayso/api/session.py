@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from sayso.api.result import Result, envelope
 from sayso.io.columns import FieldMapping, map_fields
@@ -19,8 +19,9 @@ from sayso.progress import showing_progress
 from sayso.report.document import Report
 from sayso.scoring.requests import Request, columns_of
 from sayso.scoring.rows import open_input
-from sayso.scoring.workers.pool import open_pool
-from sayso.scoring.workload import Execution, Workload
+from sayso.scoring.runner import Execution
+from sayso.scoring.workers.pool import Pool
+from sayso.scoring.workload import Workload
 from sayso.stats.resampling import Resampling
 
 _FEWEST_TRUSTED_RESAMPLES = 200
@@ -112,25 +113,27 @@ class Session:
         workload.rows.announce()
         return workload
 
-    @overload
-    def result(
-        self, command: str, content: Mapping[str, Any], report: Callable[[], Report]
-    ) -> Result: ...
-
-    @overload
-    def result(
-        self, command: str, content: Mapping[str, Any], report: Callable[[], Report], kind: type[R]
-    ) -> R: ...
-
     def result(
         self,
         command: str,
         content: Mapping[str, Any],
         report: Callable[[], Report],
-        kind: type[Result] = Result,
-    ) -> Result:
+        kind: type[R] = Result,  # type: ignore[assignment]
+    ) -> R:
         run = {name: self.options.get(name) for name in ("seed", "resamples", "sample")}
         return kind(envelope(command, {**content, **run}, self.notices), report, self.inputs)
+
+
+def open_pool(workers: int, scheduler: str | None) -> Pool:
+    if scheduler is not None:
+        from sayso.scoring.workers.dask_pool import DaskPool
+
+        return DaskPool(scheduler)
+    if workers > 1:
+        from sayso.scoring.workers.local import LocalPool
+
+        return LocalPool(workers)
+    return Pool()
 
 
 @contextmanager

@@ -34,8 +34,7 @@ def _trainable(spec: str) -> LearnedMetric | Faithfulness:
         raise InputError(f"{metric.name} has nothing to train. These have: {', '.join(names)}.")
     if metric.weights or (isinstance(metric, LearnedMetric) and not metric.uses_weights()):
         raise InputError(f"{spec} names weights to score with. Leave those out to train new ones.")
-    for module in ("torch", "transformers", "peft"):
-        require(module, purpose="sayso train")
+    require("torch", "transformers", "peft", purpose="sayso train")
     return metric
 
 

@@ -1,8 +1,7 @@
 """`sayso bench`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -10,11 +9,6 @@ import sayso
 from sayso.cli.output import Reporting
 from sayso.cli.shared import MetricNames, Statistic
 from sayso.options import RunOptions
-
-
-class _Unit(StrEnum):
-    last = "last"
-    dialogue = "dialogue"
 
 
 def bench(
@@ -29,7 +23,7 @@ def bench(
     ] = None,
     statistic: Statistic = "spearman",
     unit: Annotated[
-        _Unit | None,
+        Literal["last", "dialogue"] | None,
         Option(help="Where whole dialogues are rated: score the last reply, or average them all."),
     ] = None,
     outputs: Annotated[
@@ -38,14 +32,7 @@ def bench(
 ) -> None:
     """Check metrics on public data sets, beside the published figures."""
     reporting.check([])
-    reporting.deliver(
-        sayso.bench(
-            names,
-            metric,
-            human=human,
-            statistic=statistic,
-            unit=None if unit is None else unit.value,
-            outputs=outputs,
-            **options,
-        )
+    result = sayso.bench(
+        names, metric, human=human, statistic=statistic, unit=unit, outputs=outputs, **options
     )
+    reporting.deliver(result)

@@ -55,9 +55,10 @@ def clear() -> None:
     summary, _ = _summary(paths)
     for path in paths:
         try:
-            path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink(
-                missing_ok=True
-            )
+            if path.is_dir() and not path.is_symlink():
+                path.rmdir()
+            else:
+                path.unlink(missing_ok=True)
         except OSError as error:
             raise SaysoError(f"{path} could not be deleted ({error.strerror}).") from None
     inform(f"Cleared {folder}: {summary}.")

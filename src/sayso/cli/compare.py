@@ -1,6 +1,5 @@
 """`sayso compare`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -8,15 +7,8 @@ from typer import Argument, Exit, Option
 import sayso
 from sayso.cli.estimate import JoinOn, LabelFiles, LabelScale, Positive
 from sayso.cli.output import Reporting
-from sayso.cli.shared import ColumnsOrMetrics, LowerIsBetter, Slices
+from sayso.cli.shared import By, ColumnsOrMetrics, LowerIsBetter, Slices
 from sayso.options import Options
-
-
-class By(StrEnum):
-    auto = "auto"
-    item = "item"
-    id = "id"
-    row = "row"
 
 
 def compare(
@@ -24,7 +16,7 @@ def compare(
     reporting: Reporting,
     files: Annotated[list[str], Argument(help="OLD NEW..., or one file with several systems.")],
     metric: ColumnsOrMetrics = None,
-    by: Annotated[By, Option(help="What pairs the rows.")] = By.auto,
+    by: By = "auto",
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="The system that the others are compared with.")
     ] = None,
@@ -51,7 +43,7 @@ def compare(
         files[0],
         metrics=metric,
         others=files[1:],
-        by=by.value,
+        by=by,
         baseline=baseline,
         fail_if_worse=fail_if_worse,
         margin=margin,

@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sayso
-from sayso.cli.compare import By
 from sayso.cli.output import Reporting
-from sayso.cli.shared import DryRun, Slices
+from sayso.cli.shared import By, DryRun, Slices
 from sayso.options import Options
 
 
@@ -20,7 +19,7 @@ def prefer(
     metric: Annotated[
         str | None, Option("--metric", "-m", metavar="NAME", help="llm-judge, with its options.")
     ] = None,
-    by: Annotated[By, Option(help="What pairs the rows.")] = By.auto,
+    by: By = "auto",
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="The system that the others meet.")
     ] = None,
@@ -37,7 +36,7 @@ def prefer(
         old,
         new,
         metric,
-        by=by.value,
+        by=by,
         baseline=baseline,
         output=output,
         slice=slices,

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from sayso.cli.output import Reporting, print_json
-from sayso.cli.rouge import Exceptions, ExceptionTable, WordFlags
+from sayso.cli.rouge import Exceptions, WordFlags
 from sayso.cli.shared import AsJson, MetricNames
 from sayso.options import Options, ResamplingOptions
 
@@ -20,23 +19,12 @@ References = Annotated[Path, Argument(help="A folder of references, with DUC's f
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 
 
-class Authors(StrEnum):
-    same = "same"
-    other = "other"
-    all = "all"
-
-
-class SummaryFormat(StrEnum):
-    see = "see"
-    text = "text"
-
-
 @dataclass
 class Wording:
     remove_stop_words: Annotated[
         bool, Option("--remove-stop-words", help="Drop the words on ROUGE's stop list.")
     ] = False
-    exceptions: Exceptions = ExceptionTable.wordnet
+    exceptions: Exceptions = "wordnet"
 
     def tokeniser(self) -> "Tokeniser":
         words = WordFlags(
@@ -130,16 +118,16 @@ def between(
     wording: Wording,
     references: References,
     output: Folder,
-    authors: Annotated[Authors, Option(help="Whose summaries judge an author's.")] = Authors.other,
+    authors: Annotated[
+        Literal["same", "other", "all"], Option(help="Whose summaries judge an author's.")
+    ] = "other",
     as_json: AsJson = False,
 ) -> None:
     """Score DUC references against each other."""
     from sayso.compat.duc.jobs import score_authors
 
-    tokeniser = wording.tokeniser()
-    _finish(
-        "between", score_authors(references, output, authors=authors, tokeniser=tokeniser), as_json
-    )
+    rows = score_authors(references, output, authors=authors, tokeniser=wording.tokeniser())
+    _finish("between", rows, as_json)
 
 
 def humans(
@@ -188,7 +176,7 @@ def correlate(
 
 def convert(
     folder: Annotated[Path, Argument(help="A folder of summaries.")],
-    to: Annotated[SummaryFormat, Option(help="SEE, or text with one sentence a line.")],
+    to: Annotated[Literal["see", "text"], Option(help="SEE, or text with one sentence a line.")],
     output: Folder,
     resplit: Annotated[
         bool, Option("--resplit", help="Join the lines, and find the sentences afresh.")

@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,18 +15,8 @@ if TYPE_CHECKING:
     from sayso.text.perl_tokens import Tokeniser
 
 
-class ExceptionTable(StrEnum):
-    wordnet = "wordnet"
-    none = "none"
-
-
-class Formula(StrEnum):
-    A = "A"
-    B = "B"
-
-
 Exceptions = Annotated[
-    ExceptionTable,
+    Literal["wordnet", "none"],
     Option(help="The stemmer's irregular words. none copies an installation with an empty table."),
 ]
 
@@ -87,7 +76,7 @@ class WordFlags:
         Path | None,
         Option("-e", metavar="DIR", envvar="ROUGE_EVAL_HOME", help="Look here for the stop list."),
     ] = None
-    exceptions: Exceptions = ExceptionTable.wordnet
+    exceptions: Exceptions = "wordnet"
 
     def tokeniser(self) -> "Tokeniser":
         from sayso.compat.rouge.home import has_empty_exception_table
@@ -114,8 +103,9 @@ class WordFlags:
 @dataclass
 class Averages:
     formula: Annotated[
-        Formula, Option("-f", help="A pools the references; B takes the one with the best recall.")
-    ] = Formula.A
+        Literal["A", "B"],
+        Option("-f", help="A pools the references; B takes the one with the best recall."),
+    ] = "A"
     alpha: Annotated[float, Option("-p", metavar="P", help="The weight of precision in F.")] = 0.5
     totals: Annotated[
         int,

@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
-from enum import Enum, StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, TextIO, cast, get_args, get_origin, is_typeddict
+from typing import Annotated, Any, TextIO, get_args, get_origin, is_typeddict
 
 from typer import Option
 
 from sayso.cli.plugins import load_plugin
 from sayso.errors import InputError
 from sayso.notices import collecting
-from sayso.options import Flag, flags_of
+from sayso.options import Flag, PairBy, flags_of
 
 MetricNames = Annotated[
     list[str] | None,
@@ -35,6 +34,7 @@ Statistic = Annotated[
     str,
     Option(metavar="NAME", help="Rank metrics by pearson, spearman, kendall or pairwise_accuracy."),
 ]
+By = Annotated[PairBy, Option(help="What pairs the rows.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Count a judge's requests, tokens and cost, and send nothing.")
@@ -89,8 +89,6 @@ def _parameter(name: str, kind: Any, flag: Flag) -> inspect.Parameter:
     spelled, default = f"--{name.replace('_', '-')}", flag.default
     if kind is bool:
         spelled, default = spelled.replace("--", "--no-") if default else spelled, False
-    elif get_origin(kind) is Literal:
-        kind = cast(Any, StrEnum)(name, get_args(kind))
     elif get_origin(kind) is Mapping:
         kind, default = list[str] | None, None
     elif str in get_args(kind):
@@ -104,9 +102,7 @@ def _parameter(name: str, kind: Any, flag: Flag) -> inspect.Parameter:
 def _value(kind: Any, flag: Flag, given: Any) -> Any:
     if kind is bool:
         return given != flag.default
-    if get_origin(kind) is Mapping:
-        return column_map(given)
-    return given.value if isinstance(given, Enum) else given
+    return column_map(given) if get_origin(kind) is Mapping else given
 
 
 def _members(group: Any) -> list[inspect.Parameter]:

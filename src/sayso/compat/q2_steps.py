@@ -10,7 +10,7 @@ from sayso.io.cells import as_text
 from sayso.io.numbers import parse_number
 from sayso.io.table import Row, Table, cell_at
 from sayso.metrics.consistency.q2 import Q2, CheckedQuestion
-from sayso.progress import Progress
+from sayso.progress import batch_slices
 from sayso.records import Record
 from sayso.scoring.checks import checked_score, settled_score
 from sayso.scoring.column import ScoreColumn
@@ -136,11 +136,10 @@ def read_steps(table: Table) -> list[Questioned]:
     return list(by_id.values())
 
 
-def rescore(metric: Q2, label: str, rows: Sequence[Questioned], progress: Progress) -> ScoreColumn:
+def rescore(metric: Q2, label: str, rows: Sequence[Questioned]) -> ScoreColumn:
     column = ScoreColumn(label, metric, metric.rescoring_signature())
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        progress(label, start, len(rows))
-        some = rows[start : start + _ROWS_AT_ONCE]
+    for batch in batch_slices(label, len(rows), _ROWS_AT_ONCE):
+        some = rows[batch]
         settled = [settled_score(metric, row.record) for row in some]
         open_rows = [row for row, score in zip(some, settled, strict=True) if score is None]
         with attribute_errors_to(metric):

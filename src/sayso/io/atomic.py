@@ -24,8 +24,8 @@ def is_disk_full(error: BaseException) -> bool:
 
 def no_temporary_room(purpose: str, cause: object) -> SaysoError:
     return SaysoError(
-        f"A temporary file for {purpose} could not be written ({cause}). Free some space, or set "
-        "TMPDIR to a folder on another disk."
+        f"A temporary file{purpose and f' for {purpose}'} could not be written ({cause}). Free "
+        "some space, or set TMPDIR to a folder on another disk."
     )
 
 

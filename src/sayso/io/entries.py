@@ -6,10 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, get_args
 
 from sayso.errors import InputError, excerpt
-from sayso.io.chat import (
-    Conversation,
-    system_turns,
-)
+from sayso.io.chat import Conversation, system_turns
 from sayso.io.columns import FieldMapping
 from sayso.io.compact import TURN_COLUMNS as TURN_COLUMNS
 from sayso.io.fields import FieldReader
@@ -50,7 +47,7 @@ class RecordReader:
         if self.unit not in get_args(Unit):
             raise InputError(f"--unit must be last, turns or dialogue, not {self.unit!r}.")
         has_turns = self.unit == "dialogue" and "context" in self.mapping.fields
-        if self.unit != "last" and not self._replies_are_in_log and not has_turns:
+        if self.unit != "last" and not self.mapping.replies_are_in_log and not has_turns:
             raise InputError(
                 f"{self.table.name}: --unit {self.unit} is for chat logs whose responses are in a "
                 f"`messages` list{', or rows with a context' * (self.unit == 'dialogue')}."
@@ -68,14 +65,10 @@ class RecordReader:
                 "and the file has one of them. Rename it."
             )
 
-    @property
-    def _replies_are_in_log(self) -> bool:
-        return self.mapping.replies_are_in_log
-
     @cached_property
     def _is_split(self) -> bool:
         """Whether the table is the output of `--unit turns`: each row holds its whole log."""
-        return self._replies_are_in_log and set(TURN_COLUMNS) <= set(self.table.columns)
+        return self.mapping.replies_are_in_log and set(TURN_COLUMNS) <= set(self.table.columns)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -98,14 +91,14 @@ class RecordReader:
 
     def _chat_entries(self, row: Row, base: Record, chat: Conversation) -> Iterator[Entry]:
         records = self._fields.replies(base, chat)
-        unanswered = self._replies_are_in_log and chat.goes_on_after_last_reply
+        unanswered = self.mapping.replies_are_in_log and chat.goes_on_after_last_reply
         ends = records[0], records[-1]
         whole = Entry(row, records[-1], ends, unanswered=unanswered)
         if self.unit == "last" and not self._is_split:
             yield whole
             return
         if self.unit == "dialogue":
-            turns = list(records) if self._replies_are_in_log else system_turns(records[-1])
+            turns = list(records) if self.mapping.replies_are_in_log else system_turns(records[-1])
             yield whole._replace(replies=turns)
             return
         for number, turn_row in self._turn_rows(row, records):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,9 +73,6 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()
-
-    def in_memory(self) -> "Table":
-        return replace(self, read=list(self).__iter__)
 
     def find(self, name: str) -> str | None:
         """Return the column or dotted path that a user means by `name`, if there is one."""

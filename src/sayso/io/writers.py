@@ -8,6 +8,8 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from encodings import utf_8
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
@@ -24,18 +26,10 @@ _EXCEL_CELL_LIMIT = 32_767
 _EXCEL_ROW_LIMIT = 1_048_575
 _EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
 _encode = strict_json.encoder(ascii_only=False, allow_nan=False)
+# Half a surrogate pair becomes the escape that JSON read it from.
+_as_utf8 = partial(utf_8.StreamWriter, errors="backslashreplace")
 
 Writer = Callable[[IO[bytes], Table], None]
-
-
-class _Utf8:
-    """A text stream over bytes. Half a surrogate pair becomes the escape that JSON read it from."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> int:
-        return self._stream.write(text.encode("utf-8", "backslashreplace"))
 
 
 def cell_text(value: Any) -> str:
@@ -45,22 +39,19 @@ def cell_text(value: Any) -> str:
     return value if isinstance(value, str) else strict_json.dumps(value)
 
 
-def _delimited(separator: str) -> Writer:
-    def write(stream: IO[bytes], table: Table) -> None:
-        writer = csv.writer(_Utf8(stream), delimiter=separator)
-        writer.writerow(table.columns)
-        formulas = 0
-        for row in table:
-            cells = [cell_text(row.cells.get(column)) for column in table.columns]
-            formulas += sum(1 for cell in cells if FORMULA_START.match(cell))
-            writer.writerow(cells)
-        if formulas:
-            notice(
-                f"The output has {counted(formulas, 'cell')} that a spreadsheet would run as a "
-                "formula. For a spreadsheet, write .xlsx, where text stays text."
-            )
-
-    return write
+def _delimited(separator: str, stream: IO[bytes], table: Table) -> None:
+    writer = csv.writer(_as_utf8(stream), delimiter=separator)
+    writer.writerow(table.columns)
+    formulas = 0
+    for row in table:
+        cells = [cell_text(row.cells.get(column)) for column in table.columns]
+        formulas += sum(1 for cell in cells if FORMULA_START.match(cell))
+        writer.writerow(cells)
+    if formulas:
+        notice(
+            f"The output has {counted(formulas, 'cell')} that a spreadsheet would run as a "
+            "formula. For a spreadsheet, write .xlsx, where text stays text."
+        )
 
 
 def _as_json(cells: Mapping[str, Any]) -> str:
@@ -72,13 +63,13 @@ def _as_json(cells: Mapping[str, Any]) -> str:
 
 
 def _json_lines(stream: IO[bytes], table: Table) -> None:
-    text, rows = _Utf8(stream), iter(table)
+    text, rows = _as_utf8(stream), iter(table)
     while lines := [_as_json(row.cells) for row in islice(rows, 64)]:
         text.write("\n".join(lines) + "\n")
 
 
 def _json_array(stream: IO[bytes], table: Table) -> None:
-    text = _Utf8(stream)
+    text = _as_utf8(stream)
     text.write("[")
     for position, row in enumerate(table):
         text.write((",\n" if position else "\n") + _as_json(row.cells))
@@ -190,8 +181,8 @@ def _xlsx(stream: IO[bytes], table: Table) -> None:
 
 
 _TEXT_WRITERS: dict[str, Writer] = {
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
+    ".csv": partial(_delimited, ","),
+    ".tsv": partial(_delimited, "\t"),
     ".json": _json_array,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,

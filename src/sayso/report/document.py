@@ -206,8 +206,14 @@ def interval(row: Mapping[str, Any]) -> str:
     return "" if is_undefined(row["low"]) else f"[{number(row['low'])}, {number(row['high'])}]"
 
 
+def side_figure(row: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Put a further figure of a result, such as `flagged`, in the place of its main one."""
+    return {**row, "value": row[key], "low": row[f"{key}_low"], "high": row[f"{key}_high"]}
+
+
 def with_interval(row: Mapping[str, Any], key: str = "value") -> str:
-    return f"{number(row[key])} {interval(row)}".strip()
+    bounds = side_figure(row, key) if f"{key}_low" in row else row
+    return f"{number(row[key])} {interval(bounds)}".strip()
 
 
 def independent_items(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -78,21 +78,19 @@ def templates() -> jinja2.Environment:
     return environment
 
 
+def script_and_hash(name: str) -> tuple[str, str]:
+    """A page's policy lets only the script with this hash run."""
+    script = files("sayso.report").joinpath(f"templates/{name}").read_text("utf-8")
+    return script, base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
 def report_page(report: Report) -> str:
-    has_rows = any(section.explorer for section in report.sections)
-    script = files("sayso.report").joinpath("templates/explorer.js").read_text("utf-8")
-    page = (
-        templates()
-        .get_template("page.html")
-        .render(
-            report=report,
-            version=__version__,
-            script=script * has_rows,
-            # The page's policy lets only this very script run.
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
+    script, digest = script_and_hash("explorer.js")
+    script = script if any(section.explorer for section in report.sections) else ""
+    page = templates().get_template("page.html")
+    return printable(
+        page.render(report=report, version=__version__, script=script, script_hash=digest)
     )
-    return printable(page)
 
 
 def notebook_fragment(report: Report) -> str:

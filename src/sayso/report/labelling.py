@@ -1,11 +1,9 @@
 """A sample as people get it: a table to fill in, and a page to label it on."""
 
-import base64
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
 from sayso.analysis.questions import LabelQuestion
@@ -13,15 +11,16 @@ from sayso.io.entries import TURN_COLUMNS, Entry
 from sayso.io.sample_file import LABEL
 from sayso.io.table import Table, cell_at
 from sayso.io.writers import FORMULA_START, cell_text
-from sayso.records import Record
-from sayso.report.html import templates
+from sayso.records import Record, speaker_of
+from sayso.report.export import never_a_formula
+from sayso.report.html import script_and_hash, templates
 from sayso.scoring.rows import InputRows
 
 Cells = dict[str, Any]
 
 
 def _turn(text: str) -> tuple[str, str]:
-    return (getattr(text, "speaker", None) or "").capitalize(), str(text)
+    return (speaker_of(text) or "").capitalize(), str(text)
 
 
 def _calls(record: Record) -> list[str]:
@@ -52,8 +51,7 @@ def readable_cells(data: InputRows, entry: Entry, columns: Iterable[str]) -> Cel
 
 def guarded(cell: Any) -> str:
     """Keep a spreadsheet from running a text as a formula."""
-    text = cell_text(cell)
-    return "'" + text if FORMULA_START.match(text) else text
+    return str(never_a_formula(cell_text(cell)))
 
 
 @dataclass(frozen=True)
@@ -96,14 +94,6 @@ class Sheet:
         }
         # The browser keeps the work under this name, which no other sample shares.
         content["store"] = "sayso-" + hashlib.sha256(json.dumps(content).encode()).hexdigest()[:20]
-        script = files("sayso.report").joinpath("templates/labelling.js").read_text("utf-8")
-        return (
-            templates()
-            .get_template("labelling.html")
-            .render(
-                question=self.question.text,
-                content=content,
-                script=script,
-                script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            )
-        )
+        script, digest = script_and_hash("labelling.js")
+        page, question = templates().get_template("labelling.html"), self.question.text
+        return page.render(question=question, content=content, script=script, script_hash=digest)

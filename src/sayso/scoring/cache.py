@@ -7,15 +7,17 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from sayso.io import strict_json
 from sayso.io.caches import SCORES, note_failure
 from sayso.metrics.base import Score
 from sayso.notices import notice
-from sayso.records import Record
-from sayso.scoring.spool import as_lists
+from sayso.records import OPTIONAL_FIELDS, Record, as_row, is_given, speaker_of
 
 FORMAT_VERSION = 1
 LOCK_SECONDS = 30.0
@@ -24,6 +26,7 @@ _LOOKUP_SIZE = 500
 _FEWEST_HELD_BACK, _MOST_HELD_BACK = 256, 32_768
 _SECONDS_HELD_BACK = 2
 _dumps = strict_json.encoder(ascii_only=True, allow_nan=True)
+_optional_values = attrgetter(*OPTIONAL_FIELDS, "columns")
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS signatures (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
@@ -38,9 +41,22 @@ _SCHEMA = f"""
 """
 
 
+def _as_lists(record: Record) -> list[Any]:
+    """Give all that a record holds, for JSON. The keys depend on this form."""
+    turns = [(speaker_of(turn), turn) for turn in record.context] if record.context else []
+    keys = (record.system, record.item, record.id)
+    lists: list[Any] = [record.response, turns, record.source, record.references, *keys]
+    # Only a record that has more gets a longer form, so the keys of the others stay valid.
+    if any(_optional_values(record)) or is_given(record.expected_tools):
+        row = as_row(replace(record, columns={}))
+        optional = {name: row[name] for name in OPTIONAL_FIELDS if name in row}
+        lists.append({**optional, "columns": dict(sorted(record.columns.items()))})
+    return lists
+
+
 def record_key(record: Record) -> bytes:
     """Hash a record's content, so that the cache need not hold the text."""
-    content = _dumps(as_lists(record))
+    content = _dumps(_as_lists(record))
     return hashlib.blake2b(content.encode(), digest_size=16).digest()
 
 

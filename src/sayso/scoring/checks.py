@@ -66,13 +66,8 @@ def checked_score(metric: Metric, returned: Score | float | None) -> Score:
     value = None if score.failed else _finite(metric, score.value)
     if value is None:
         usual = "the call failed" if score.failed else "the metric gave no finite number"
-        emptied: dict[str, Any] = {
-            "parts": {},
-            "warning": None,
-            "statistics": (),
-            "explanation": (),
-        }
-        return replace(score, value=None, reason=score.reason or usual, **emptied)
+        score = replace(score, parts={}, warning=None, statistics=(), explanation=())
+        return replace(score, value=None, reason=score.reason or usual)
     low, high = metric.range
     if not low - _ROUNDING <= value <= high + _ROUNDING:
         raise SaysoError(

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
-from operator import attrgetter
 from typing import NamedTuple
 
 from sayso.errors import SaysoError
@@ -13,10 +11,6 @@ from sayso.metrics.options import HIDDEN, OptionRole, options_with_role
 from sayso.models.batching import if_it_fits
 from sayso.records import Record
 from sayso.scoring.checks import checked_score
-
-# Plain tuples pickle several times as fast as these classes.
-record_fields = attrgetter(*(field.name for field in fields(Record)))
-score_fields = attrgetter(*(field.name for field in fields(Score)))
 
 
 class Computed(NamedTuple):

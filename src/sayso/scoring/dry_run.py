@@ -7,13 +7,12 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.io.entries import Entry
-from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.remote import RemoteMetric, first_stage_of
+from sayso.metrics.remote import RemoteMetric
 from sayso.scoring.cache import ScoreCache
 from sayso.scoring.column import Spending
+from sayso.scoring.runner import Execution
 from sayso.scoring.scorer import Round, Scorer, View
 from sayso.scoring.selection import Choice
-from sayso.scoring.workload import Execution
 
 _CHUNK_RECORDS = 2048
 _TOKENS = ("input_tokens", "output_tokens")
@@ -34,8 +33,7 @@ def planned_calls(
 
 
 def _plan(metric: RemoteMetric, entries: Iterable[Entry], execution: Execution) -> dict[str, Any]:
-    if (stage := first_stage_of(metric)) and isinstance(stage.metric, NeuralMetric):
-        stage.metric.hardware = execution.hardware
+    execution.equip(metric)
     by_turn = metric.level != "dialogue"
     records = (r for entry in entries for r in (by_turn and entry.replies) or [entry.record])
     planned, spending = set[bytes](), Spending()

@@ -12,7 +12,7 @@ from sayso.metrics.base import Metric, declaration, has_corpus_score
 from sayso.notices import notice
 from sayso.scoring.column import ScoreColumn
 from sayso.scoring.layout import Layout
-from sayso.scoring.requests import metric_behind
+from sayso.scoring.requests import StoredScores, metric_behind
 from sayso.scoring.selection import Choice
 from sayso.scoring.spool import in_blocks
 from sayso.stats.arrays import Codes, Flags, Floats
@@ -160,9 +160,10 @@ def computed_measure(choice: Choice, column: ScoreColumn, layout: Layout) -> Mea
 
 
 def column_measure(
-    label: str, column: str, values: Floats, described: Mapping[str, Mapping[str, Any]], lower: bool
+    stored: StoredScores, values: Floats, described: Mapping[str, Mapping[str, Any]], lower: bool
 ) -> Measure:
     """Describe a column of scores, by its sidecar's entry or else by its name."""
+    column = stored.column
     entry = described.get(column) or described.get(column.rpartition(".")[0], {})
     direction = False if lower else entry.get("higher_is_better", True)
     own = described.get(column, {})
@@ -173,7 +174,7 @@ def column_measure(
         notice(f"The column {column!r} has no numbers in these rows.")
     blanks = int(np.isnan(values).sum())
     reasons = {_BLANK: blanks} if blanks else {}
-    measure = Measure(label, values, direction, entry.get("signature"), reasons=reasons)
+    measure = Measure(stored.label, values, direction, entry.get("signature"), reasons=reasons)
     return replace(measure, direction_assumed=assumed, **_stored_declarations(own))
 
 

@@ -1,8 +1,7 @@
 """The scores that a user asks for by name: a column if there is one, and otherwise a metric."""
 
-import copy
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sayso.errors import InputError, did_you_mean, quoted
 from sayso.io.columns import map_fields
@@ -17,20 +16,12 @@ from sayso.scoring.selection import Choice, MetricLike, choose, default_metrics,
 
 
 @dataclass(frozen=True)
-class Request:
+class StoredScores:
     label: str
-    column: str | None = None
-    choice: Choice | None = None
+    column: str
 
-    @classmethod
-    def of(cls, choice: Choice) -> "Request":
-        return cls(choice.label, choice=choice)
 
-    def copy(self) -> "Request":
-        """Copy the metric too, which is configured for one table."""
-        if self.choice is None:
-            return self
-        return replace(self, choice=replace(self.choice, metric=copy.copy(self.choice.metric)))
+Request = Choice | StoredScores
 
 
 def metric_behind(name: str) -> Metric | None:
@@ -55,7 +46,7 @@ def _column_for(table: Table, name: str) -> str | None:
 
 
 def requests_for(table: Table, names: MetricLike | Iterable[MetricLike] | None) -> list[Request]:
-    requests = []
+    requests: list[Request] = []
     for name in listed(names, whole=table.columns):
         if isinstance(name, str) and (column := _column_for(table, name)) is not None:
             if name in METRICS:
@@ -63,7 +54,7 @@ def requests_for(table: Table, names: MetricLike | Iterable[MetricLike] | None) 
                     f"{name} is read from the column of that name, not computed. To compute it, "
                     f"ask for {name}:as=NEW_NAME."
                 )
-            requests.append(Request(name, column=column))
+            requests.append(StoredScores(name, column))
         elif isinstance(name, str) and not metric_behind(name):
             known = [*table.columns, *(metric.name for metric in METRICS.all())]
             raise InputError(
@@ -72,7 +63,7 @@ def requests_for(table: Table, names: MetricLike | Iterable[MetricLike] | None) 
                 "`sayso metrics` lists the metrics."
             )
         else:
-            requests.append(Request.of(choose(name, allow_part=True)))
+            requests.append(choose(name, allow_part=True))
     labels = [request.label for request in requests]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"Two metrics are both called {twice[0]!r}. Rename one with :as=NAME.")
@@ -85,14 +76,14 @@ def requests_or_defaults(
     """With no names, take the columns that `score` wrote, else metrics that suit the fields."""
     return (
         requests_for(table, names)
-        or [Request(column, column=column) for column in read_sidecar(table)]
+        or [StoredScores(column, column) for column in read_sidecar(table)]
         or requests_for(table, default_metrics(map_fields(table, columns).fields, table.columns))
     )
 
 
 def columns_of(requests: Iterable[Request]) -> list[str]:
-    return [request.column for request in requests if request.column is not None]
+    return [request.column for request in requests if isinstance(request, StoredScores)]
 
 
 def choices_of(requests: Iterable[Request]) -> list[Choice]:
-    return [request.choice for request in requests if request.choice]
+    return [request for request in requests if isinstance(request, Choice)]

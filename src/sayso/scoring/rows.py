@@ -1,17 +1,13 @@
 """The rows of an input as records, each parsed once however often a run passes over them."""
 
 import copy
-import pickle
-import tempfile
-import weakref
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import compress
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from sayso.io.atomic import no_temporary_room
 from sayso.io.columns import FieldMapping
 from sayso.io.entries import Entry, RecordReader, entry_from_tuple
 from sayso.io.numbers import parse_column
@@ -21,7 +17,7 @@ from sayso.notices import counted, inform
 from sayso.options import FileOptions, ReadOptions, flags_of
 from sayso.records import record_fields, record_from_fields
 from sayso.scoring.layout import Layout, survey
-from sayso.scoring.spool import discard
+from sayso.scoring.spool import BatchSpool
 from sayso.stats.arrays import Codes, Flags, Floats
 
 HELD_OUT_ROWS = 200
@@ -55,54 +51,36 @@ class _ParsedFile:
 
     def __init__(self, reader: RecordReader) -> None:
         self._reader = reader
-        self._file: IO[bytes] | None = None
-        self._size = 0
+        self._batches: BatchSpool | None = None
 
     def __iter__(self) -> Iterator[Entry]:
-        if self._file is None:
+        if self._batches is None:
             return self._first_pass()
         return (
             entry_from_tuple((row_from_tuple(row), record_from_fields(*fields), *others))
-            for batch in self._batches(self._file)
+            for batch in self._batches
             for row, fields, others in batch
         )
 
     def rows(self) -> Iterator[Row]:
-        if self._file is None:
+        if self._batches is None:
             return (entry.row for entry in self)
-        return (row_from_tuple(kept[0]) for batch in self._batches(self._file) for kept in batch)
-
-    def _batches(self, file: IO[bytes]) -> Iterator[list[Any]]:
-        at = 0
-        while at < self._size:
-            file.seek(at)
-            batch, at = pickle.load(file), file.tell()  # A nameless file that this run wrote.
-            yield batch
+        return (row_from_tuple(kept[0]) for batch in self._batches for kept in batch)
 
     def _first_pass(self) -> Iterator[Entry]:
-        file = tempfile.SpooledTemporaryFile(_BYTES_HELD, prefix="sayso-")  # noqa: SIM115
-        weakref.finalize(self, discard, file)
-        batch: list[Any] = []
-        previous = None
+        batches, batch, previous = BatchSpool("the input's rows", _BYTES_HELD), list[Any](), None
         for entry in self._reader:
             chat = entry.chat
             # The turns of one log stay in one batch, where they share its texts.
             if len(batch) >= _BATCH_ROWS and not (chat and chat is previous):
-                self._keep(file, batch)
+                batches.append(batch)
+                batch = []
             # Plain tuples pickle several times as fast as classes.
             batch.append((entry.row[:], record_fields(entry.record), entry[2:]))
             previous = chat
             yield entry
-        self._keep(file, batch)
-        self._file, self._size = file, file.tell()
-
-    def _keep(self, file: IO[bytes], batch: list[Any]) -> None:
-        try:
-            file.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
-            file.flush()
-        except OSError as error:
-            raise no_temporary_room("the input's rows", error.strerror or error) from error
-        batch.clear()
+        batches.append(batch)
+        self._batches = batches
 
 
 class _ParsedObjects:
@@ -137,6 +115,10 @@ class InputRows:
     @property
     def mapping(self) -> FieldMapping:
         return self.reader.mapping
+
+    def has(self, column: str) -> bool:
+        """With --unit turns, the reader adds columns to the table's own."""
+        return column in self.reader.columns or self.table.find(column) is not None
 
     def announce(self) -> None:
         pairs = ", ".join(f"{field}={column}" for field, column in self.mapping.to_dict().items())

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from sayso.io.entries import Entry
-from sayso.metrics.base import Score
+from sayso.metrics.base import Metric, Score
 from sayso.metrics.neural import NeuralMetric
+from sayso.metrics.remote import first_stage_of
 from sayso.models.hardware import Hardware
 from sayso.progress import Progress
 from sayso.records import Record, characters_in
@@ -20,7 +22,7 @@ from sayso.scoring.explanation import spelled_out
 from sayso.scoring.scorer import Round, Scorer, View, in_order
 from sayso.scoring.selection import Choice
 from sayso.scoring.spool import RecordSpool
-from sayso.scoring.workers.inline import Pool
+from sayso.scoring.workers.pool import Pool
 
 _CHUNK_ROWS = 2048
 _CHUNK_CHARACTERS = 16_000_000
@@ -29,39 +31,51 @@ _Groups = Sequence[Sequence[Record]]
 """For each row, the records whose scores make its own."""
 
 
-def run_metrics(
-    choices: Sequence[Choice],
-    entries: Iterable[Entry],
-    *,
-    size: int,
-    corpus: Iterable[Entry],
-    hardware: Hardware,
-    cache_folder: Path | None,
-    progress: Progress,
-    explain: bool = False,
-    pool: Pool | None = None,
-) -> list[ScoreColumn]:
-    """Score `entries`, which may be a selection from `corpus`, the whole input."""
-    if not choices:
-        return []
-    pool = pool or Pool()
-    pool.begin_run()
-    with closing(ScoreCache(cache_folder)) as cache:
-        jobs = []
-        for choice in choices:
-            if isinstance(metric := choice.metric, NeuralMetric):
-                metric.hardware = hardware
-            with attribute_errors_to(metric):
-                metric.prepare(entry.record for entry in corpus)
-                # A system-level metric takes all its rows at once, so it runs here.
-                scorer = Scorer(metric, cache, None if metric.level == "system" else pool)
-            column = ScoreColumn(
-                choice.label, metric, scorer.signature, explain=explain, spent=scorer.spent
-            )
-            jobs.append(_Job(scorer, column, progress, size))
-        for (job, groups), scores in in_order(_rounds(jobs, entries, size)):
-            job.add(groups, scores)
-    return [job.finish() for job in jobs]
+@dataclass(frozen=True)
+class Execution:
+    """Where metrics run, and where their scores and their progress go."""
+
+    hardware: Hardware
+    pool: Pool
+    cache_folder: Path | None
+    progress: Progress
+
+    def equip(self, metric: Metric) -> None:
+        """Hand the hardware to a metric that runs a model, or to the local one of its cascade."""
+        stage = first_stage_of(metric)
+        if isinstance(local := stage.metric if stage else metric, NeuralMetric):
+            local.hardware = self.hardware
+
+    def run(
+        self,
+        choices: Sequence[Choice],
+        entries: Iterable[Entry],
+        size: int,
+        corpus: Iterable[Entry],
+        *,
+        explain: bool = False,
+    ) -> list[ScoreColumn]:
+        """Score `entries`, which may be a selection from `corpus`, the whole input."""
+        if not choices:
+            return []
+        self.pool.begin_run()
+        with closing(ScoreCache(self.cache_folder)) as cache:
+            jobs = []
+            for choice in choices:
+                self.equip(metric := choice.metric)
+                with attribute_errors_to(metric):
+                    metric.prepare(entry.record for entry in corpus)
+                    # A system-level metric takes all its rows at once, so it runs here.
+                    scorer = Scorer(
+                        metric, cache, Pool() if metric.level == "system" else self.pool
+                    )
+                column = ScoreColumn(
+                    choice.label, metric, scorer.signature, explain=explain, spent=scorer.spent
+                )
+                jobs.append(_Job(scorer, column, self.progress, size))
+            for (job, groups), scores in in_order(_rounds(jobs, entries, size)):
+                job.add(groups, scores)
+        return [job.finish() for job in jobs]
 
 
 def _chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

@@ -15,7 +15,7 @@ from sayso.scoring.cache import ScoreCache, record_key
 from sayso.scoring.checks import settled_score
 from sayso.scoring.column import Spending
 from sayso.scoring.compute import Computed
-from sayso.scoring.workers.inline import Pool, Submit
+from sayso.scoring.workers.pool import Pool, Submit
 
 _SECONDS_A_KILL_MAY_COST = 5
 _SECONDS_WORTH_SENDING = 0.1
@@ -56,8 +56,8 @@ class View:
 
 
 class Scorer:
-    def __init__(self, metric: Metric, cache: ScoreCache, pool: Pool | None = None) -> None:
-        self.metric, self.pool = metric, pool or Pool()
+    def __init__(self, metric: Metric, cache: ScoreCache, pool: Pool) -> None:
+        self.metric = metric
         self.fields = tuple(sorted({*metric.needs, *metric.uses}))
         self.signature = str(signature := signature_of(metric))
         self.cache = cache if can_be_cached(metric) else ScoreCache(None)
@@ -67,10 +67,10 @@ class Scorer:
         self.spent = Spending()
         self.submit: Submit
         if isinstance(metric, RemoteMetric):
-            calls = self.pool.calls_to(metric, signature)
+            calls = pool.calls_to(metric, signature)
             self.submit, self.capacity = partial(calls.submit, metric), calls.capacity
         else:
-            self.submit, self.capacity = self.pool.enlist(metric, signature), self.pool.capacity
+            self.submit, self.capacity = pool.enlist(metric, signature), pool.capacity
         self._slice_size = self._least_size = 0.0
 
     def score(self, records: Sequence[Record], report: Callable[[float], None]) -> list[Score]:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayso.errors import InputError, has_extra, install_line, require
@@ -26,6 +26,10 @@ class Choice:
     part: str | None = None
     """The part to judge, where a name such as rougeL.recall asked for one."""
 
+    def copy(self) -> "Choice":
+        """Copy the metric too, which is configured for one table."""
+        return replace(self, metric=copy.copy(self.metric))
+
 
 def as_sequence(given: MetricLike | Iterable[MetricLike] | None) -> list[MetricLike]:
     if given is None:
@@ -45,8 +49,7 @@ def listed(
 
 def _from_text(text: str) -> Choice:
     spec = parse_spec(text)
-    metric = copy.copy(METRICS.get(spec.name))
-    options = dict(spec.options)
+    metric, options = copy.copy(METRICS.get(spec.name)), spec.options
     label = options.pop("as", default_label(text, metric))
     if not label:
         raise InputError(f"The metric {metric.name} needs a name after as=.")
@@ -89,8 +92,7 @@ def check_choices(choices: Sequence[Choice]) -> None:
                 "setting its `name`."
             )
         if isinstance(choice.metric, NeuralMetric):
-            for module in ("torch", "transformers"):
-                require(module, purpose=f"The metric {choice.metric.name}")
+            require("torch", "transformers", purpose=f"The metric {choice.metric.name}")
 
 
 def default_metrics(fields: Collection[str], columns: Collection[str] = ()) -> list[MetricLike]:

@@ -17,8 +17,8 @@ from sayso.records import Record
 from sayso.scoring.checks import settled_score
 from sayso.scoring.measure import Measure
 from sayso.scoring.rows import InputRows
+from sayso.scoring.runner import Execution
 from sayso.scoring.selection import Choice
-from sayso.scoring.workload import Execution
 from sayso.stats.arrays import Floats
 
 Pair = tuple[Record, Record]

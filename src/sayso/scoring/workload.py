@@ -1,60 +1,27 @@
 """Rows and the scores that are wanted for them, checked against each other before any is scored."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from sayso.errors import InputError, quoted
 from sayso.io.columns import FieldMapping
-from sayso.io.entries import Entry, RecordReader
+from sayso.io.entries import RecordReader
 from sayso.io.names import note_alike_systems
 from sayso.io.sidecar import read_sidecar
 from sayso.io.table import Table
 from sayso.metrics.base import takes_no_source
-from sayso.metrics.neural import NeuralMetric
-from sayso.metrics.remote import first_stage_of
-from sayso.models.hardware import Hardware
 from sayso.notices import notice
 from sayso.options import Options
-from sayso.progress import Progress
 from sayso.records import ALL_FIELDS
-from sayso.scoring.column import ScoreColumn
 from sayso.scoring.compute import attribute_errors_to
 from sayso.scoring.measure import Measure, column_measure, computed_measure
-from sayso.scoring.requests import Request, choices_of, columns_of
+from sayso.scoring.requests import Request, StoredScores, choices_of, columns_of
 from sayso.scoring.rows import InputRows, sample_of
-from sayso.scoring.runner import run_metrics
+from sayso.scoring.runner import Execution
 from sayso.scoring.scored import Scored
 from sayso.scoring.selection import Choice, check_choices
-from sayso.scoring.workers.pool import Pool
 from sayso.stats.arrays import Codes
-
-
-@dataclass(frozen=True)
-class Execution:
-    """Where metrics run, and where their scores and their progress go."""
-
-    hardware: Hardware
-    pool: Pool
-    cache_folder: Path | None
-    progress: Progress
-
-    def run(
-        self,
-        choices: Sequence[Choice],
-        entries: Iterable[Entry],
-        size: int,
-        corpus: Iterable[Entry],
-        *,
-        explain: bool = False,
-    ) -> list[ScoreColumn]:
-        for stage in filter(None, (first_stage_of(choice.metric) for choice in choices)):
-            if isinstance(stage.metric, NeuralMetric):
-                stage.metric.hardware = self.hardware
-        return run_metrics(
-            choices, entries, size=size, corpus=corpus, explain=explain, **vars(self)
-        )
 
 
 def _configure(choice: Choice, table: Table, mapping: FieldMapping) -> None:
@@ -134,11 +101,11 @@ class Workload:
             raise InputError(f"--lower-is-better names {names}, which -m does not.")
         described = read_sidecar(rows.table) if columns_of(self.requests) else {}
         read = {
-            label: column_measure(
-                label, column, rows.numbers(column), described, label in lower_is_better
+            request.label: column_measure(
+                request, rows.numbers(request.column), described, request.label in lower_is_better
             )
-            for label, column in ((one.label, one.column) for one in self.requests)
-            if column is not None
+            for request in self.requests
+            if isinstance(request, StoredScores)
         }
         layout = rows.layout
         note_alike_systems(rows.table.name, layout.system_names)
@@ -146,9 +113,9 @@ class Workload:
         columns = {column.label: column for column in computed}
 
         def measure(request: Request) -> Measure:
-            if request.choice is None:
+            if isinstance(request, StoredScores):
                 return read[request.label]
-            found = computed_measure(request.choice, columns[request.label], layout)
+            found = computed_measure(request, columns[request.label], layout)
             is_lower = request.label in lower_is_better
             return replace(found, higher_is_better=False) if is_lower else found
 

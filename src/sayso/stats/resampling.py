@@ -126,11 +126,12 @@ class Clusters:
 
     def estimate_from_sums(self, values: Floats, statistic: OfWeights) -> Estimate:
         """Estimate a function of column sums, which it gets as a row each, a resample a column."""
-        sums = self.sums(values)
-        observed = statistic(sums.sum(axis=0)[:, None])[0]
-        return estimate(
-            observed, self.bootstrap(lambda counts: statistic(sums.T @ counts)), self.count
-        )
+        return self.estimate_from_totals(self.sums(values), statistic)
+
+    def estimate_from_totals(self, totals: Floats, statistic: OfWeights) -> Estimate:
+        """The same, for values that are summed by cluster already."""
+        replicates = self.bootstrap(lambda counts: statistic(totals.T @ counts))
+        return estimate(statistic(totals.sum(axis=0)[:, None])[0], replicates, self.count)
 
     def mean(self, values: Floats) -> Estimate:
         columns = np.column_stack([values, np.ones(len(values))])
@@ -167,8 +168,7 @@ class Clusters:
 
     def mean_is_zero_p(self, differences: Floats) -> float:
         """Test paired differences by flipping their signs, a cluster at a time."""
-        sums = self.sums(differences)
-        sums = unit_scale(sums)
+        sums = unit_scale(self.sums(differences))
         if not len(changed := sums[sums != 0]):
             return 1.0
         if np.ptp(np.abs(changed)) < ROUNDING_NOISE:

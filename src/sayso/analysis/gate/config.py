@@ -8,10 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from sayso.analysis.pairing import PairBy
 from sayso.errors import InputError, did_you_mean, excerpt
 from sayso.io.source import Source
-from sayso.options import Options, flags_of, with_defaults
+from sayso.options import Options, PairBy, flags_of, with_defaults
 
 
 class _Kind(NamedTuple):

@@ -86,9 +86,8 @@ def rare_class_warning(labels: Floats) -> Result:
 
 
 def gap_result(found: Estimate, p: float, n: int, williams: float = math.nan) -> Result:
-    bounds = {"difference": found.value, "low": found.low, "high": found.high}
     why = {"reason": "undefined on what both scored"} if math.isnan(found.value) else {}
-    return {**bounds, "p": p, "williams_p": williams, "n": n, **why}
+    return {**figures(found, "difference"), "p": p, "williams_p": williams, "n": n, **why}
 
 
 def on_one_scale(values: Floats, statistic: str) -> Floats:

@@ -11,7 +11,7 @@ from sayso.analysis.levels.system import ENOUGH_SYSTEMS, FEWEST_SYSTEMS
 from sayso.analysis.meta import Question
 from sayso.analysis.ratings import Rating
 from sayso.analysis.refsets.subsets import Subsets, SubsetScores
-from sayso.analysis.summary import Result, figures, warn_if_few_items
+from sayso.analysis.summary import Result, figures, side_figures, warn_if_few_items
 from sayso.errors import InputError
 from sayso.notices import counted, notice
 from sayso.scoring.layout import Layout
@@ -95,7 +95,7 @@ def _points(levels: _Levels, values: Floats) -> Iterator[Result]:
             reason = {"reason": "the scores or the ratings are all the same"}
             yield {
                 **{"level": level, "statistic": statistic, "references": size, **figures(found)},
-                **{"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high},
+                **side_figures(gain, "gain"),
                 **{"worst_subset": observed.min(), "best_subset": observed.max(), "n": n},
                 **(reason if np.isnan(found.value) else {}),
             }
@@ -163,7 +163,7 @@ def reference_curves(
         if len(usable) < FEWEST_ROWS:
             raise InputError(f"Too few rows are both scored and rated in {rating.name!r}.")
         levels = _Levels(workload.rows.layout, rating, usable, question.statistic, resampling)
-        warn_if_few_items(levels.clusters)
+        warn_if_few_items(levels.clusters.sizes)
         for one in scores:
             names: Result = {"metric": one.pairs.label, "human": rating.name}
             names |= {"combined": one.combined}

@@ -3,20 +3,13 @@
 Sums are taken in Perl's order throughout, since the last printed digit can depend on it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sayso.stats.arrays import Floats
+from sayso.stats.resampling import Estimate
 
 # drand48, the generator behind Perl's rand.
 _MULTIPLIER, _INCREMENT, _SEED_TAIL, _PERIOD = 0x5DEECE66D, 11, 0x330E, 1 << 48
-
-
-class Average(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 def resampled_sums(items: Floats, resamples: int) -> Floats:
@@ -29,7 +22,7 @@ def resampled_sums(items: Floats, resamples: int) -> Floats:
     return sums
 
 
-def average_of(replicates: Floats, confidence: float) -> Average:
+def average_of(replicates: Floats, confidence: float) -> Estimate:
     count = len(replicates)
     ordered = [*np.sort(replicates).tolist(), 0.0]  # Perl reads past the end as zero.
     tail = count * ((100 - confidence) / 2) / 100
@@ -38,4 +31,4 @@ def average_of(replicates: Floats, confidence: float) -> Average:
     low, high = (
         ordered[at] + (ordered[at + 1] - ordered[at]) * fraction for at in (int(tail), upper)
     )
-    return Average(float(np.cumsum(ordered)[-1]) / count, low, high)
+    return Estimate(float(np.cumsum(ordered)[-1]) / count, low, high)

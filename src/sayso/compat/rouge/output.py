@@ -26,7 +26,7 @@ def result_lines(
         models, peers, hits = map(int, np.cumsum(list(scores.items.values()), axis=0)[-1])
         yield f"{tag} M_count: {models} P_count: {peers} H_count: {hits}"
     else:
-        for letter, (value, low, high) in zip("RPF", scores.averages, strict=True):
+        for letter, (value, low, high, _) in zip("RPF", scores.averages, strict=True):
             interval = f"{confidence}%-conf.int. {low:.5f} - {high:.5f}"
             yield f"{tag} Average_{letter}: {value:.5f} ({interval})"
     if details:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayso.compat.rouge.bootstrap import Average, average_of, resampled_sums
+from sayso.compat.rouge.bootstrap import average_of, resampled_sums
 from sayso.compat.rouge.config import Evaluation
 from sayso.compat.rouge.summary_files import read_summary
 from sayso.errors import InputError, quoted
 from sayso.metrics.overlap.rouge_counts import Batch, Counts, Variant
 from sayso.notices import counted, notice
 from sayso.stats.arrays import Floats, ratio
+from sayso.stats.resampling import Estimate
 from sayso.text.perl_tokens import Text, Tokeniser, loses_letters
 
 _EVALUATIONS_AT_ONCE = 1000
@@ -33,7 +34,7 @@ class VariantScores(NamedTuple):
     variant: Variant
     items: dict[str, Sequence[float]]
     """Each summary's recall, precision and F or, if pooled, its reference size, size and hits."""
-    averages: list[Average]
+    averages: list[Estimate]
     """Of recall, precision and F."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from sayso.analysis.agreement import Agreement
-from sayso.analysis.bench import AssessedSet, Benchmark, is_peer
+from sayso.analysis.bench import Benchmark, BenchRun, is_peer
 from sayso.analysis.meta import BASELINE
 from sayso.analysis.summary import Result
 from sayso.datasets.published import CITATION
@@ -20,11 +20,11 @@ _STORED = (
 )
 
 
-def _name(run: AssessedSet) -> str:
+def _name(run: BenchRun) -> str:
     return run.dataset.name + (" (excerpt)" if run.dataset.excerpt else "")
 
 
-def _title(run: AssessedSet, agreement: Agreement) -> str:
+def _title(run: BenchRun, agreement: Agreement) -> str:
     return f"{_name(run)}, {agreement.study.rating.name}"
 
 
@@ -129,7 +129,7 @@ def _overview(benchmark: Benchmark) -> Section:
     return section
 
 
-def _set_sections(run: AssessedSet, agreement: Agreement, *, brief: bool) -> list[Section]:
+def _set_sections(run: BenchRun, agreement: Agreement, *, brief: bool) -> list[Section]:
     rating = agreement.study.rating.name
     inapplicable = [row for row in run.inapplicable if row["human"] == rating]
     main, closer = agreement_sections(agreement, _title(run, agreement), inapplicable)

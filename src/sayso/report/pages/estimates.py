@@ -20,6 +20,7 @@ from sayso.report.document import (
     number,
     p_value,
     percent,
+    side_figure,
     with_interval,
 )
 from sayso.report.pages.comparison import compare_report
@@ -28,11 +29,6 @@ from sayso.report.pages.slices import slice_cell, some_of
 from sayso.scoring.scored import Scored
 
 _MOST_BARS = 12
-
-
-def _labels_only(row: Result) -> str:
-    ends = {"low": row["labels_only_low"], "high": row["labels_only_high"]}
-    return with_interval(row | ends, "labels_only")
 
 
 def _name(row: Result) -> str:
@@ -67,8 +63,7 @@ def _headline(labels: Labels, row: Result) -> str:
 
 
 def _basis(labels: Labels, row: Result) -> str:
-    alone = {"low": row["labels_only_low"], "high": row["labels_only_high"]}
-    span = _rate(labels, row | alone).span
+    span = _rate(labels, side_figure(row, "labels_only")).span
     said = f"This is corrected with labels for {row['labelled']:,} of {counted(row['n'], 'row')}."
     if row["labels_saved"] > row["labelled"] / 20:
         said += (
@@ -100,7 +95,12 @@ def _grid(caption: str, rows: Sequence[Result], notes: Sequence[str]) -> Grid:
     several = len({row["metric"] for row in rows}) > 1
     body = [
         [
-            *(row["metric"] * several, _name(row), with_interval(row), _labels_only(row)),
+            *(
+                row["metric"] * several,
+                _name(row),
+                with_interval(row),
+                with_interval(row, "labels_only"),
+            ),
             *(number(row["uncorrected"]), f"{row['labelled']:,} of {row['n']:,}"),
             *(f"{row['labels_saved']:,}", p_value(row.get("p_adjusted")), row.get("verdict", "")),
         ]
@@ -196,7 +196,7 @@ def corrected_comparison_report(comparison: Comparison) -> Report:
     body = [
         [
             *(f"{row['new']} − {row['old']}", row["metric"], with_interval(row, "difference")),
-            *(_labels_only(row), number(row["uncorrected"])),
+            *(with_interval(row, "labels_only"), number(row["uncorrected"])),
             f"{row['old_labelled']:,} / {row['new_labelled']:,}",
         ]
         for row in whole

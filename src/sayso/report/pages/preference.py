@@ -77,10 +77,9 @@ def _win_verdict(row: Figures) -> list[str]:
 
 def prefer_report(results: Sequence[Figures], judged: Mapping[str, Sequence[Measure]]) -> Report:
     def cells(row: Figures) -> list[str]:
-        flips = {end: row[f"flipped_{end}"] for end in ("low", "high")} | {"value": row["flipped"]}
         counts = (f"{row[key]:,}" for key in ("wins", "ties", "losses"))
         names = row["old"], row["new"], slice_cell(row)
-        return [*names, with_interval(row), *counts, with_interval(flips)]
+        return [*names, with_interval(row), *counts, with_interval(row, "flipped")]
 
     whole = [row for row in results if "slice" not in row]
     notes = [

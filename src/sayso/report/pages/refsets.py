@@ -14,7 +14,6 @@ from sayso.report.document import (
     Plot,
     Report,
     Section,
-    interval,
     is_undefined,
     number,
     with_interval,
@@ -36,11 +35,6 @@ _COMBINED = {
 }
 
 
-def _gain(point: Mapping[str, Any]) -> str:
-    bounds = interval({"low": point["gain_low"], "high": point["gain_high"]})
-    return f"{number(point['gain'])} {bounds}".strip()
-
-
 def _caption(point: Mapping[str, Any]) -> str:
     return (
         f"{point['metric']} against {point['human']}, {_LEVELS[point['level']]} "
@@ -54,7 +48,8 @@ def _verdict(points: Rows) -> str:
         return f"{_caption(first)}: undefined, since the scores or the ratings are all the same."
     span = (
         f"{_caption(first)}: {number(first['value'])} with one reference and "
-        f"{number(last['value'])} with {last['references']}, a gain of {_gain(last)}."
+        f"{number(last['value'])} with {last['references']}, a gain of "
+        f"{with_interval(last, 'gain')}."
     )
     if last["gain_high"] < 0:
         return f"{span} More references make it worse."
@@ -83,7 +78,7 @@ def _curve_grid(points: Rows) -> Grid:
         [
             str(point["references"]),
             with_interval(point),
-            _gain(point) if point["references"] > 1 else "",
+            with_interval(point, "gain") if point["references"] > 1 else "",
             f"{number(point['worst_subset'])} to {number(point['best_subset'])}",
         ]
         for point in points

@@ -16,6 +16,7 @@ from sayso.report.document import (
     interval,
     is_undefined,
     number,
+    with_interval,
 )
 from sayso.report.explorer import ReadableRow
 from sayso.report.pages.claims import claim_sections
@@ -43,13 +44,6 @@ _ON_SLICES = (
 
 def _of(measure: Measure, results: Sequence[Result]) -> list[Result]:
     return [row for row in results if row["metric"] == measure.label]
-
-
-def _flagged(row: Result) -> str:
-    if "flagged" not in row:
-        return DASH
-    bounds = {"low": row["flagged_low"], "high": row["flagged_high"]}
-    return f"{number(row['flagged'])} {interval(bounds)}"
 
 
 def _flag_note(measure: Measure, rows: Sequence[Result]) -> str:
@@ -91,7 +85,7 @@ def _statistics(measures: Sequence[Measure], results: Sequence[Result]) -> Secti
             row["system"] or ("all" if alone else "(none)"),
             number(row["value"]) + (" (corpus)" if row["aggregate"] == "corpus" else ""),
             interval(row) or DASH,
-            *([_flagged(row)] if flag_notes else []),
+            *([with_interval(row, "flagged") if "flagged" in row else DASH] if flag_notes else []),
             *(f"{row[count]:,}" for count in ("n", "unscored", "cut")),
         ]
         for row in results

@@ -23,12 +23,6 @@ def some_of(names: Sequence[str]) -> str:
     return joined([*names[:_MOST_NAMED], *more])
 
 
-def _flagged(row: Result) -> str:
-    if "flagged" not in row:
-        return ""
-    return with_interval({**row, "low": row["flagged_low"], "high": row["flagged_high"]}, "flagged")
-
-
 def _score_verdict(rows: Sequence[Result]) -> str:
     clear = [row for row in rows if row["verdict"] != "unclear"]
     named = [
@@ -46,8 +40,8 @@ def score_slices(rows: Sequence[Result]) -> tuple[str, Grid]:
     body = [
         [
             *(row["metric"], row["system"] or "", slice_cell(row), with_interval(row)),
-            *(_flagged(row), f"{row['n']:,}", number(row["rest"]), p_value(row["p_adjusted"])),
-            row["verdict"],
+            with_interval(row, "flagged") if "flagged" in row else "",
+            *(f"{row['n']:,}", number(row["rest"]), p_value(row["p_adjusted"]), row["verdict"]),
         ]
         for row in sorted(rows, key=lambda row: metrics.index(row["metric"]))
     ]

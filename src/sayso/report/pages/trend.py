@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sayso.analysis.summary import Result
 from sayso.report import plots
-from sayso.report.document import Grid, Section, with_interval
+from sayso.report.document import Grid, Section, side_figure, with_interval
 
 
 def _series(trend: Sequence[Result]) -> dict[str, list[Result]]:
@@ -12,12 +12,8 @@ def _series(trend: Sequence[Result]) -> dict[str, list[Result]]:
     for row in trend:
         series.setdefault(row["metric"], []).append(row)
         if "flagged" in row:
-            share = {
-                "value": row["flagged"],
-                "low": row["flagged_low"],
-                "high": row["flagged_high"],
-            }
-            series.setdefault(f"{row['metric']}, share flagged", []).append(row | share)
+            share = side_figure(row, "flagged")
+            series.setdefault(f"{row['metric']}, share flagged", []).append(share)
     return series
 
 

@@ -10,10 +10,10 @@ from sayso.errors import SaysoError
 from sayso.metrics.base import Metric, Score
 from sayso.metrics.signature import Signature
 from sayso.notices import notice
-from sayso.records import Record
-from sayso.scoring.compute import Computed, record_fields
-from sayso.scoring.workers.inline import Pool, Submit
+from sayso.records import Record, record_fields
+from sayso.scoring.compute import Computed
 from sayso.scoring.workers.package import Folder, Package, pack
+from sayso.scoring.workers.pool import Pool, Submit
 from sayso.scoring.workers.serving import SliceScores, WorkerRequest
 
 DEADLY_SLICE = (

@@ -4,18 +4,22 @@ import pickle
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError, SaysoError
-from sayso.metrics.base import Metric
+from sayso.metrics.base import Metric, Score
 from sayso.notices import collecting
 from sayso.records import Record
-from sayso.scoring.compute import compute, score_fields
+from sayso.scoring.compute import compute
 from sayso.scoring.workers.package import Folder, Package
 from sayso.scoring.workers.unpacking import place_of, unpack
 
 # After this long without a request, a client is taken to have been killed.
 _IDLE_SECONDS = 1800
+# Plain tuples pickle several times as fast as classes.
+_score_fields = attrgetter(*(field.name for field in fields(Score)))
 
 
 class WorkerRequest(NamedTuple):
@@ -65,9 +69,9 @@ def _reply(request: WorkerRequest, scratch: str | None) -> SliceScores | list[Fo
             return missing
         metrics[request.key] = unpack(package, places, request.client)
     with collecting() as notices:
-        records = [Record(*fields) for fields in request.records]
+        records = [Record(*values) for values in request.records]
         scores, seconds = compute(metrics[request.key], records)
-    return SliceScores(list(map(score_fields, scores)), seconds, notices)
+    return SliceScores(list(map(_score_fields, scores)), seconds, notices)
 
 
 def serve(message: bytes, scratch: str | None = None) -> bytes:
