@@ -29,6 +29,7 @@ class Faithfulness(NliMetric):
     uses = ("context", "instructions", "tool_calls")
     range = (0.0, 1.0)
     flag_threshold = 0.5
+    harmless_reasons = ("no checkable claim",)
     typical = (
         "At or under 0.5, the response probably has an unsupported claim. Small talk and refusals "
         "are left unscored."
