@@ -10,7 +10,7 @@ import sayso
 from sayso import Record
 from sayso.errors import InputError
 from sayso.records import ALL_FIELDS, ToolCall, Turn, is_given, user_turns
-from sayso.scoring.cache import record_key
+from sayso.scoring.cache import record_keys
 from sayso.scoring.spool import RecordSpool
 
 
@@ -163,9 +163,10 @@ def test_a_record_survives_workers_the_spool_and_a_file():
 
 def test_the_fields_key_the_cache_only_where_declared():
     released = json.dumps(["r", [], [], [], None, None, None]).encode()
-    assert record_key(FULL.only(["response"])) == hashlib.blake2b(released, digest_size=16).digest()
+    [key] = record_keys([FULL.only(["response"])])
+    assert key == hashlib.blake2b(released, digest_size=16).digest()
     names = ["response", *ALL_FIELDS[7:], "language"]
-    assert len({record_key(FULL.only(["response", name])) for name in names}) == len(names)
+    assert len(set(record_keys(FULL.only(["response", name]) for name in names))) == len(names)
 
 
 def test_a_metric_asks_for_any_column_by_name():

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import json
 import math
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from support.reading import cells, load_rows, records
 
 from sayso import Record
 from sayso.errors import InputError
+from sayso.io.strict_json import dumps_each
 from sayso.io.table import Table
 from sayso.io.writers import write_table
 
@@ -103,3 +105,8 @@ def test_rows_with_different_keys():
 def test_an_extension_that_names_no_format(name):
     with pytest.raises(InputError, match="names no format"):
         write(name, [{"a": 1}])
+
+
+@pytest.mark.parametrize("values", [[], [""], [[], {"a": ['", "', None]}, "é\n", 1.5, ["x", "y"]]])
+def test_values_encoded_together_come_out_as_each_would_alone(values):
+    assert dumps_each(values) == [json.dumps(value) for value in values]

@@ -10,7 +10,7 @@ import pytest
 import sayso
 from sayso import Record, Score
 from sayso.records import Turn
-from sayso.scoring.cache import ScoreCache, record_key
+from sayso.scoring.cache import ScoreCache, record_keys
 from sayso.training.vector_cache import corpus_vectors
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
@@ -19,12 +19,9 @@ FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
 def test_a_cache_of_format_1_still_answers():
     with closing(sqlite3.connect("scores.sqlite")) as connection:
         connection.executescript((FORMAT_1 / "scores.sql").read_text("utf-8"))
-    keys = [
-        record_key(
-            Record("Oui, le café", [Turn("Is it open?", "user"), "Hello?"], "Open at 9.", "Yes")
-        ),
-        record_key(Record("No", system="a", item="q1", id="007")),
-    ]
+    context = [Turn("Is it open?", "user"), "Hello?"]
+    texts = Record("Oui, le café", context, "Open at 9.", "Yes")
+    keys = record_keys([texts, Record("No", system="a", item="q1", id="007")])
     with closing(ScoreCache(Path.cwd())) as cache:
         found = cache.get("example|version=1", keys)
     claim = {"start": 0, "end": 3, "score": 0.25, "evidence": None}

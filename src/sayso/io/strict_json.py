@@ -2,17 +2,18 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+import secrets
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+# It stands between the values of one list. Being random, it is in no text.
+_MARK = secrets.token_hex(16)
 
-def encoder(*, ascii_only: bool, allow_nan: bool) -> Callable[[Any], str]:
-    """Give `json.dumps` for many small values. That builds its encoder anew for each one."""
-    module: Any = json.encoder
-    quote = module.encode_basestring_ascii if ascii_only else module.encode_basestring
-    refuse = json.JSONEncoder().default
-    pieces = module.c_make_encoder(None, refuse, quote, None, ": ", ", ", False, False, allow_nan)
-    return lambda value: "".join(pieces(value, 0))
+
+def dumps_each(values: Iterable[Any], **options: Any) -> list[str]:
+    """Give `json.dumps` of each value, in one call, since each call builds its encoder anew."""
+    marked = [item for value in values for item in (value, _MARK)]
+    return f"{json.dumps(marked, **options)[1:-1]}, ".split(f', "{_MARK}", ')[:-1]
 
 
 def plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ import gzip
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from encodings import utf_8
 from functools import partial
@@ -25,7 +25,6 @@ FORMULA_START = re.compile(r"\s*(=|@|[+-](?!([\d.,]+([eE][+-]?\d+)?)?\s*$))")
 _EXCEL_CELL_LIMIT = 32_767
 _EXCEL_ROW_LIMIT = 1_048_575
 _EXCEL_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]")
-_encode = strict_json.encoder(ascii_only=False, allow_nan=False)
 # Half a surrogate pair becomes the escape that JSON read it from.
 _as_utf8 = partial(utf_8.StreamWriter, errors="backslashreplace")
 
@@ -54,25 +53,28 @@ def _delimited(separator: str, stream: IO[bytes], table: Table) -> None:
         )
 
 
-def _as_json(cells: Mapping[str, Any]) -> str:
-    """Most rows hold JSON's own types already, and need no conversion."""
-    try:
-        return _encode(cells)
-    except (TypeError, ValueError):
-        return strict_json.dumps(cells)
+def _json_batches(table: Table) -> Iterator[list[str]]:
+    rows = (row.cells for row in table)
+    while batch := list(islice(rows, 64)):
+        try:
+            # Most rows hold JSON's own types already, and need no conversion.
+            lines = strict_json.dumps_each(batch, ensure_ascii=False, allow_nan=False)
+        except (TypeError, ValueError):
+            lines = strict_json.dumps_each(strict_json.plain(batch), ensure_ascii=False)
+        yield lines
 
 
 def _json_lines(stream: IO[bytes], table: Table) -> None:
-    text, rows = _as_utf8(stream), iter(table)
-    while lines := [_as_json(row.cells) for row in islice(rows, 64)]:
+    text = _as_utf8(stream)
+    for lines in _json_batches(table):
         text.write("\n".join(lines) + "\n")
 
 
 def _json_array(stream: IO[bytes], table: Table) -> None:
     text = _as_utf8(stream)
     text.write("[")
-    for position, row in enumerate(table):
-        text.write((",\n" if position else "\n") + _as_json(row.cells))
+    for position, lines in enumerate(_json_batches(table)):
+        text.write((",\n" if position else "\n") + ",\n".join(lines))
     text.write("\n]\n")
 
 

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import repeat
@@ -13,8 +13,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from sayso.io import strict_json
 from sayso.io.caches import SCORES, note_failure
+from sayso.io.strict_json import dumps_each
 from sayso.metrics.base import Score
 from sayso.notices import notice
 from sayso.records import OPTIONAL_FIELDS, Record, as_row, is_given, speaker_of
@@ -25,7 +25,6 @@ _LOOKUP_SIZE = 500
 # A commit rewrites a page of the index for nearly every score, unless it has very many of them.
 _FEWEST_HELD_BACK, _MOST_HELD_BACK = 256, 32_768
 _SECONDS_HELD_BACK = 2
-_dumps = strict_json.encoder(ascii_only=True, allow_nan=True)
 _optional_values = attrgetter(*OPTIONAL_FIELDS, "columns")
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
@@ -54,17 +53,17 @@ def _as_lists(record: Record) -> list[Any]:
     return lists
 
 
-def record_key(record: Record) -> bytes:
-    """Hash a record's content, so that the cache need not hold the text."""
-    content = _dumps(_as_lists(record))
-    return hashlib.blake2b(content.encode(), digest_size=16).digest()
+def record_keys(records: Iterable[Record]) -> list[bytes]:
+    """Hash each record's content, so that the cache need not hold the text."""
+    contents = dumps_each(map(_as_lists, records))
+    return [hashlib.blake2b(content.encode(), digest_size=16).digest() for content in contents]
 
 
-def _encode(score: Score) -> str:
+def _stored(score: Score) -> list[Any]:
     parts, steps = dict(score.parts), list(map(dict, score.explanation))
     stored = [score.value, parts, score.reason, score.cut, score.warning, score.statistics, steps]
     # Usage and cost belong to the run that paid them.
-    return _dumps([*stored, score.note] if score.note else stored)
+    return [*stored, score.note] if score.note else stored
 
 
 def _decode(text: str) -> Score:
@@ -159,8 +158,8 @@ class ScoreCache:
         if not self._connection or self._read_only:
             return
         with self._or_go_without():
-            kept = ((key, _encode(score)) for key, score in scores.items() if not score.failed)
-            self._held_back[signature].update(kept)
+            kept = {key: _stored(score) for key, score in scores.items() if not score.failed}
+            self._held_back[signature].update(zip(kept, dumps_each(kept.values()), strict=True))
         if (
             len(scores) < _FEWEST_HELD_BACK
             or sum(map(len, self._held_back.values())) >= _MOST_HELD_BACK

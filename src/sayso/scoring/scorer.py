@@ -11,7 +11,7 @@ from sayso.metrics.base import Metric, Score
 from sayso.metrics.remote import RemoteMetric, first_stage_of
 from sayso.metrics.signature import can_be_cached, signature_of
 from sayso.records import ALL_FIELDS, Record, is_given, only_fields, speaker_of
-from sayso.scoring.cache import ScoreCache, record_key
+from sayso.scoring.cache import ScoreCache, record_keys
 from sayso.scoring.checks import settled_score
 from sayso.scoring.column import Spending
 from sayso.scoring.compute import Computed
@@ -52,7 +52,7 @@ class View:
 
     @cached_property
     def keys(self) -> list[bytes]:
-        return list(map(record_key, self.distinct))
+        return record_keys(self.distinct)
 
 
 class Scorer:
