@@ -29,7 +29,6 @@ from sayso.report.pages.preference import dry_run_report
 from sayso.report.pages.rows import ReadableRows
 from sayso.report.pages.scores import score_report
 from sayso.scoring.column import possible_columns
-from sayso.scoring.defaults import metrics_for
 from sayso.scoring.dry_run import planned_calls
 from sayso.scoring.rows import InputRows
 from sayso.scoring.scored import Scored
@@ -97,7 +96,10 @@ def score(
             for path in (Path(output), sidecar_path(Path(output))):
                 check_output(path, table.paths)
         mapping = run.mapping(table)
-        choices = choices or list(map(choose, metrics_for(table, mapping, run.options)))
+        if not choices:
+            from sayso.scoring.defaults import metrics_for  # It imports the RAG metrics.
+
+            choices = list(map(choose, metrics_for(table, mapping, run.options)))
         if explain:
             _check_explainable(choices)
         if worst is not None:

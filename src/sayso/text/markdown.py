@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Literal, NamedTuple
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sayso.text.english import FUNCTION_WORDS
 from sayso.text.mapped import MappedText
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 Kind = Literal["paragraph", "heading", "item", "row", "code"]
 
@@ -31,7 +32,9 @@ class Block(NamedTuple):
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     # Indented text is rarely code in an answer or a PDF, and the text inside HTML is to be read.
     off = ["code", "html_block", "reference", "text_join"]
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable(off)
@@ -56,7 +59,7 @@ class _Locator:
         return MappedText.starting_at(piece, self._at - len(piece))
 
 
-def _inline(token: Token, locator: _Locator) -> MappedText:
+def _inline(token: "Token", locator: _Locator) -> MappedText:
     parts: list[MappedText | str] = []
     for child in token.children or ():
         if child.type in ("text", "code_inline", "image"):
