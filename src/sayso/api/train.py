@@ -21,7 +21,7 @@ from sayso.training.faithfulness.corpus import labelled_rows
 
 _TRAINABLE = (LearnedMetric, Faithfulness)
 _SYNTHETIC, _TRUE = "synthetic", "true"
-"""The corpus of faithfulness's packaged and generated rows. With it, training starts afresh."""
+"""For faithfulness: packaged and generated rows to train afresh on, and TRUE's to calibrate on."""
 
 
 def _trainable(spec: str) -> LearnedMetric | Faithfulness:

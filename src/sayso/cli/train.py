@@ -19,7 +19,10 @@ def train(
     corpus: Annotated[
         list[str],
         Option(
-            metavar="FILE", help="Conversations: a file, a folder or a data set. May be repeated."
+            metavar="FILE",
+            help="Conversations: a file, a folder or a data set. May be repeated. For "
+            "faithfulness, also synthetic (train afresh, on generated rows too) and true "
+            "(calibrate on TRUE's sets).",
         ),
     ],
     output: Annotated[
