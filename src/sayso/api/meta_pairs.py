@@ -18,6 +18,7 @@ from sayso.io.table import Table
 from sayso.metrics.judges.llm_judge import LLMJudge
 from sayso.report.pages.preference import pair_agreement_report
 from sayso.scoring.requests import Request, StoredScores, columns_of, requests_for
+from sayso.scoring.scored import Scored
 from sayso.scoring.selection import MetricLike, listed
 from sayso.scoring.verdicts import (
     Pair,
@@ -106,9 +107,7 @@ def meta_of_pairs(
     measures = [judge.measure for judge in judges]
     content = {
         "results": results,
-        "metrics": {measure.label: measure.describe() for measure in measures},
-        "mapping": mapping.to_dict(),
-        "rows": len(rows),
+        **Scored(rows, layout, measures).describe(),
         "unrated": unrated,
         "items": int(layout.clusters.max()) + 1,
         "items_from": layout.items_from,
