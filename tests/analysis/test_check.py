@@ -24,6 +24,7 @@ class Grounded(Metric):
     """Like faithfulness: it has a threshold, and a refusal has no score."""
 
     name, needs, range, flag_threshold = "grounded", ("response", "source"), (0, 1), 0.5
+    harmless_reasons = ("no claim",)
 
     def score(self, records):
         def one(record):
@@ -377,6 +378,24 @@ def test_a_column_that_lost_its_sidecar_is_known_by_its_parts():
     beside["faithfulness.reason"] = ["no checkable claim"] * 8 + [None]
     rows = named("faithfulness", [None] * 9, **beside)
     assert check(rows, metric="faithfulness", max_unscored=1).results[0]["value"] == 1 / 9
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(("declared", "lost"), [(("a greeting",), 0.25), ((), 0.75)])
+def test_only_the_nulls_that_a_metric_declares_harmless_pass(declared, lost, stored):
+    class Mine(Metric):
+        name, range, flag_threshold, harmless_reasons = "mine", (0, 1), 0.5, declared
+
+        def score(self, records):
+            texts = (record.response for record in records)
+            return [0.9 if text == "fine" else Score(None, reason=text) for text in texts]
+
+    sayso.register(Mine)
+    rows = [{"response": text} for text in ("fine", "a greeting", "a greeting", "no claim")]
+    if stored:
+        sayso.score(rows, "mine", output="new.jsonl")
+    [result] = check("new.jsonl" if stored else rows, metric="mine", max_unscored=1).results
+    assert result["value"] == lost
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -58,6 +58,8 @@ class Metric:
     """None for a measure that is neither good nor bad."""
     flag_threshold: float | None = None
     """A row that scores this or worse is flagged, and `score` reports the share of such rows."""
+    harmless_reasons: tuple[str, ...] = ()
+    """The reasons for a null that mean there was nothing to flag. A gate lets such rows pass."""
     typical: str = ""
     parts: tuple[str, ...] = ()
     citation: str = ""
@@ -119,9 +121,9 @@ def worst_score(metric: Metric) -> float | None:
 
 def declaration(metric: Metric, name: str) -> Any:
     """Read a declaration that is newer than some plugins, which may use its name for their own."""
-    value = getattr(metric, name)
-    is_foreign = is_own_option(type(metric), name) or not isinstance(value, int | float | None)
-    return getattr(Metric, name) if is_foreign else value
+    value, default = getattr(metric, name), getattr(Metric, name)
+    fits = isinstance(value, tuple | list if isinstance(default, tuple) else int | float | None)
+    return value if fits and not is_own_option(type(metric), name) else default
 
 
 def takes_no_source(metric: Metric) -> bool:

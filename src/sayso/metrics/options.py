@@ -16,7 +16,9 @@ from sayso.errors import InputError, did_you_mean
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # Every declaration added to `Metric` goes here, since a plugin may have an option of its name.
-_LATER_DECLARATIONS = frozenset({"cacheable", "flag_threshold", "scores_without_source"})
+_LATER_DECLARATIONS = frozenset(
+    {"cacheable", "flag_threshold", "harmless_reasons", "scores_without_source"}
+)
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 HIDDEN = "[secret]"
 

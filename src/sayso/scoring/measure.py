@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,6 +36,7 @@ class Measure:
     reasons: Mapping[str, int] = field(default_factory=dict)
     direction_assumed: bool = False
     flag_threshold: float | None = None
+    harmless_reasons: Sequence[str] = ()
     range: Scale = UNBOUNDED
     """As declared. In a subset, as all the rows showed it."""
     positions: Codes | None = None
@@ -135,7 +136,11 @@ class Measure:
 def describe_metric(metric: Metric) -> dict[str, Any]:
     declared = ("name", "version", "level", "range", "higher_is_better", "typical", "parts")
     described = {name: getattr(metric, name) for name in (*declared, "fidelity", "fidelity_note")}
-    return described | {"flag_threshold": declaration(metric, "flag_threshold")}
+    return described | flag_declarations(metric)
+
+
+def flag_declarations(metric: Metric) -> dict[str, Any]:
+    return {name: declaration(metric, name) for name in ("flag_threshold", "harmless_reasons")}
 
 
 def corpus_scores(metric: Metric, sums: Floats) -> Floats:
@@ -154,9 +159,9 @@ def computed_measure(choice: Choice, column: ScoreColumn, layout: Layout) -> Mea
     direction = choice.metric.higher_is_better
     measure = Measure(choice.label, values, direction, column.signature, column, choice.part)
     is_whole = not choice.part and not measure.per_system
-    threshold = declaration(choice.metric, "flag_threshold") if is_whole else None
+    flags = flag_declarations(choice.metric) if is_whole else {}
     declared = UNBOUNDED if choice.part else choice.metric.range
-    return replace(measure, reasons=+reasons, flag_threshold=threshold, range=declared)
+    return replace(measure, reasons=+reasons, range=declared, **flags)
 
 
 def column_measure(
@@ -181,10 +186,12 @@ def column_measure(
 def _stored_declarations(entry: Mapping[str, Any]) -> dict[str, Any]:
     """Read what a sidecar says of a column's scale. An open end is stored as null."""
     threshold, ends = entry.get("flag_threshold"), entry.get("range")
+    harmless = entry.get("harmless_reasons")
     ends = ends if isinstance(ends, list) and len(ends) == 2 else UNBOUNDED
     both = zip(ends, UNBOUNDED, strict=True)
     return {
         "flag_threshold": threshold if isinstance(threshold, int | float) else None,
+        "harmless_reasons": harmless if isinstance(harmless, list) else (),
         "range": tuple(end if isinstance(end, int | float) else no_end for end, no_end in both),
     }
 

@@ -11,14 +11,12 @@ from sayso.errors import InputError, SaysoError
 from sayso.io.sidecar import read_sidecar
 from sayso.metrics.base import Metric, declaration
 from sayso.notices import counted, notice
-from sayso.scoring.measure import Measure
+from sayso.scoring.measure import Measure, flag_declarations
 from sayso.scoring.requests import metric_behind
 from sayso.scoring.scored import Scored
 from sayso.stats.arrays import Flags, Floats
 
 _BETWEEN_FAIL_AND_PASS = 0.5
-_NOTHING_TO_FLAG = ("no checkable claim", "no claim")
-"""The only reasons for which a row without a score passes."""
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,12 @@ def _namesake(measure: Measure, values: Floats) -> Metric | None:
     return metric if fits else None
 
 
-def _declared_threshold(scored: Scored, measure: Measure, values: Floats) -> float | None:
+def _with_declarations(scored: Scored, measure: Measure, values: Floats) -> Measure:
     """A column that has lost its sidecar is known by its parts. A name alone may be the user's."""
     metric, find = _namesake(measure, values), scored.rows.table.find
     if metric and metric.parts and all(find(f"{measure.label}.{part}") for part in metric.parts):
-        threshold: float | None = declaration(metric, "flag_threshold")
-        return threshold
-    return measure.flag_threshold
+        return replace(measure, **flag_declarations(metric))
+    return measure
 
 
 def _assumed_threshold(rule: Rule, measure: Measure, values: Floats) -> float:
@@ -91,10 +88,10 @@ def _direction(rule: Rule, measure: Measure) -> Measure:
     return replace(measure, higher_is_better=not lower, direction_assumed=False)
 
 
-def _lost(scored: Scored, measure: Measure, is_declared: bool) -> Flags:
-    """Every blank is lost, unless a metric with a threshold says that it had nothing to flag."""
+def _lost(scored: Scored, measure: Measure) -> Flags:
+    """Every blank is lost, unless the metric declares its reason to be harmless."""
     lost = np.isnan(measure.values)
-    if not is_declared or not lost.any():
+    if not measure.harmless_reasons or not lost.any():
         return lost
     unscored, column = np.flatnonzero(lost), measure.computed
     if column:
@@ -103,7 +100,7 @@ def _lost(scored: Scored, measure: Measure, is_declared: bool) -> Flags:
         stored = f"{measure.label}.reason"
         cells = scored.rows.cells(scored.rows.table.find(stored) or stored)
         reasons = [str(cells[at]) for at in unscored]
-    lost[unscored] = [reason not in _NOTHING_TO_FLAG for reason in reasons]
+    lost[unscored] = [reason not in measure.harmless_reasons for reason in reasons]
     return lost | measure.failed_rows()
 
 
@@ -141,7 +138,8 @@ def watch(rule: Rule, scored: Scored, measure: Measure, versions: Sequence[Measu
             f"{scored.rows.table.name} holds several. Give a file with one system."
         )
     values = np.concatenate([one.values[~np.isnan(one.values)] for one in versions])
-    declared = _declared_threshold(scored, measure, values)
+    measure = _with_declarations(scored, measure, values)
+    declared = measure.flag_threshold
     threshold = declared if rule.threshold is None else rule.threshold
     if threshold is None and rule.needs_flags:
         threshold = _assumed_threshold(rule, measure, values)
@@ -151,5 +149,4 @@ def watch(rule: Rule, scored: Scored, measure: Measure, versions: Sequence[Measu
             f"{rule.place}: neither more nor less of {measure.label} is better, so it has no loss "
             "and no flags. Add lower_is_better = true or false."
         )
-    lost = _lost(scored, measure, declared is not None)
-    return Watched(scored, measure, declared is not None, lost)
+    return Watched(scored, measure, declared is not None, _lost(scored, measure))
