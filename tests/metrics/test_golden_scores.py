@@ -128,6 +128,14 @@ def test_scores_move_only_with_the_version(metric, models, request, tmp_path, mo
         assert now == wanted(pinned[kind]), advice
 
 
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("earlier/*.json")), ids=lambda one: one.stem)
+def test_a_folder_from_an_earlier_version_scores_as_it_did(path, models, tmp_path):
+    """Each file is a learned metric's golden file, as it was at that version."""
+    metric, pinned = METRICS.get(path.stem.rpartition("-")[0]), json.loads(path.read_bytes())
+    spec = with_seeded_weights(metric, pinned["layout"], models, tmp_path / "weights")
+    assert scores_of(spec, ROWS) == close(pinned["scores"])
+
+
 def close(scores):
     return {
         key: None if one is None else pytest.approx(one, abs=2e-5, rel=1e-4)
