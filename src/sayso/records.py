@@ -89,8 +89,8 @@ def _texts(value: str | Iterable[str]) -> tuple[str, ...]:
 def _calls(value: Iterable[Any]) -> tuple[ToolCall, ...]:
     if isinstance(value, str | Mapping | ToolCall):
         value = [value]
-    given = ({"name": one} if isinstance(one, str) else one for one in value)
-    return tuple(ToolCall(**one) if isinstance(one, Mapping) else one for one in given)
+    given = ({"name": call} if isinstance(call, str) else call for call in value)
+    return tuple(ToolCall(**call) if isinstance(call, Mapping) else call for call in given)
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,9 @@ class Record:
 
     def __post_init__(self) -> None:
         if type(self.context) is not tuple or self.context:
-            turns = [one if isinstance(one, Turn) else Turn(one) for one in _texts(self.context)]
+            turns = [
+                text if isinstance(text, Turn) else Turn(text) for text in _texts(self.context)
+            ]
             object.__setattr__(self, "context", tuple(turns))
         if type(self.source) is not tuple:
             object.__setattr__(self, "source", _texts(self.source))
@@ -161,8 +163,8 @@ def quick_constructor(frozen: type[T]) -> Callable[..., T]:
     A frozen class sets each field through a call. Its twin does not, and has the same slots.
     """
     specs = [
-        (one.name, Any, field(default=one.default, default_factory=one.default_factory))
-        for one in fields(cast(Any, frozen))
+        (spec.name, Any, field(default=spec.default, default_factory=spec.default_factory))
+        for spec in fields(cast(Any, frozen))
     ]
 
     def freeze(self: Any) -> None:
@@ -171,7 +173,7 @@ def quick_constructor(frozen: type[T]) -> Callable[..., T]:
     return make_dataclass(frozen.__name__, specs, namespace={"__post_init__": freeze}, slots=True)
 
 
-record_fields = attrgetter(*(one.name for one in fields(Record)))
+record_fields = attrgetter(*(field.name for field in fields(Record)))
 record_from_fields = quick_constructor(Record)
 """For values that have their stored form already."""
 
@@ -227,8 +229,8 @@ def user_turns(context: Sequence[str]) -> list[str]:
     as A and B, the user is whoever is not the assistant, or else whoever spoke last.
     """
     speakers = [(speaker_of(turn) or "").lower() for turn in context]
-    named = [one for one in speakers if one and one not in TOOL_ROLES]
-    others = [one for one in named if one not in ASSISTANT_ROLES | INSTRUCTION_ROLES]
+    named = [speaker for speaker in speakers if speaker and speaker not in TOOL_ROLES]
+    others = [speaker for speaker in named if speaker not in ASSISTANT_ROLES | INSTRUCTION_ROLES]
     users = USER_ROLES.intersection(others) or set(
         others if ASSISTANT_ROLES.intersection(named) else others[-1:]
     )

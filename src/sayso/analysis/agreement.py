@@ -141,7 +141,7 @@ def _rank(found: Agreement, level: Level, measures: Sequence[Measure], slices: i
         for first, second in combinations(best_first, 2)
     }
     adjusted = np.minimum(
-        np.multiply(holm([one["p"] for one in gaps.values()]), slices), 1
+        np.multiply(holm([gap["p"] for gap in gaps.values()]), slices), 1
     ).tolist()
     for ((first, second), gap), p in zip(gaps.items(), adjusted, strict=True):
         gap |= {"dropped": level.size - gap["n"], "p_adjusted": p, "significant": p < SIGNIFICANCE}
@@ -188,7 +188,7 @@ def _disagreements(data: InputRows, study: Study, measures: Sequence[Measure]) -
         if len(rows) and not measure.is_baseline and not measure.per_system:
             apart = _misplacement(measure.oriented[rows], study.rating.values[rows])
             furthest = np.argsort(-apart, kind="stable")[:_DISAGREEMENTS_SHOWN]
-            picked += [(measure, int(rows[at])) for at in furthest if apart[at] > 0]
+            picked += [(measure, int(rows[index])) for index in furthest if apart[index] > 0]
     entries = data.entries_at([row for _, row in picked])
     return [
         {"metric": measure.label, "human": study.rating.name}

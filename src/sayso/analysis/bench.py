@@ -65,7 +65,9 @@ def is_peer(row: Result) -> bool:
 
 def assess_set(given: BenchRun, resampling: Resampling, statistic: str) -> BenchRun:
     dataset, agreements, inapplicable = given.dataset, [], []
-    measures = [_with_worst(one, dataset) for one in marking_baseline(given.scored.measures)]
+    measures = [
+        _with_worst(measure, dataset) for measure in marking_baseline(given.scored.measures)
+    ]
     scored = replace(given.scored, measures=measures)
     with_peers = replace(scored, measures=[*measures, *given.peers])
     thresholds = _thresholds(dataset, with_peers.measures)
@@ -146,8 +148,8 @@ def _published_name(metric: Metric, mapping: FieldMapping) -> str:
     if not is_packaged(metric):
         return ""
     default, metric = type(metric)(), copy.copy(metric)
-    for one in (default, metric):
-        one.configure(mapping.fields)
+    for variant in (default, metric):
+        variant.configure(mapping.fields)
     same = all(getattr(metric, o) == getattr(default, o) for o in declared_options(metric))
     return metric.name if same else ""
 
@@ -160,9 +162,9 @@ def is_published(dataset: Dataset, metric: Metric, mapping: FieldMapping) -> boo
 def _add_published(agreement: Agreement, given: BenchRun) -> None:
     dataset, rows = given.dataset, given.scored.rows
     names = {
-        one.label: _published_name(one.computed.metric, rows.mapping)
-        for one in agreement.measures
-        if one.computed and not one.part and one.label not in given.averaged
+        measure.label: _published_name(measure.computed.metric, rows.mapping)
+        for measure in agreement.measures
+        if measure.computed and not measure.part and measure.label not in given.averaged
     }
     for row in agreement.results:
         name = names.get(row["metric"]) or ""

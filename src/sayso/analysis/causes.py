@@ -45,7 +45,9 @@ class Causes:
     def summary(self, layout: Layout) -> list[Result]:
         """Count each cause that occurs, for each system."""
         return [
-            row for at in range(len(layout.system_names)) for row in self._of_system(at, layout)
+            row
+            for system in range(len(layout.system_names))
+            for row in self._of_system(system, layout)
         ]
 
     def _of_system(self, system: int, layout: Layout) -> Iterator[Result]:
@@ -69,8 +71,10 @@ class _Scores:
 
     def __init__(self, scored: Scored) -> None:
         computed = (measure.computed for measure in scored.measures)
-        own = [one for one in computed if one and is_packaged(one.metric)]
-        self.columns: dict[str, ScoreColumn] = {one.metric.name: one for one in reversed(own)}
+        own = [column for column in computed if column and is_packaged(column.metric)]
+        self.columns: dict[str, ScoreColumn] = {
+            column.metric.name: column for column in reversed(own)
+        }
         self._size = len(scored)
 
     def __call__(self, name: str, part: str | None = None) -> Floats:
@@ -130,5 +134,7 @@ def causes_of(scored: Scored, *, overwrite: bool = False) -> Causes | None:
         ("wrong answer", is_wrong),
         ("wrong citation", cites_wrongly & ~declines),
     ]
-    codes = np.select([rows for _, rows in in_order], [_NAMES.index(one) for one, _ in in_order])
+    codes = np.select(
+        [rows for _, rows in in_order], [_NAMES.index(cause) for cause, _ in in_order]
+    )
     return Causes(_free_column(scored.rows, overwrite), codes.astype(np.int8))

@@ -37,20 +37,23 @@ def _among_raters(study: Study, rows: Codes) -> dict[str, Estimate]:
     singles, texts = study.rating.singles.take(rows), study.clusters(rows)
     alpha = texts.estimate_from_sums(alpha_terms(singles), alpha_from_sums)
     found = {"krippendorff_alpha": alpha}
-    one, rest, owners = one_against_rest(singles)
-    sample, clusters = WeightedSample(one, rest), study.clusters(rows[owners])
+    single, rest, owners = one_against_rest(singles)
+    sample, clusters = WeightedSample(single, rest), study.clusters(rows[owners])
     values, replicates = clusters.bootstrap_rows(
         lambda weights: sample.compute(_STATISTICS, weights)
     )
     for statistic, value, draws in zip(_STATISTICS, values, replicates, strict=True):
         found[f"rater_vs_rest_{statistic}"] = estimate(value, draws, clusters.count)
-    return {name: allowing_for_unseen(one, 0, texts.effective_items) for name, one in found.items()}
+    return {
+        name: allowing_for_unseen(figure, 0, texts.effective_items)
+        for name, figure in found.items()
+    }
 
 
 def _as_a_rater(study: Study, measure: Measure, rows: Codes, statistic: str) -> dict[str, Estimate]:
     """Give a measure the rater's target. The mean of all raters is less noisy, and so easier."""
-    one, rest, owners = one_against_rest(study.rating.singles.take(rows))
-    samples = [WeightedSample(side, rest) for side in (measure.oriented[rows][owners], one)]
+    single, rest, owners = one_against_rest(study.rating.singles.take(rows))
+    samples = [WeightedSample(side, rest) for side in (measure.oriented[rows][owners], single)]
     clusters = study.clusters(rows[owners])
     (own, raters), (own_draws, raters_draws) = clusters.bootstrap_rows(
         lambda weights: np.concatenate([sample.compute([statistic], weights) for sample in samples])

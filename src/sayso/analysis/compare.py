@@ -71,7 +71,7 @@ class PairedScores:
     def take(self, kept: Codes) -> "PairedScores":
         """Keep some pairs. A system-level score does not hold for a part of the rows."""
         old, new = (
-            replace(side, measures=[one for one in side.measures if not one.per_system])
+            replace(side, measures=[measure for measure in side.measures if not measure.per_system])
             for side in (self.old, self.new)
         )
         return PairedScores(self.contest, old, new, self.pairs.take(kept))
@@ -87,7 +87,7 @@ class PairedScores:
     def __iter__(self) -> Iterator[tuple[Result, Paired, Paired]]:
         """Yield each measure's names and its two sides. The old side has the direction."""
         pairs = self.pairs
-        old_pools, new_pools = ([(pool[0], pool[at]) for pool in pairs.pools] for at in (1, 2))
+        old_pools, new_pools = ([(pool[0], pool[side]) for pool in pairs.pools] for side in (1, 2))
         for before, after in zip(self.old.measures, self.new.measures, strict=True):
             if self.contest.old.table != self.contest.new.table:
                 check_signatures(before, after)
@@ -104,7 +104,7 @@ def compare_scored(
     scored: Sequence[Scored], contests: Sequence[Contest], resampling: Resampling
 ) -> Comparison:
     """Test every measure in every contest and slice, corrected for the number of tests."""
-    scored = [replace(one, measures=list(one.measures)) for one in scored]
+    scored = [replace(side, measures=list(side.measures)) for side in scored]
     tests = sum(1 + len(contest.slices) for contest in contests)
     tests *= sum(not measure.per_system for measure in scored[0].measures)
     results, worst = list[Result](), list[_Loss]()
@@ -156,10 +156,13 @@ def _losses(paired: PairedScores) -> Iterator[_Loss]:
             continue
         was, now = old.measure.values[pairs.old], new.measure.values[pairs.new]
         loss = np.nan_to_num(real_change(was, now)) * (-1 if direction else 1)
-        for at in np.argsort(-loss, kind="stable")[:_WORST_SHOWN]:
-            if loss[at] > 0:
-                places = (contest.old.table, pairs.old[at]), (contest.new.table, pairs.new[at])
-                yield _Loss(names | {"old_value": was[at], "new_value": now[at]}, *places)
+        for index in np.argsort(-loss, kind="stable")[:_WORST_SHOWN]:
+            if loss[index] > 0:
+                places = (
+                    (contest.old.table, pairs.old[index]),
+                    (contest.new.table, pairs.new[index]),
+                )
+                yield _Loss(names | {"old_value": was[index], "new_value": now[index]}, *places)
 
 
 def _with_texts(losses: Sequence[_Loss], scored: Sequence[Scored]) -> list[Result]:
@@ -167,8 +170,10 @@ def _with_texts(losses: Sequence[_Loss], scored: Sequence[Scored]) -> list[Resul
     places = [place for loss in losses for place in (loss.old, loss.new)]
     entries = {
         (table, row): entry
-        for table, one in enumerate(scored)
-        for row, entry in one.rows.entries_at([row for at, row in places if at == table]).items()
+        for table, side in enumerate(scored)
+        for row, entry in side.rows.entries_at(
+            [row for number, row in places if number == table]
+        ).items()
     }
     return [
         figures | texts_of(entries[new]) | {"old_response": entries[old].record.response}
@@ -199,12 +204,15 @@ def why_unjudged(results: Sequence[Result]) -> list[str | None]:
     """Say why each result could not have failed a gate, even with every item worse."""
     p_values = [row["p"] for row in results]
 
-    def why(at: int, row: Result) -> str | None:
+    def why(index: int, row: Result) -> str | None:
         if "reason" in row:
             return str(row["reason"])
         least = smallest_p(row["items"])
         is_enough = least * len(results) < SIGNIFICANCE
-        if is_enough or holm([*p_values[:at], least, *p_values[at + 1 :]])[at] < SIGNIFICANCE:
+        if (
+            is_enough
+            or holm([*p_values[:index], least, *p_values[index + 1 :]])[index] < SIGNIFICANCE
+        ):
             return None
         return (
             f"with {counted(row['items'], 'independent item')} in {counted(row['n'], 'pair')}, "

@@ -32,7 +32,7 @@ class Contest(NamedTuple):
 
 
 def _file_names(tables: Sequence[Table]) -> list[str]:
-    for names in ([Path(one.name).stem for one in tables], [one.name for one in tables]):
+    for names in ([Path(table.name).stem for table in tables], [table.name for table in tables]):
         if len(set(names)) == len(names) and all(table.paths for table in tables):
             return names
     return ["old", "new"] if len(tables) == 2 else [f"input {n + 1}" for n in range(len(tables))]
@@ -42,13 +42,13 @@ def version_names(inputs: Sequence[InputRows]) -> list[str]:
     """Call each input by its one system's name where those differ, and else by its file's."""
     systems = [{entry.record.system for entry in rows} for rows in inputs]
     names = [name for found in systems if len(found) == 1 for name in found if name]
-    return names if len(set(names)) == len(inputs) else _file_names([one.table for one in inputs])
+    return names if len(set(names)) == len(inputs) else _file_names([rows.table for rows in inputs])
 
 
 def _sides(inputs: Sequence[InputRows]) -> list[Side]:
     keys = list(map(row_keys, inputs))
     if len(inputs) > 1:
-        return [Side(name, at, keys[at]) for at, name in enumerate(version_names(inputs))]
+        return [Side(name, table, keys[table]) for table, name in enumerate(version_names(inputs))]
     table, named = inputs[0].table, list(dict.fromkeys(row.system for row in keys[0] if row.system))
     if len(named) < 2:
         raise InputError(
@@ -145,19 +145,19 @@ def with_slices(
         if (table, column) not in known:
             known[table, column] = slices_of(inputs[table], [column], flag)
         of_pairs = (
-            replace(one, rows=np.flatnonzero(np.isin(positions, one.rows)))
-            for one in known[table, column]
+            replace(part, rows=np.flatnonzero(np.isin(positions, part.rows)))
+            for part in known[table, column]
         )
-        return [one for one in of_pairs if len(one.rows)]
+        return [part for part in of_pairs if len(part.rows)]
 
     return [
-        contest._replace(slices=[one for column in columns for one in sliced(contest, column)])
+        contest._replace(slices=[part for column in columns for part in sliced(contest, column)])
         for contest in contests
     ]
 
 
 def paired_rows(contests: Sequence[Contest], table: int) -> Codes:
     """Return the rows of one input that any contest uses."""
-    used = [one.pairs.rows(0) for one in contests if one.old.table == table]
-    used += [one.pairs.rows(1) for one in contests if one.new.table == table]
+    used = [contest.pairs.rows(0) for contest in contests if contest.old.table == table]
+    used += [contest.pairs.rows(1) for contest in contests if contest.new.table == table]
     return np.unique(np.concatenate(used))

@@ -122,7 +122,7 @@ def _caveats(items: int, *sides: EstimateInputs) -> Result:
 
 def _labels_worth(evidence: EstimateInputs, alone: CorrectedMean, corrected: CorrectedMean) -> int:
     """Count the labels on random rows that would give as narrow an interval by themselves."""
-    widths = [one.high - one.low for one in (alone.estimate(), corrected.estimate())]
+    widths = [found.high - found.low for found in (alone.estimate(), corrected.estimate())]
     if not all(width > 0 for width in widths):
         return alone.labelled
     labelled = np.flatnonzero(evidence.labels.is_labelled)
@@ -175,7 +175,7 @@ def estimates(
 
     def against_rest(measure: Measure, rows: Codes) -> Result:
         evidence = EstimateInputs.of(scored, measure, labels)
-        rest, own = (evidence.take(at).mean() for at in (np.delete(everything, rows), rows))
+        rest, own = (evidence.take(side).mean() for side in (np.delete(everything, rows), rows))
         gap = corrected_difference(rest, own)
         test = {"rest": rest.estimate().value, "difference": gap.estimate().value, "p": gap.p()}
         return row_for(measure, rows) | test
@@ -188,7 +188,9 @@ def estimates(
             for code, name in enumerate(layout.system_names)
             if several and name is not None
         ]
-    sliced = by_slice(slices, lambda rows: [against_rest(one, rows) for one in scored.measures])
+    sliced = by_slice(
+        slices, lambda rows: [against_rest(measure, rows) for measure in scored.measures]
+    )
     for row, p in zip(sliced, holm([row["p"] for row in sliced]), strict=True):
         word = "better" if (row["difference"] > 0) == higher_is_better else "worse"
         row |= {"p_adjusted": p, "verdict": word if p < SIGNIFICANCE else "unclear"}
@@ -205,7 +207,7 @@ def rater_agreement(labels: Labels) -> Result | None:
 
 
 def _difference(old: EstimateInputs, new: EstimateInputs) -> Result:
-    without, means = [one.mean(with_metric=False) for one in (old, new)], [old.mean(), new.mean()]
+    without, means = [side.mean(with_metric=False) for side in (old, new)], [old.mean(), new.mean()]
     alone, corrected = corrected_difference(*without), corrected_difference(*means)
     share = useful_share(alone, corrected)
     gap = blended(alone, corrected, share)
@@ -241,26 +243,26 @@ def compare_corrected(
     higher_is_better: bool = True,
 ) -> Comparison:
     """Test whether people would rate the sides differently. Each input has its own `labels`."""
-    scored = [replace(one, measures=list(one.measures)) for one in scored]
-    scale = min(one.scale[0] for one in labels), max(one.scale[1] for one in labels)
-    labels = [replace(one, scale=scale) for one in labels]
+    scored = [replace(side, measures=list(side.measures)) for side in scored]
+    scale = min(side.scale[0] for side in labels), max(side.scale[1] for side in labels)
+    labels = [replace(side, scale=scale) for side in labels]
 
     def differences(paired: PairedScores, kept: Codes) -> list[Result]:
         contest, (clusters, items_from) = paired.contest, paired.items()
 
-        def side(own: Scored, at: int, table: int, rows: Codes) -> EstimateInputs:
-            evidence = EstimateInputs.of(own, own.measures[at], labels[table]).take(rows[kept])
+        def side(own: Scored, index: int, table: int, rows: Codes) -> EstimateInputs:
+            evidence = EstimateInputs.of(own, own.measures[index], labels[table]).take(rows[kept])
             return evidence._replace(clusters=clusters[kept].astype(np.intp))
 
         return [
             {"metric": measure.label, "human": labels[0].name}
             | {"old": contest.old.name, "new": contest.new.name}
             | _difference(
-                side(paired.old, at, contest.old.table, paired.pairs.old),
-                side(paired.new, at, contest.new.table, paired.pairs.new),
+                side(paired.old, index, contest.old.table, paired.pairs.old),
+                side(paired.new, index, contest.new.table, paired.pairs.new),
             )
             | {"items_from": items_from, "higher_is_better": higher_is_better}
-            for at, measure in enumerate(paired.old.measures)
+            for index, measure in enumerate(paired.old.measures)
         ]
 
     results = []

@@ -55,7 +55,7 @@ def check_same_responses(
         for row in rows:
             if texts := texts_in(row, response):
                 compared += 1
-                ours = [one.response for one in entry.replies or [entry.record]]
+                ours = [reply.response for reply in entry.replies or [entry.record]]
                 if not _is_among(ours[-1], texts):
                     differing["response"].append((entry, row, texts[-1], ours[-1]))
                 continue

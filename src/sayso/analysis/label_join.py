@@ -76,7 +76,7 @@ def _note_unmatched(data: InputRows, labels: Table, rows: Sequence[Row]) -> None
 
 def keys_of(data: InputRows) -> list[str]:
     every = list(content_keys(data.whole))
-    return [every[at] for at in data.positions]
+    return [every[position] for position in data.positions]
 
 
 def joined_rows(
@@ -102,7 +102,9 @@ def joined_rows(
 
 def _rows_about(data: InputRows, name: str, labels: Table, human: str) -> set[int] | None:
     """Find the labels' rows that could be about one input. None if nothing tells."""
-    system, response = (counterpart(data, labels, one, [human]) for one in ("system", "response"))
+    system, response = (
+        counterpart(data, labels, field, [human]) for field in ("system", "response")
+    )
     names = {name, *data.layout.system_names}
     if column := labels.find(ROW_KEY):
         ours, theirs = set(keys_of(data)), [join_key(row.cells.get(column)) for row in labels]
@@ -112,14 +114,16 @@ def _rows_about(data: InputRows, name: str, labels: Table, human: str) -> set[in
         ours = set(filter(None, names))
     elif response:
         ids = labels.find("id") if data.mapping.columns("id") else None
-        ours = {f"{ids and join_key(one.record.id)} {plain(one.record.response)}" for one in data}
+        ours = {
+            f"{ids and join_key(entry.record.id)} {plain(entry.record.response)}" for entry in data
+        }
         theirs = [
             f"{ids and join_key(row.cells.get(ids))} {plain(''.join(texts_in(row, response)[-1:]))}"
             for row in labels
         ]
     else:
         return None
-    return {at for at, key in enumerate(theirs) if key in ours}
+    return {index for index, key in enumerate(theirs) if key in ours}
 
 
 def files_by_input(
@@ -131,10 +135,10 @@ def files_by_input(
     shares: list[list[Table]] = [[] for _ in inputs]
     for position, table in enumerate(files):
         about = [
-            _rows_about(*one, table, human) or set() for one in zip(inputs, names, strict=True)
+            _rows_about(*side, table, human) or set() for side in zip(inputs, names, strict=True)
         ]
         known = set().union(*about)
-        owners = [at for at, rows in enumerate(about) if rows == known]
+        owners = [index for index, rows in enumerate(about) if rows == known]
         is_shared = sum(map(len, about)) > len(known)
         if len(owners) == 1:
             shares[owners[0]].append(table)
@@ -142,9 +146,11 @@ def files_by_input(
             shares[position].append(table)
         elif known and not (is_shared and table.find(PROBABILITY)):
             rows = list(table)
-            _note_unmatched(inputs[0], table, [r for at, r in enumerate(rows) if at not in known])
+            _note_unmatched(
+                inputs[0], table, [r for index, r in enumerate(rows) if index not in known]
+            )
             for share, own in zip(shares, about, strict=True):
-                kept = [rows[at] for at in sorted(own)]
+                kept = [rows[index] for index in sorted(own)]
                 share += [replace(table, size=len(kept), read=kept.__iter__)] * bool(kept)
         else:
             raise InputError(

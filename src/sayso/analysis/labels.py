@@ -25,7 +25,11 @@ def rater_of(table: Table, row: Row) -> str:
 
 def _latest(found: Found) -> Found:
     """Where one rater's answer is in several files, as after saving twice, keep the last file's."""
-    given = [(table, row, at) for table, row, at in found if not is_blank(cell_at(row.cells, at))]
+    given = [
+        (table, row, column)
+        for table, row, column in found
+        if not is_blank(cell_at(row.cells, column))
+    ]
     last = {rater_of(table, row): table for table, row, _ in given}
     return [
         (table, row, column)
@@ -83,13 +87,18 @@ class RatingReader:
                 if flag == "--human" and table.find(name) is None:
                     notice(f"{table.name} has no column {name!r}, so it adds no ratings to it.")
         return (
-            [Answer(f"{table.name}, {row.place}", cell_at(row.cells, at)) for table, row, at in one]
-            for one in self.answered(name)
+            [
+                Answer(f"{table.name}, {row.place}", cell_at(row.cells, column))
+                for table, row, column in found
+            ]
+            for found in self.answered(name)
         )
 
     def _cells(self, name: str, columns: Sequence[str], flag: str, positive: object) -> RatingCells:
         by_column = [self._answers(column, flag) for column in columns]
-        rows = [[one for found in each for one in found] for each in zip(*by_column, strict=True)]
+        rows = [
+            [answer for found in each for answer in found] for each in zip(*by_column, strict=True)
+        ]
         if self.is_in_files(columns[0]) and any(len(row) > len(columns) for row in rows):
             names = " and ".join(table.name for table in self._tables_with(columns[0]))
             notice(f"{names}: rows with the same key are taken as different raters, and averaged.")

@@ -81,7 +81,7 @@ def baseline_for(mapping: FieldMapping, requests: Sequence[Request]) -> list[Cho
 
 
 def marking_baseline(measures: Iterable[Measure]) -> list[Measure]:
-    return [replace(one, is_baseline=one.label.lower() == BASELINE) for one in measures]
+    return [replace(measure, is_baseline=measure.label.lower() == BASELINE) for measure in measures]
 
 
 def thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, float]:
@@ -99,7 +99,9 @@ def thresholds_by_label(given: Thresholds, labels: Sequence[str]) -> dict[str, f
         given = dict(zip(labels, values * (len(labels) // len(values)), strict=True))
     if unknown := given.keys() - set(labels):
         raise InputError(f"There are thresholds for {quoted(unknown)}, but no such metrics.")
-    if not all(isinstance(one, Real) and math.isfinite(one) for one in given.values()):
+    if not all(
+        isinstance(threshold, Real) and math.isfinite(threshold) for threshold in given.values()
+    ):
         raise InputError("--thresholds must be finite numbers.")
     return dict(given)
 
@@ -146,8 +148,8 @@ def assess_ratings(
     for measure in scored.measures:
         warn_if_direction_assumed(measure)
     agreements = [
-        assess(scored, one, resampling, statistic=statistic, thresholds=thresholds)
-        for one in ratings
+        assess(scored, rating, resampling, statistic=statistic, thresholds=thresholds)
+        for rating in ratings
     ]
 
     def within(rating: Rating, rows: Codes) -> Agreement:
@@ -158,10 +160,10 @@ def assess_ratings(
 
     found: dict[str, list[Result]] = {"results": [], "comparisons": [], "ceiling": []}
     for rating in ratings:
-        rated = [one for one in slices if not np.isnan(rating.values[one.rows]).all()]
-        for one, agreement in each_slice(rated, partial(within, rating)):
+        rated = [part for part in slices if not np.isnan(rating.values[part.rows]).all()]
+        for part, agreement in each_slice(rated, partial(within, rating)):
             for key, rows in found.items():
-                rows += one.labelled(getattr(agreement, key))
+                rows += part.labelled(getattr(agreement, key))
     _correct_across_slices(found["results"])
     return Assessment(scored, agreements, found)
 

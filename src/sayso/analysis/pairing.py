@@ -47,25 +47,29 @@ class Pairs(NamedTuple):
         """Keep the pairs at ascending positions."""
         place = np.full(len(self.old), -1)
         place[kept] = np.arange(len(kept))
-        pools = [(place[at][place[at] >= 0], old, new) for at, old, new in self.pools]
-        return Pairs(self.by, self.old[kept], self.new[kept], [one for one in pools if len(one[0])])
+        pools = [(place[pairs][place[pairs] >= 0], old, new) for pairs, old, new in self.pools]
+        return Pairs(
+            self.by, self.old[kept], self.new[kept], [pool for pool in pools if len(pool[0])]
+        )
 
     def among(self, old: Codes, new: Codes) -> "Pairs":
         """Give each row its position among some of its input's, such as those that are scored."""
-        pools = [(at, old.searchsorted(a), new.searchsorted(b)) for at, a, b in self.pools]
+        pools = [(pairs, old.searchsorted(a), new.searchsorted(b)) for pairs, a, b in self.pools]
         return Pairs(self.by, old.searchsorted(self.old), new.searchsorted(self.new), pools)
 
 
 def _inputs(entry: Entry) -> tuple[int | None, ...]:
     opening = entry.replies[0] if entry.replies else entry.record
     asked = hash(without_replies(opening.context)) if opening.context else None
-    return asked, *(hash(one) if one else None for one in (opening.source, opening.references))
+    return asked, *(
+        hash(texts) if texts else None for texts in (opening.source, opening.references)
+    )
 
 
 def _answer_different_inputs(old: RowKeys, new: RowKeys) -> bool:
     """Go by the first field that both have: one question may well retrieve other passages."""
     both = zip(old.inputs, new.inputs, strict=True)
-    return next((one != other for one, other in both if None not in (one, other)), False)
+    return next((first != other for first, other in both if None not in (first, other)), False)
 
 
 def _derived(entry: Entry) -> int | None:
@@ -89,7 +93,7 @@ def row_keys(entries: Iterable[Entry]) -> list[RowKeys]:
 
 
 def _groups(old: Side, new: Side, key: str) -> list[Samples]:
-    olds, news = (grouped(one.rows, [getattr(r, key) for r in one.rows]) for one in (old, new))
+    olds, news = (grouped(side.rows, [getattr(r, key) for r in side.rows]) for side in (old, new))
     return [(rows, news[value]) for value, rows in olds.items() if value and value in news]
 
 

@@ -35,7 +35,9 @@ _GOOD, _HOW_GOOD = "Is this a good response?", "How good is this response?"
 
 
 def question_with(text: str) -> LabelQuestion:
-    return next((one for one in QUESTIONS.values() if one.text == text), LabelQuestion(text))
+    return next(
+        (question for question in QUESTIONS.values() if question.text == text), LabelQuestion(text)
+    )
 
 
 def usual_question(measure: Measure, *, is_graded: bool) -> LabelQuestion:

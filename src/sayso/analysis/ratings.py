@@ -50,7 +50,7 @@ def _spread(answers: Sequence[Answer]) -> list[Answer]:
         is_text_list = isinstance(value, str) and value.lstrip().startswith("[")
         listed = decode_structure(value.strip()) if is_text_list else value
         values = listed if isinstance(listed, list | tuple) else [value]
-        single += [Answer(place, one) for one in values]
+        single += [Answer(place, value) for value in values]
     return single
 
 
@@ -75,7 +75,9 @@ class RatingCells:
         self._percentage = first_percentage(values)
         self._classes = {_class_of(value): value for value in values if not self._is_unrated(value)}
         self._in_words = all(map(is_word, self._classes.values()))
-        if spelled := [one for one in values if self._is_unrated(one) and not is_blank(one)]:
+        if spelled := [
+            value for value in values if self._is_unrated(value) and not is_blank(value)
+        ]:
             notice(
                 f"{name}: {counted(len(spelled), 'cell')} such as {spelled[0]!r}, read as unrated."
             )

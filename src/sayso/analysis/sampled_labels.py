@@ -55,19 +55,19 @@ class Labels:
 def _probabilities(reader: RatingReader, is_labelled: Flags) -> Floats:
     """Read each row's probability. A top-up raises those of the earlier rows, so take the most."""
     found = np.full(len(is_labelled), np.nan)
-    for at, places in enumerate(reader.places(PROBABILITY)):
+    for position, places in enumerate(reader.places(PROBABILITY)):
         for table, row, column in places:
             try:
                 value = parse_number(cell_at(row.cells, column), decimal_comma=table.decimal_comma)
             except ValueError:
                 value = math.inf
-            if value < 0 or value > 1 or (value == 0 and is_labelled[at]):
+            if value < 0 or value > 1 or (value == 0 and is_labelled[position]):
                 raise InputError(
                     f"{table.name}, {row.place}, column {column!r}: {cell_at(row.cells, column)!r} "
                     "is not above 0 and at most 1. Restore it from the file that `sayso sample` "
                     "wrote."
                 )
-            found[at] = np.fmax(found[at], value or math.nan)
+            found[position] = np.fmax(found[position], value or math.nan)
     return found
 
 

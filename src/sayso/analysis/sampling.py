@@ -48,9 +48,9 @@ def _priority(evidence: EstimateInputs) -> Floats:
 
 def _slice_codes(slices: Sequence[Slice], size: int) -> list[Codes]:
     """Give each row one value of each column. Of its several tags, the rarest counts."""
-    codes = {one.column: np.zeros(size, np.intp) for one in slices}
-    for code, one in enumerate(sorted(slices, key=lambda one: -len(one.rows))):
-        codes[one.column][one.rows] = code
+    codes = {part.column: np.zeros(size, np.intp) for part in slices}
+    for code, part in enumerate(sorted(slices, key=lambda part: -len(part.rows))):
+        codes[part.column][part.rows] = code
     return list(codes.values())
 
 
@@ -70,7 +70,7 @@ def select(
     before = even if labels.probabilities is None else labels.probabilities[earlier]
     if not (size := min(size, len(left))):
         return Selection(earlier, before, 0)
-    codes = [one[left] for one in _slice_codes(slices, count)]
+    codes = [column_codes[left] for column_codes in _slice_codes(slices, count)]
     priority = with_small_slices_raised(_priority(evidence)[left], codes, size)
     if whole is None:
         strata = np.unique([0 * left, *codes], axis=1, return_inverse=True)[1].ravel()

@@ -51,7 +51,7 @@ def _values_in(cell: Any) -> set[str]:
         listed = None
     texts = map(tidy, map(join_key, [cell] if listed is None else listed))
     # JSON, Python and Excel each spell these in their own way.
-    return {one.lower() if one.lower() in ("true", "false") else one for one in texts if one}
+    return {text.lower() if text.lower() in ("true", "false") else text for text in texts if text}
 
 
 def slices_of(rows: InputRows, columns: Iterable[str], flag: str = "--slice") -> list[Slice]:
@@ -83,10 +83,10 @@ def _as_number(value: str) -> int:
 
 def each_slice(slices: Sequence[Slice], analyse: Callable[[Codes], T]) -> Iterator[tuple[Slice, T]]:
     """Analyse each slice's rows, without repeating the notices that all the rows gave."""
-    for one in slices:
+    for part in slices:
         with silenced():
-            found = analyse(one.rows)
-        yield one, found
+            found = analyse(part.rows)
+        yield part, found
 
 
 def by_slice(
@@ -94,4 +94,4 @@ def by_slice(
 ) -> list[dict[str, Any]]:
     """Give the flat results of each slice, with its name and whether it is small."""
     analysed = each_slice(slices, lambda rows: list(analyse(rows)))
-    return [row for one, results in analysed for row in one.labelled(results)]
+    return [row for part, results in analysed for row in part.labelled(results)]

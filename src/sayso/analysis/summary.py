@@ -93,8 +93,8 @@ def summarise(scored: Scored, resampling: Resampling) -> list[Result]:
     units = _Units(layout, resampling)
     return [
         row
-        for at in range(len(measures))
-        for row in _by_system(measures[at], units, layout, resampling)
+        for index in range(len(measures))
+        for row in _by_system(measures[index], units, layout, resampling)
     ]
 
 

@@ -17,9 +17,11 @@ def trend_of(versions: Sequence[Scored], resampling: Resampling) -> list[Result]
     if len(versions) < _FEWEST_VERSIONS:
         return []
     results = []
-    for name, scored in zip(version_names([one.rows for one in versions]), versions, strict=True):
+    for name, scored in zip(
+        version_names([version.rows for version in versions]), versions, strict=True
+    ):
         is_one = len(scored.layout.system_names) == 1
-        measures = [one for one in scored.measures if is_one or not one.per_system]
+        measures = [measure for measure in scored.measures if is_one or not measure.per_system]
         with silenced():
             rows = summarise(replace(scored, measures=measures).pooled(), resampling)
         results += [{"version": name, **row} for row in rows]

@@ -18,7 +18,7 @@ def worst_rows(measure: Measure, count: int) -> list[int]:
     """Give the positions of the worst scored rows. Ties keep the file's order."""
     values = measure.oriented
     order = np.argsort(values, kind="stable")[:count]
-    return [int(at) for at in order if not np.isnan(values[at])]
+    return [int(position) for position in order if not np.isnan(values[position])]
 
 
 def rows_to_show(measures: Sequence[Measure], size: int, count: int) -> dict[int, bool]:
@@ -27,13 +27,15 @@ def rows_to_show(measures: Sequence[Measure], size: int, count: int) -> dict[int
     The metrics take turns to give their worst row. Every fifth row is random, so that any start of
     the list also has ordinary and unscored rows.
     """
-    turns = zip_longest(*(worst_rows(one, count) for one in measures if has_worst(one)))
-    worst = (at for at in chain.from_iterable(turns) if at is not None)
+    turns = zip_longest(*(worst_rows(measure, count) for measure in measures if has_worst(measure)))
+    worst = (position for position in chain.from_iterable(turns) if position is not None)
     random = map(int, np.random.default_rng(0).permutation(size))
     chosen: dict[int, bool] = {}
     while len(chosen) < min(count, size):
-        for at in islice((at for at in worst if at not in chosen), _WORST_FOR_EACH_RANDOM):
-            chosen[at] = False
-        for at in islice((at for at in random if at not in chosen), 1):
-            chosen[at] = True
+        for position in islice(
+            (position for position in worst if position not in chosen), _WORST_FOR_EACH_RANDOM
+        ):
+            chosen[position] = False
+        for position in islice((position for position in random if position not in chosen), 1):
+            chosen[position] = True
     return dict(islice(chosen.items(), count))

@@ -84,7 +84,7 @@ def _averaged_over_turns(
         (averaged, "the mean over the system's turns"),
     ):
         if some:
-            labels = ", ".join(one.label for one in some)
+            labels = ", ".join(choice.label for choice in some)
             notice(f"{dataset.name} rates whole dialogues. For {labels}, the score is {rule}.")
     return averaged
 
@@ -100,14 +100,16 @@ def score_set(
     mapping = run.mapping(table, taken=[*question.humans, *dataset.peers])
     wanted = wanted or _default_choices(dataset, mapping)
     missing = {
-        one.label: field for one in wanted if (field := _missing_field(one.copy().metric, mapping))
+        choice.label: field
+        for choice in wanted
+        if (field := _missing_field(choice.copy().metric, mapping))
     }
-    choices = [one.copy() for one in wanted if one.label not in missing]
+    choices = [choice.copy() for choice in wanted if choice.label not in missing]
     averaged = _averaged_over_turns(dataset, mapping, choices, unit)
     choices += baseline_for(mapping, choices)
     stopwatch = Stopwatch(run.execution.progress)
     timed = replace(run.execution, progress=stopwatch)
-    direct = [one for one in choices if one not in averaged]
+    direct = [choice for choice in choices if choice not in averaged]
     workload = Workload.plan(table, mapping, direct, run.options, timed).sampled()
     workload.rows.announce()
     fitted = fitted_here(dataset, choices, len(workload.rows))
@@ -118,16 +120,16 @@ def score_set(
         options: Options = {**run.options, "unit": "dialogue"}
         by_turn = Workload.plan(table, mapping, averaged, options, timed).sampled().score()
         by_label |= {measure.label: measure for measure in by_turn.measures}
-    measures = [by_label[one.label] for one in choices]
+    measures = [by_label[choice.label] for choice in choices]
     peers = [
         Measure(peer_label(column), scored.rows.numbers(column), True)
         for column in dataset.peers
         if column in table.columns and dataset.human in map(table.find, question.humans)
     ]
     costs = {
-        one.label: stopwatch.per_row(one.label)
-        for one in measures
-        if not run.options["cache"] and not one.per_system
+        measure.label: stopwatch.per_row(measure.label)
+        for measure in measures
+        if not run.options["cache"] and not measure.per_system
     }
-    scored, by_turns = replace(scored, measures=measures), {one.label for one in averaged}
+    scored, by_turns = replace(scored, measures=measures), {choice.label for choice in averaged}
     return BenchRun(dataset, scored, ratings, peers, missing, by_turns, costs, fitted)

@@ -63,7 +63,7 @@ def list_metrics() -> Rows:
 def list_datasets() -> Rows:
     """Describe every data set, and say whether it is on disk."""
     entries = Rows()
-    for dataset in sorted(DATASETS.all(), key=lambda one: one.name):
+    for dataset in sorted(DATASETS.all(), key=lambda dataset: dataset.name):
         edition = store.edition_in_use(dataset)
         declared = ("name", "description", "human", "licence", "citation", "excerpt")
         entries.append(
@@ -72,7 +72,7 @@ def list_datasets() -> Rows:
                 "suites": [suite for suite, names in SUITES.items() if dataset.name in names],
                 "on_disk": store.stored_edition(dataset) is not None,
                 "checked": edition.checked,
-                "fallbacks_checked": all(one.checked for one in dataset.editions()[1:]),
+                "fallbacks_checked": all(edition.checked for edition in dataset.editions()[1:]),
                 "files": [vars(file).copy() for file in edition.files],
             }
         )

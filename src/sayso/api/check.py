@@ -90,8 +90,8 @@ def _slices(column: str, inputs: Sequence[InputRows], contest: Contest | None) -
     if not inputs[0].has(column):
         inputs[-1].table.require(column, "slicing")
     slices = slices_of(inputs[0], [column], "slicing")
-    carried = (replace(one, rows=contest.pairs.answering(one.rows)) for one in slices)
-    return [one for one in carried if len(one.rows)]
+    carried = (replace(part, rows=contest.pairs.answering(part.rows)) for part in slices)
+    return [part for part in carried if len(part.rows)]
 
 
 def _must_pass(
@@ -119,7 +119,7 @@ def _placed(
 ) -> PlacedRule:
     """Read a rule's columns before anything is scored, so that a mistake costs nothing."""
     with _naming(rule, "slice"):
-        slices = [one for column in rule.slice for one in _slices(column, inputs, contest)]
+        slices = [part for column in rule.slice for part in _slices(column, inputs, contest)]
         sliced = with_slices([contest], inputs, rule.slice, "slicing")[0] if contest else None
     marked, absent = np.zeros(len(inputs[-1]), bool), list[str]()
     if rule.must_pass:
@@ -171,7 +171,7 @@ def check(
             workloads.append(run.workload(table, list(requests.values()), marks))
         inputs = [workload.rows for workload in workloads[-2:]]
         contest = contests_in(inputs, gate.by)[0] if len(inputs) > 1 else None
-        rules = [_placed(one, requests[one.metric].label, inputs, contest) for one in gate.rules]
+        rules = [_placed(rule, requests[rule.metric].label, inputs, contest) for rule in gate.rules]
         if len(inputs[-1].layout.system_names) > 1:
             notice(
                 f"{table.name} holds several systems, which the rules judge together. To hold "
@@ -194,7 +194,9 @@ def check(
             "pairings": [contest.pairing] if contest else [],
             "worst_rows": verdict.worst_rows,
             "trend": trend,
-            "inputs": [{"name": one.rows.table.name, **one.describe()} for one in versions],
+            "inputs": [
+                {"name": version.rows.table.name, **version.describe()} for version in versions
+            ],
         }
         report = partial(gate_report, verdict, versions, trend)
         return run.result("check", content, report, CheckResult)

@@ -36,7 +36,9 @@ def _workloads(
     given = listed(metrics, whole=tables[0].columns)
     first = requests_or_defaults(tables[0], given, run.options["map"])
     first = first[:1] if human and not given else first
-    others = [requests_for(table, given or [one.label for one in first]) for table in tables[1:]]
+    others = [
+        requests_for(table, given or [request.label for request in first]) for table in tables[1:]
+    ]
     taken = [human] if human else []
     return [run.workload(*both, taken) for both in zip(tables, [first, *others], strict=True)]
 
@@ -72,7 +74,7 @@ def compare(
         raise InputError(f"--margin must be zero or more, not {margin}.")
     if margin and not fail_if_worse:
         raise InputError("--margin belongs to the gate. Give --fail-if-worse too.")
-    if not human and any(one is not None for one in (labels, on, positive, scale)):
+    if not human and any(value is not None for value in (labels, on, positive, scale)):
         raise InputError("Name the column of people's labels with --human.")
     with running(options) as run:
         metrics = as_sequence(metrics)
@@ -89,11 +91,13 @@ def compare(
             given = labels_of_each(inputs, contests, column, files, names_in(on), positive, scale)
         lower, gate = names_in(lower_is_better, whole=columns), None
         scored = [
-            one.select(paired_rows(contests, at)).score([name for name in lower if name != column])
-            for at, one in enumerate(workloads)
+            workload.select(paired_rows(contests, index)).score(
+                [name for name in lower if name != column]
+            )
+            for index, workload in enumerate(workloads)
         ]
         if column:
-            given = [own.take(one.rows.positions) for own, one in zip(given, scored, strict=True)]
+            given = [own.take(side.rows.positions) for own, side in zip(given, scored, strict=True)]
             comparison = compare_corrected(
                 scored, given, contests, higher_is_better=column not in lower
             )
@@ -109,7 +113,7 @@ def compare(
             "pairings": comparison.pairings,
             "worst_rows": comparison.worst_rows,
             "trend": comparison.trend,
-            "inputs": [{"name": one.rows.table.name, **one.describe()} for one in scored],
+            "inputs": [{"name": side.rows.table.name, **side.describe()} for side in scored],
         }
         report = corrected_comparison_report if column else compare_report
         return run.result("compare", content, partial(report, comparison), CompareResult)

@@ -74,9 +74,9 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> DemoR
         table = replace(table, name="the example", read=list(table).__iter__)
     chosen = listed(metrics) or default_metrics(map_fields(table, {}).fields)
     choices = list(map(choose, chosen))
-    explain = any(one.metric.explains for one in choices)
+    explain = any(choice.metric.explains for choice in choices)
     scored = score(table, chosen, output=folder / SCORED, explain=explain, **options)
-    by_row = [one.label for one in choices if one.metric.level != "system"]
+    by_row = [choice.label for choice in choices if choice.metric.level != "system"]
     if len(by_row) < len(choices):  # The others leave no column to read.
         checked = meta(table, chosen, human=_RATINGS, **options)
     else:
@@ -108,7 +108,9 @@ def demo(folder: Path, metrics: Metrics, **options: Unpack[RunOptions]) -> DemoR
     parts = {"score": scored, "meta": checked, "estimate": corrected, "check": gate}
     content = {name: part.to_dict() for name, part in parts.items()}
     run = {name: content["score"][name] for name in ("seed", "resamples", "sample")}
-    notices = list(dict.fromkeys(one for part in content.values() for one in part["notices"]))
+    notices = list(
+        dict.fromkeys(message for part in content.values() for message in part["notices"])
+    )
     found = {"results": scored.results + checked.results, **content, **run}
     result = DemoResult(envelope("demo", found, notices), report, table.paths)
     result.ending = [

@@ -48,7 +48,7 @@ def labels_of_each(
 ) -> list[Labels]:
     """Read the labels of each input that is compared."""
     sides = {side.table: side.name for contest in contests for side in (contest.old, contest.new)}
-    names = [sides[at] for at in range(len(inputs))]
+    names = [sides[index] for index in range(len(inputs))]
     shares = files_by_input(inputs, names, list(map(by_annotation, files)), human)
     for rows, share in zip(inputs, shares, strict=True):
         if files and not share and rows.table.find(human) is None:

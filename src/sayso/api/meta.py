@@ -79,7 +79,7 @@ def meta(
             statistic=statistic,
         )
         requests = requests_or_defaults(table, metrics, run.options["map"])
-        cutoffs = thresholds_by_label(thresholds, [one.label for one in requests])
+        cutoffs = thresholds_by_label(thresholds, [request.label for request in requests])
         mapping = run.mapping(table, requests, [*question.humans, *question.raters])
         requests += baseline_for(mapping, requests)
         workload = run.workload(table, requests, mapping=mapping)

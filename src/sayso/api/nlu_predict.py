@@ -41,7 +41,7 @@ def _predict_states(folder: Path, data: str, output: Path, hardware: Hardware) -
     path = Path(data).expanduser()
     check_output(output, [path, path.parent / multiwoz.ACTS_FILE, folder / CARD])
     _, dialogues = own.read_examples(path, "state")
-    if not any(one.exchanges for one in dialogues):
+    if not any(dialogue.exchanges for dialogue in dialogues):
         raise InputError(f"{path}: no dialogue has a turn.")
     rows = cast(StateTracker, load_model(folder, hardware)).predictions(dialogues)
     write_table(output, Table.of(str(path), rows))
@@ -74,7 +74,7 @@ def predict(
     model = load_model(folder, hardware)
     names = {name: _free_name(table, name) for name in model.columns([])}
     if isinstance(model, IntentClassifier):
-        model.pooler.note_cuts([one.text for one in utterances])
+        model.pooler.note_cuts([utterance.text for utterance in utterances])
         if not model.scope:
             notice(
                 f"{folder} has no threshold, so there is no out_of_scope column. To get one, train "
@@ -90,12 +90,12 @@ def predict(
             inform(f"Predicting: {start:,} of {table.size:,} rows")
         for name, values in model.columns(utterances[start : start + _ROWS_AT_ONCE]).items():
             added[names[name]] += values
-    if blank := sum(not one.text.strip() for one in utterances):
+    if blank := sum(not utterance.text.strip() for utterance in utterances):
         notice(f"{table.name}: {counted(blank, 'row')} with no text got no prediction.")
 
     def rows() -> Iterator[Row]:
-        for at, (place, cells) in enumerate(table):
-            yield Row(place, {**cells, **{name: values[at] for name, values in added.items()}})
+        for index, (place, cells) in enumerate(table):
+            yield Row(place, {**cells, **{name: values[index] for name, values in added.items()}})
 
     write_table(output, replace(table, columns=(*table.columns, *added), read=rows))
     inform(f"Wrote {output}: {counted(table.size, 'row')}, with {quoted(added)}.")

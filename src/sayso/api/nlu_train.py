@@ -96,7 +96,9 @@ def train(
                 scored = {"validation": corpus.validation, "test": corpus.test}
             figures |= {split: measured(model, some) for split, some in scored.items() if some}
             run = {"folder": str(folder), "seed": model.options.seed}
-            rows += [{**run, "split": split, **one} for split, one in figures.items() if one]
+            rows += [
+                {**run, "split": split, **figure} for split, figure in figures.items() if figure
+            ]
             if dump_outputs:
                 write_text(folder / OUTPUTS, strict_json.dumps(model.submission(corpus.test)))
     if not rows:

@@ -87,7 +87,7 @@ def _rescored(table: Table, choice: Choice, metric: Q2, run: Session) -> _Outcom
     if run.options["map"]:
         raise InputError(f"{table.name} is a steps file, whose columns are fixed. Leave out --map.")
     rows = q2_steps.read_steps(table)
-    rows = [rows[at] for at in sample_of(len(rows), run.options["sample"])]
+    rows = [rows[index] for index in sample_of(len(rows), run.options["sample"])]
     inform(f"{table.name} is a steps file, so only the NLI stage is run.")
     metric.hardware = run.execution.hardware
     column = q2_steps.rescore(metric, choice.label, rows)

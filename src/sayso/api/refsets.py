@@ -50,7 +50,7 @@ def curve(
         )
         content = {
             "results": found.results,
-            "metrics": {one.pairs.label: one.pairs.describe() for one in found.scores},
+            "metrics": {scores.pairs.label: scores.pairs.describe() for scores in found.scores},
             "mapping": workload.rows.mapping.to_dict(),
             "rows": len(found.workload.rows),
             "subsets": subsets,

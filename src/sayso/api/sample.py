@@ -111,17 +111,23 @@ def _sheet(
     # Excel would turn 1-5 into a date.
     about = {own.ASKED: question.text, own.SCALE: f"{scale[0]} to {scale[1]}"}
     rows, records = [], []
-    for at, probability in zip(chosen.rows.tolist(), chosen.probabilities.tolist(), strict=True):
-        cells = readable_cells(data, entries[at], columns)
-        for answer in _answers(answers[at] if answers else []):
+    for position, probability in zip(
+        chosen.rows.tolist(), chosen.probabilities.tolist(), strict=True
+    ):
+        cells = readable_cells(data, entries[position], columns)
+        for answer in _answers(answers[position] if answers else []):
             rows.append(
-                cells | answer | about | {own.PROBABILITY: probability, own.ROW_KEY: keys[at]}
+                cells | answer | about | {own.PROBABILITY: probability, own.ROW_KEY: keys[position]}
             )
-            records.append(entries[at].record)
+            records.append(entries[position].record)
     present = dict.fromkeys(column for row in rows for column in row)
     last = (*_TEXT_COLUMNS, *own.OWN_COLUMNS)
-    order = dict.fromkeys([*_FIRST_COLUMNS, *(one for one in present if one not in last), *last])
-    return Sheet(name, [one for one in order if one in present], rows, records, question, scale)
+    order = dict.fromkeys(
+        [*_FIRST_COLUMNS, *(column for column in present if column not in last), *last]
+    )
+    return Sheet(
+        name, [column for column in order if column in present], rows, records, question, scale
+    )
 
 
 def sample(
@@ -193,8 +199,8 @@ def sample(
         sheet = _sheet(
             scored.rows,
             chosen._replace(probabilities=chosen.probabilities * share),
-            [answers[at] for at in kept] if answers else [],
-            list(dict.fromkeys(table.find(one.column) or one.column for one in slices)),
+            [answers[index] for index in kept] if answers else [],
+            list(dict.fromkeys(table.find(part.column) or part.column for part in slices)),
             name=Path(output).name.partition(".")[0] if output else "sample",
             question=question_with(asked)
             if asked
@@ -204,7 +210,9 @@ def sample(
         if output is not None:
             is_text = bool({".csv", ".tsv"} & set(map(str.lower, Path(output).suffixes)))
             write_table(Path(output), sheet.table(as_text=is_text))
-        margins = {one * (ends[1] - ends[0]) for one in _USUAL_MARGINS} | {precision or 0} - {0}
+        margins = {margin * (ends[1] - ends[0]) for margin in _USUAL_MARGINS} | {precision or 0} - {
+            0
+        }
         content = {
             "results": [row.cells for row in sheet.table(as_text=False)],
             **{"sampled": len(chosen.rows), "added": chosen.added},

@@ -170,7 +170,9 @@ def _check_worst(count: int, choices: Sequence[Choice], compact: bool) -> None:
     if compact:
         raise InputError("--worst writes no chat logs, so leave out --compact.")
     metrics = (choice.metric for choice in choices)
-    if not any(one.higher_is_better is not None and one.level != "system" for one in metrics):
+    if not any(
+        metric.higher_is_better is not None and metric.level != "system" for metric in metrics
+    ):
         raise InputError(
             "--worst needs a metric that scores each row, and has a better and a worse end. "
             "Name one with -m."
@@ -196,7 +198,11 @@ def _as_written(scored: Table, rows: InputRows, compact: bool) -> Table:
 
 
 def _replaced_columns(workload: Workload, overwrite: bool) -> set[str]:
-    added = [name for one in workload.choices for name in possible_columns(one.label, one.metric)]
+    added = [
+        name
+        for choice in workload.choices
+        for name in possible_columns(choice.label, choice.metric)
+    ]
     if twice := [name for name in added if added.count(name) > 1]:
         raise InputError(
             f"Two metrics would write the column {twice[0]!r}. Rename one with :as=NAME."
@@ -214,11 +220,13 @@ def _scored_table(
     scored: Scored, replaced: set[str], explain: bool, causes: Causes | None
 ) -> Table:
     columns = [measure.computed for measure in scored.measures if measure.computed]
-    unasked = [f"{one.label}.explanation" for one in columns if one.explanations and not explain]
+    unasked = [
+        f"{column.label}.explanation" for column in columns if column.explanations and not explain
+    ]
 
     def read() -> Iterator[Row]:
         added = [column.all_cells() for column in columns]
-        added += [({causes.column: one} for one in causes.by_row)] if causes else []
+        added += [({causes.column: cause} for cause in causes.by_row)] if causes else []
         for place, given in scored.rows.rows():
             cells = {k: v for k, v in given.items() if k not in replaced} if replaced else {**given}
             for own in added:

@@ -39,7 +39,9 @@ def _has_suffix(data: Any, suffixes: tuple[str, ...]) -> bool:
 
 def _label_sources(labels: Any) -> list[Any]:
     """A list of dicts is one table. A list of anything else is several."""
-    if isinstance(labels, list | tuple) and not any(isinstance(one, Mapping) for one in labels):
+    if isinstance(labels, list | tuple) and not any(
+        isinstance(source, Mapping) for source in labels
+    ):
         return list(labels)
     return [] if labels is None else [labels]
 
@@ -49,7 +51,7 @@ def _options_for_labels(data: Any, labels: Any) -> set[str]:
     return {
         option
         for option, suffixes in _FILES_THAT_FIT.items()
-        if any(_has_suffix(one, suffixes) for one in _label_sources(labels))
+        if any(_has_suffix(source, suffixes) for source in _label_sources(labels))
         if not _has_suffix(data, suffixes) and (option == "sheet" or not is_piped)
     }
 
@@ -88,9 +90,11 @@ class Session:
         """Open one table of labels, or a list of them, for `data`."""
         return [
             self.open(
-                one, expected, without=_FILES_THAT_FIT.keys() - _options_for_labels(data, [one])
+                source,
+                expected,
+                without=_FILES_THAT_FIT.keys() - _options_for_labels(data, [source]),
             )
-            for one in _label_sources(labels)
+            for source in _label_sources(labels)
         ]
 
     def mapping(

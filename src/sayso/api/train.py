@@ -29,8 +29,8 @@ def _trainable(spec: str) -> LearnedMetric | Faithfulness:
     if isinstance(metric, ClaimMetric):
         raise InputError(f"{metric.name} uses the weights of faithfulness. Train that instead.")
     if not isinstance(metric, _TRAINABLE):
-        own = (one for one in METRICS.all() if not isinstance(one, ClaimMetric))
-        names = sorted(one.name for one in own if isinstance(one, _TRAINABLE))
+        own = (metric for metric in METRICS.all() if not isinstance(metric, ClaimMetric))
+        names = sorted(metric.name for metric in own if isinstance(metric, _TRAINABLE))
         raise InputError(f"{metric.name} has nothing to train. These have: {', '.join(names)}.")
     if metric.weights or (isinstance(metric, LearnedMetric) and not metric.uses_weights()):
         raise InputError(f"{spec} names weights to score with. Leave those out to train new ones.")

@@ -33,7 +33,7 @@ def fetch(
     from sayso.datasets import store
     from sayso.datasets.catalogue import members
 
-    datasets = list({one.name: one for name in names for one in members(name)}.values())
+    datasets = list({dataset.name: dataset for name in names for dataset in members(name)}.values())
     fetched, failed = [], []
     for dataset in datasets:
         try:

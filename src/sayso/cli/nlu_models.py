@@ -100,7 +100,9 @@ class Recipe:
     seed: Annotated[int | None, _flag("seed", "N", "Seed of the training. Default: 0.")] = None
 
     def given(self) -> dict[str, Any]:
-        return {k: one for k, one in vars(self).items() if one is not None and one is not False}
+        return {
+            k: value for k, value in vars(self).items() if value is not None and value is not False
+        }
 
 
 def train(

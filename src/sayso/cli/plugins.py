@@ -27,7 +27,7 @@ def _unregistered(module: ModuleType) -> Iterator[object]:
     from sayso.metrics.base import Metric
     from sayso.metrics.catalogue import METRICS
 
-    registered = {type(one) for one in METRICS.all()}
+    registered = {type(metric) for metric in METRICS.all()}
     owners: dict[str, type] = {}
     for value in list(vars(module).values()):
         if isinstance(value, Dataset):

@@ -127,23 +127,25 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {
-        one.name: one.annotation
-        for one in own
-        if is_dataclass(one.annotation) or is_typeddict(one.annotation)
+        parameter.name: parameter.annotation
+        for parameter in own
+        if is_dataclass(parameter.annotation) or is_typeddict(parameter.annotation)
     }
     members = {name: _members(group) for name, group in groups.items()}
-    flat = [one for one in own if one.name not in groups]
-    flat += [one for fields in members.values() for one in fields]
+    flat = [parameter for parameter in own if parameter.name not in groups]
+    flat += [parameter for fields in members.values() for parameter in fields]
 
     @wraps(command)
     def grouped(**arguments: Any) -> None:
         with _reserving_standard_output() if arguments.get("as_json") else nullcontext():
             for name, group in groups.items():
-                given = {one.name: arguments.pop(one.name) for one in members[name]}
+                given = {
+                    parameter.name: arguments.pop(parameter.name) for parameter in members[name]
+                }
                 arguments[name] = _built(group, given)
             command(**arguments)
 
-    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
     vars(grouped)["__signature__"] = inspect.Signature(parameters)
-    grouped.__annotations__ = {one.name: one.annotation for one in parameters}
+    grouped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return grouped

@@ -61,20 +61,21 @@ def _indexed(name: str, columns: Sequence[str], rows: Sequence[Mapping[str, Any]
     """Q²'s files begin with an unnamed column of row numbers."""
     names = list(dict.fromkeys([*columns, *rows[0]]))
     return Table.of(
-        name, [{"": at} | {one: row[one] for one in names} for at, row in enumerate(rows)]
+        name,
+        [{"": index} | {column: row[column] for column in names} for index, row in enumerate(rows)],
     )
 
 
 def steps_table(rows: Sequence[Questioned]) -> Table:
     def steps(row: Questioned) -> Iterator[dict[str, Any]]:
         unasked = CheckedQuestion(_NO_QUESTION, _NO_QUESTION, _NO_QUESTION, _NO_SCORE)
-        for one in row.questions or [unasked]:
+        for question in row.questions or [unasked]:
             yield {
                 **_shared_cells(row),
-                "cand": one.candidate,
-                "question": one.text,
-                "knowledge_ans": one.answer or _NO_ANSWER,
-                "score": one.f1,
+                "cand": question.candidate,
+                "question": question.text,
+                "knowledge_ans": question.answer or _NO_ANSWER,
+                "score": question.f1,
                 **row.carried,
             }
 

@@ -48,7 +48,9 @@ def _checked(value: object) -> Dataset:
         raise InputError(f"Expected a sayso.Dataset, found {excerpt(value)}.")
     if value.name.lower() in ("dialogue", "summaries", "true"):  # Newer suites give way.
         raise InputError(f"{value.name!r} is the name of a suite. Choose another.")
-    for file in (file for one in value.editions() for file in (*one.files, *one.peer_files)):
+    for file in (
+        file for edition in value.editions() for file in (*edition.files, *edition.peer_files)
+    ):
         if PurePath(file.path).is_absolute() or ".." in PurePath(file.path).parts:
             raise InputError(f"{value.name}: the path {file.path} must stay in the data folder.")
     return value

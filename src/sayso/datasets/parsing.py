@@ -76,7 +76,7 @@ def split_at_last_reply(transcript: str) -> dict[str, Any]:
         elif turns:
             turns[-1]["text"] = f"{turns[-1]['text']}\n{line}".strip()
     turns = [turn for turn in turns if turn["text"]]
-    replies = [at for at, turn in enumerate(turns) if turn["speaker"] == "system"]
+    replies = [index for index, turn in enumerate(turns) if turn["speaker"] == "system"]
     if not replies:
         return {"context": turns, "response": ""}
     return {"context": turns[: replies[-1]], "response": turns[replies[-1]]["text"]}

@@ -25,19 +25,24 @@ def _on_disk(file: DataFile) -> Path | None:
 
 
 def stored_edition(dataset: Dataset) -> Dataset | None:
-    return next((one for one in dataset.editions() if all(map(_on_disk, one.files))), None)
+    return next(
+        (edition for edition in dataset.editions() if all(map(_on_disk, edition.files))), None
+    )
 
 
 def edition_in_use(dataset: Dataset) -> Dataset:
     """Name the edition that `load` would try first."""
-    obtainable = (one for one in dataset.editions() if not _missing_by_hand(one))
+    obtainable = (edition for edition in dataset.editions() if not _missing_by_hand(edition))
     return stored_edition(dataset) or next(obtainable, dataset)
 
 
 def _download_folder() -> Path:
     """Take the user's data folder, unless it is a mirror that cannot be written to."""
     folders = data_folders()
-    return next((one for one in folders if not one.exists() or os.access(one, os.W_OK)), folders[0])
+    return next(
+        (folder for folder in folders if not folder.exists() or os.access(folder, os.W_OK)),
+        folders[0],
+    )
 
 
 def _obtain(file: DataFile) -> Path:

@@ -39,7 +39,9 @@ def qags(paths: Sequence[Path]) -> Rows:
             _majority(answer["response"] == "yes" for answer in sentence["responses"])
             for sentence in sentences
         )
-        yield _row(entry["article"], " ".join(one["sentence"] for one in sentences), consistent)
+        yield _row(
+            entry["article"], " ".join(sentence["sentence"] for sentence in sentences), consistent
+        )
 
 
 def mnbm(paths: Sequence[Path]) -> Rows:
@@ -55,7 +57,7 @@ def mnbm_with_aggrefact_articles(paths: Sequence[Path]) -> Rows:
         for row in read_workbook(path)
         if row["dataset"] == "xsumfaith"
     }
-    return _mnbm_rows([one for one in read_csv(paths[0]) if one["bbcid"] in articles], articles)
+    return _mnbm_rows([row for row in read_csv(paths[0]) if row["bbcid"] in articles], articles)
 
 
 def _mnbm_rows(annotations: Iterable[dict[str, str]], articles: Mapping[str, str]) -> Rows:

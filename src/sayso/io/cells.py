@@ -139,7 +139,7 @@ def as_texts(value: Any) -> list[str]:
 
 def _texts(value: Any) -> Iterator[str]:
     inner = content_of(value) if isinstance(value, Mapping) else None
-    if isinstance(inner, list | tuple) and all(isinstance(one, str) for one in inner):
+    if isinstance(inner, list | tuple) and all(isinstance(item, str) for item in inner):
         value = inner  # SQuAD's answers are {"text": [...], "answer_start": [...]}.
     if isinstance(value, list | tuple):
         for item in value:

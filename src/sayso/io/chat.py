@@ -91,21 +91,21 @@ class Conversation:
             self.passages.append(part.text)
         if isinstance(part, Call) and part.name:
             self._add_call(part)
-        elif isinstance(part, ToolResult) and (at := self._call_behind(part)) is not None:
-            self.calls[at] = replace(self.calls[at], result=part.text)
-            del self._waiting[at]
+        elif isinstance(part, ToolResult) and (index := self._call_behind(part)) is not None:
+            self.calls[index] = replace(self.calls[index], result=part.text)
+            del self._waiting[index]
 
     def _add_call(self, call: Call) -> None:
         # LangChain lists a call both in the content and beside it.
-        if not call.id or call[::2] not in (one[::2] for one in self._waiting.values()):
+        if not call.id or call[::2] not in (waiting[::2] for waiting in self._waiting.values()):
             self._waiting[len(self.calls)] = call
             self.calls.append(ToolCall(call.name, {} if call.arguments is None else call.arguments))
 
     def _call_behind(self, result: ToolResult) -> int | None:
         """Go by the id where both have one, else by the name, else by their order."""
-        for at, call in self._waiting.items():
+        for index, call in self._waiting.items():
             if call.id == result.id if call.id and result.id else result.name in (None, call.name):
-                return at
+                return index
         return None
 
 
@@ -123,8 +123,10 @@ def own_turns(context: Sequence[str]) -> list[int]:
     if not all(speakers):
         return list(range(len(context) % 2, len(context), 2))
     # Outside chat logs, "system" is the usual name for the bot.
-    replies = [at for at, one in enumerate(speakers) if one in {*ASSISTANT_ROLES, "system"}]
-    return replies or [at for at, speaker in enumerate(speakers) if speaker != speakers[-1]]
+    replies = [
+        index for index, speaker in enumerate(speakers) if speaker in {*ASSISTANT_ROLES, "system"}
+    ]
+    return replies or [index for index, speaker in enumerate(speakers) if speaker != speakers[-1]]
 
 
 def system_turns(record: Record) -> list[Record]:
@@ -132,12 +134,12 @@ def system_turns(record: Record) -> list[Record]:
     earlier = (
         replace(
             record,
-            response=str(record.context[at]),
-            context=record.context[:at],
+            response=str(record.context[index]),
+            context=record.context[:index],
             tool_calls=(),
             **LAST_REPLY_ONLY,
         )
-        for at in own_turns(record.context)
+        for index in own_turns(record.context)
     )
     return [*earlier, record]
 
@@ -147,11 +149,14 @@ def _with_system_as_bot(messages: list[Message], *, by_speaker: bool) -> list[Me
     roles = [message.role for message in messages]
     if not ASSISTANT_ROLES.isdisjoint(roles):
         return messages
-    answers = sum(one in USER_ROLES and other == "system" for one, other in pairwise(roles))
+    answers = sum(first in USER_ROLES and other == "system" for first, other in pairwise(roles))
     # A prompt, a question and one more system message may well be a request with a reminder.
     if answers < (2 if roles[:1] == ["system"] and not by_speaker else 1):
         return messages
-    return [one._replace(role="assistant") if one.role == "system" else one for one in messages]
+    return [
+        message._replace(role="assistant") if message.role == "system" else message
+        for message in messages
+    ]
 
 
 def _messages(value: Any) -> list[Message]:

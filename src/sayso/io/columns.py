@@ -92,7 +92,9 @@ class FieldMapping:
         if self.placed_log and self.placed_log.columns in holders:
             return self.placed_log
         named = (
-            one for one in chain(*holders) if normal_name(one.rpartition(".")[2]) == "messages"
+            column
+            for column in chain(*holders)
+            if normal_name(column.rpartition(".")[2]) == "messages"
         )
         return next(map(Log, named), None)
 
@@ -158,7 +160,9 @@ def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = (
     layout = layout_of(sample)
     used = {*taken, *chain(*typed.values())}
     by_format = {
-        field: (at,) if at else () for field, at in layout.fields.items() if at not in used
+        field: (column,) if column else ()
+        for field, column in layout.fields.items()
+        if column not in used
     }
     chosen = by_format | typed
     in_log = layout.log.columns if layout.log else ()
@@ -187,7 +191,9 @@ def map_fields(table: Table, overrides: ColumnMap, *, taken: Collection[str] = (
 
 
 def _outer_columns(columns: Columns, paths: Iterable[str]) -> Columns:
-    return tuple(dict.fromkeys(one if one in columns else one.partition(".")[0] for one in paths))
+    return tuple(
+        dict.fromkeys(path if path in columns else path.partition(".")[0] for path in paths)
+    )
 
 
 def _with_saved(
@@ -199,7 +205,7 @@ def _with_saved(
         field: tuple(columns)
         for field, columns in saved_map(table).items()
         if field in ALL_FIELDS
-        and all(one not in used and table.find(one) == one for one in columns)
+        and all(column not in used and table.find(column) == column for column in columns)
     }
     if reused := [f"{field}={','.join(saved[field])}" for field in saved if field not in typed]:
         inform(f"{table.name} was scored with --map {' --map '.join(reused)}, which still holds.")
@@ -271,7 +277,7 @@ def _by_fallback(
     found: dict[str, list[Columns]] = {}
     for field in _FALLBACKS.keys() - set(skipped):
         named = (by_name[name] for name in _FALLBACKS[field] if name in by_name)
-        if column := next((one for one in named if _can_hold(table, one, field)), None):
+        if column := next((column for column in named if _can_hold(table, column, field)), None):
             found[field] = [(column,)]
     return found
 

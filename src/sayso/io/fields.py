@@ -53,10 +53,10 @@ def _response_parts(value: Any) -> list[Part]:
     value = cells.saved_reply(value) if isinstance(value, str) else value
     if isinstance(value, str):
         return [TextBlock(value)]
-    items = [plain(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    items = [plain(item) for item in (value if isinstance(value, list | tuple) else [value])]
     if len(items) == 1 and (message := read_message(items[0])):
         return message.parts
-    if all(isinstance(one, Mapping) and "type" in one for one in items) and (
+    if all(isinstance(item, Mapping) and "type" in item for item in items) and (
         isinstance(value, list | tuple)
     ):
         return content_parts(items)
@@ -115,9 +115,9 @@ class _OnDemand(Sequence[Record]):
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, at: Any) -> Any:
-        if isinstance(position := range(self._count)[at], range):
-            return [self[one] for one in position]
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(position := range(self._count)[index], range):
+            return list(map(self.__getitem__, position))
         if position not in self._made:
             self._made[position] = self._make(position)
         return self._made[position]
@@ -225,7 +225,9 @@ class FieldReader:
         found["response"], has_reasoning = self._response(row, found.get("response", ""))
         if self._has_more:
             further = self._further.items()
-            found["columns"] = {name: self.parse(row, at, _further_text) for name, at in further}
+            found["columns"] = {
+                name: self.parse(row, column, _further_text) for name, column in further
+            }
         if found.get("source") == ():
             found["source"] = StatedEmpty()
         return (Record if self._has_more else record_from_fields)(**found), has_reasoning
@@ -290,7 +292,7 @@ class FieldReader:
         turns = system_turns(record)
         if self._keep_reasoning:
             return turns
-        answers = [replace(one, response=without_reasoning(one.response)) for one in turns]
+        answers = [replace(turn, response=without_reasoning(turn.response)) for turn in turns]
         if answers != turns:
             self._tell_of_reasoning("of earlier turns")
         return answers
@@ -313,10 +315,10 @@ class FieldReader:
             ]
             last = replace(last, tool_calls=calls)
 
-        def joined(at: int) -> Record:
-            if at == len(replies) - 1:
+        def joined(index: int) -> Record:
+            if index == len(replies) - 1:
                 return self._joined(base, last, is_last=True)
-            return self._joined(base, replies[at], is_last=False)
+            return self._joined(base, replies[index], is_last=False)
 
         return _OnDemand(joined, len(replies))
 

@@ -26,15 +26,19 @@ def _rater(given: Any) -> Any:
 def _annotations(task: Row) -> Iterator[Row]:
     data = task.cells.get("data")
     data = data if isinstance(data, Mapping) else {}
-    given = (one for one in task.cells.get("annotations") or () if isinstance(one, Mapping))
-    done = [one for one in given if not one.get("was_cancelled")]
+    given = (
+        annotation
+        for annotation in task.cells.get("annotations") or ()
+        if isinstance(annotation, Mapping)
+    )
+    done = [annotation for annotation in given if not annotation.get("was_cancelled")]
     if not done:
         yield Row(task.place, data)
     for annotation in done:
         answers = {
-            str(one.get("from_name")): answer
-            for one in annotation.get("result") or ()
-            if isinstance(one, Mapping) and (answer := _answer(one.get("value"))) is not None
+            str(result.get("from_name")): answer
+            for result in annotation.get("result") or ()
+            if isinstance(result, Mapping) and (answer := _answer(result.get("value"))) is not None
         }
         yield Row(task.place, {**data, RATER: _rater(annotation.get("completed_by")), **answers})
 

@@ -63,7 +63,12 @@ def is_too_deep(value: Any, text: str, start: int = 0, end: int | None = None) -
         return False
     level = [value]
     for _ in range(DEEPEST_NESTING):
-        level = [item for one in level for item in _items(one) if isinstance(item, (dict, list))]
+        level = [
+            item
+            for container in level
+            for item in _items(container)
+            if isinstance(item, (dict, list))
+        ]
     return bool(level)
 
 

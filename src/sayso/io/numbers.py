@@ -133,7 +133,7 @@ def uses_decimal_comma(values: Iterable[Any], *, likely: bool) -> bool | None:
 def first_percentage(values: Iterable[Any]) -> str | None:
     """Return a cell such as "50%", if the column has any, for `parse_number` to hold others to."""
     percentages = (
-        one for one in values if isinstance(one, str) and one.rstrip()[-1:] in ("%", "％")
+        value for value in values if isinstance(value, str) and value.rstrip()[-1:] in ("%", "％")
     )
     return next(percentages, None)
 

@@ -54,7 +54,10 @@ def _decoded(text: str) -> Any:
         try:
             # NumPy leaves out the commas, and Python would then glue the strings together.
             if _FLAT_LIST.fullmatch(outline):
-                return [ast.literal_eval(one or "None") for one in _STRING_OR_BLANK.findall(text)]
+                return [
+                    ast.literal_eval(literal or "None")
+                    for literal in _STRING_OR_BLANK.findall(text)
+                ]
             if len(text) > limits.LONGEST_PYTHON_LITERAL or re.search(r'"\s*"', outline):
                 return None
             return ast.literal_eval(_STRING_OR_BLANK.sub(lambda match: match[1] or "None", text))
@@ -136,5 +139,5 @@ def is_structured_answer(response: str, reference: Any) -> bool:
         return True
     # Pipelines wrap one reply in a list, and several such references are a list of their texts.
     is_wrapped = response.startswith("['") and len(given or ()) == 1
-    holds_answers = all(isinstance(one, str) and _container_or_none(one) for one in expected)
+    holds_answers = all(isinstance(text, str) and _container_or_none(text) for text in expected)
     return not (is_wrapped or holds_answers)

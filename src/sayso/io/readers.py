@@ -65,7 +65,9 @@ def open_table(
     else:
         table = read_objects(data)
     # A user who names a span's attribute as the response wants a row for each span.
-    if not isinstance(data, Table) and not any(one.startswith("attributes.") for one in responses):
+    if not isinstance(data, Table) and not any(
+        name.startswith("attributes.") for name in responses
+    ):
         table = unpacked(table)
     if not table.size:
         raise InputError(f"{table.name}: there are no rows of data.")

@@ -111,7 +111,9 @@ def _parquet(stream: IO[bytes], table: Table) -> None:
                     None if cell is None else cell_text(cell).encode("utf-8", "backslashreplace")
                     for cell in batch[column]
                 ]
-            arrays = [arrow.array(batch[one.name], one.type, from_pandas=True) for one in schema]
+            arrays = [
+                arrow.array(batch[field.name], field.type, from_pandas=True) for field in schema
+            ]
             writer.write_table(arrow.table(arrays, schema=schema))
 
 

@@ -49,12 +49,18 @@ class Grid:
 
     def prose_columns(self) -> list[int]:
         """Find the columns of running text, as against names and figures."""
-        return [at for at in range(len(self.headers)) if any(map(_is_prose, self.column(at)))]
+        return [
+            column
+            for column in range(len(self.headers))
+            if any(map(_is_prose, self.column(column)))
+        ]
 
     def without_empty_columns(self) -> "Grid":
-        kept = [at for at in range(len(self.headers)) if set(self.column(at)) - {"", DASH}]
-        rows = [[row[at] for at in kept] for row in self.rows]
-        return replace(self, headers=[self.headers[at] for at in kept], rows=rows)
+        kept = [
+            column for column in range(len(self.headers)) if set(self.column(column)) - {"", DASH}
+        ]
+        rows = [[row[column] for column in kept] for row in self.rows]
+        return replace(self, headers=[self.headers[column] for column in kept], rows=rows)
 
 
 @dataclass(frozen=True)

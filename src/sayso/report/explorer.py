@@ -33,7 +33,7 @@ class ReadableRow:
 
     def cells(self) -> dict[str, Any]:
         scores = {name: score.value for name, score in self.scores.items()}
-        texts = {name: str(one.text) for name, one in self.texts.items()}
+        texts = {name: str(text.text) for name, text in self.texts.items()}
         facets = {name: ", ".join(values) for name, values in self.facets.items()}
         return {**self.keys, **facets, **scores, **texts}
 
@@ -50,7 +50,7 @@ def readable_columns(rows: Sequence[ReadableRow]) -> list[str]:
     for part in ("keys", "facets", "scores"):
         names += dict.fromkeys(name for row in rows for name in getattr(row, part))
     for place in ("main", "side", "folded"):
-        names += (name for row in rows for name, one in row.texts.items() if one.place == place)
+        names += (name for row in rows for name, text in row.texts.items() if text.place == place)
     return list(dict.fromkeys(names))
 
 
@@ -86,4 +86,6 @@ class RowExplorer:
         for row in self.rows:
             for name, own in row.facets.items():
                 values.setdefault(name, set()).update(own or [""])
-        return {name: sorted(own, key=lambda one: (not one, one)) for name, own in values.items()}
+        return {
+            name: sorted(own, key=lambda value: (not value, value)) for name, own in values.items()
+        }

@@ -47,4 +47,4 @@ def term_of(header: str) -> str | None:
 
 def statistics_in(text: str) -> list[str]:
     """Find the terms that a sentence cannot be read without."""
-    return list(dict.fromkeys(_BY_SPELLING[one.lower()] for one in _STATISTICS.findall(text)))
+    return list(dict.fromkeys(_BY_SPELLING[term.lower()] for term in _STATISTICS.findall(text)))

@@ -53,13 +53,13 @@ def _fitted(explorer: RowExplorer) -> tuple[RowExplorer, list[str], list[str]]:
     """Keep the rows that fit the page. Return them with their columns, and the markup of each."""
     row_markup = vars(templates().get_template("explorer.html").module)["row"]
     columns, room, markup = readable_columns(explorer.rows), _MOST_BYTES_OF_ROWS, []
-    positions = {name: at for at, name in enumerate(columns)}
+    positions = {name: index for index, name in enumerate(columns)}
     for row in explorer.rows:
-        one = row_markup(row, positions, explorer.alerts)
-        room -= len(printable(one).encode())
+        rendered = row_markup(row, positions, explorer.alerts)
+        room -= len(printable(rendered).encode())
         if room < 0:
             break
-        markup.append(one)
+        markup.append(rendered)
     return replace(explorer, rows=explorer.rows[: len(markup)]), columns, markup
 
 

@@ -87,8 +87,8 @@ class Sheet:
             "formula": FORMULA_START.pattern,
             "rows": cells,
             "tasks": [
-                {"row": at, **self._shown(record)}
-                for at, (row, record) in enumerate(zip(self.rows, self.records, strict=True))
+                {"row": index, **self._shown(record)}
+                for index, (row, record) in enumerate(zip(self.rows, self.records, strict=True))
                 if row[LABEL] is None
             ],
         }

@@ -143,8 +143,8 @@ def curves(
         if mark is not None:
             axes.axvline(mark, color=_GREY, linewidth=0.8, linestyle=":")
         drawn = []
-        for at, (x, y) in enumerate(lines.values()):
-            turn, colour = divmod(at, 2)[::-1] if paired else divmod(at, len(_COLOURS))
+        for index, (x, y) in enumerate(lines.values()):
+            turn, colour = divmod(index, 2)[::-1] if paired else divmod(index, len(_COLOURS))
             dash = _DASHES[turn % len(_DASHES)]
             drawn += axes.plot(x, y, color=_COLOURS[colour], linestyle=dash, drawstyle=steps)
         axes.set(xlabel=x_axis, ylabel=y_axis, ylim=(-0.02, 1.02))

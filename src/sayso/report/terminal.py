@@ -52,24 +52,28 @@ def _total(widths: dict[int, int]) -> int:
 
 def _fit(grid: Grid, room: int) -> tuple[dict[int, int], list[int]]:
     """Choose the columns and their widths, and the texts that go below their row instead."""
-    natural = {at: _widest([name, *grid.column(at)]) for at, name in enumerate(grid.headers)}
-    optional = [grid.headers.index(name) for name in grid.optional if name in grid.headers]
-    widths = {at: width for at, width in natural.items() if at not in optional}
-    prose = [at for at in grid.prose_columns() if at and at in widths]
-    squeezed = widths | {at: min(widths[at], _NARROWEST_PROSE) for at in prose}
-    below = prose if _total(squeezed) > room else []
-    widths = {at: width for at, width in widths.items() if at not in below}
-    for at in optional:
-        if _total(widths | {at: natural[at]}) <= room:
-            widths[at] = natural[at]
-    floors = {
-        at: max(_widest(grid.column(at)), 6)
-        if all(map(is_figure, grid.column(at)))
-        else _NARROWEST_NAME
-        for at in widths
+    natural = {
+        column: _widest([name, *grid.column(column)]) for column, name in enumerate(grid.headers)
     }
-    while _total(widths) > room and (slack := [at for at in widths if widths[at] > floors[at]]):
-        widths[max(slack, key=lambda at: (at in prose, widths[at]))] -= 1
+    optional = [grid.headers.index(name) for name in grid.optional if name in grid.headers]
+    widths = {column: width for column, width in natural.items() if column not in optional}
+    prose = [column for column in grid.prose_columns() if column and column in widths]
+    squeezed = widths | {column: min(widths[column], _NARROWEST_PROSE) for column in prose}
+    below = prose if _total(squeezed) > room else []
+    widths = {column: width for column, width in widths.items() if column not in below}
+    for column in optional:
+        if _total(widths | {column: natural[column]}) <= room:
+            widths[column] = natural[column]
+    floors = {
+        column: max(_widest(grid.column(column)), 6)
+        if all(map(is_figure, grid.column(column)))
+        else _NARROWEST_NAME
+        for column in widths
+    }
+    while _total(widths) > room and (
+        slack := [column for column in widths if widths[column] > floors[column]]
+    ):
+        widths[max(slack, key=lambda column: (column in prose, widths[column]))] -= 1
     return dict(sorted(widths.items())), below
 
 
@@ -94,17 +98,17 @@ def print_grid(console: Console, grid: Grid) -> None:
     columns, below = _fit(grid, console.width)
     widths = list(columns.values())
     console.print(literal(grid.caption, "bold"))
-    if any(grid.headers[at] for at in columns):
-        _print_row(console, [_cell(grid.headers[at]) for at in columns], widths)
+    if any(grid.headers[column] for column in columns):
+        _print_row(console, [_cell(grid.headers[column]) for column in columns], widths)
     rule = "-" if console.options.ascii_only else "─"
     console.print(Text(rule * min(_total(columns), console.width), "dim"))
     for row in grid.rows:
-        _print_row(console, [_cell(row[at]) for at in columns], widths)
-        for at in below:
-            if row[at]:
-                named = f"{grid.headers[at]}: {row[at]}" if len(below) > 1 else row[at]
+        _print_row(console, [_cell(row[column]) for column in columns], widths)
+        for column in below:
+            if row[column]:
+                named = f"{grid.headers[column]}: {row[column]}" if len(below) > 1 else row[column]
                 _print_indented(console, _cell(named), _INDENT)
-    hidden = [name for at, name in enumerate(grid.headers) if at not in (*columns, *below)]
+    hidden = [name for column, name in enumerate(grid.headers) if column not in (*columns, *below)]
     for note in [
         *grid.notes,
         *([f"A wider window also shows {joined(hidden)}."] if hidden else []),

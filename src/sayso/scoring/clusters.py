@@ -130,7 +130,9 @@ class ClusterFinder:
         kinds = self._rows.column(_COLUMNS.index("kind"), np.int8)
         is_label = self._labels(kinds, systems)
         kinds[is_label & (kinds == _BY_REFERENCES)] = _BY_NOTHING
-        self._fields = dict.fromkeys(name for at, name in enumerate(_FIELDS) if (kinds == at).any())
+        self._fields = dict.fromkeys(
+            name for code, name in enumerate(_FIELDS) if (kinds == code).any()
+        )
         clusters = numbered(self._keys("shared"))
         clusters = _split(clusters, is_label & (kinds == _BY_NOTHING), self._positions())
         is_question = (kinds == _BY_CONTEXT) | (kinds == _BY_SOURCE)

@@ -37,7 +37,7 @@ class _FilledFields:
         self.mapping.check_unambiguous(fields)
         unit, keep_reasoning = self.options["unit"], self.options["keep_reasoning"]
         entries = RecordReader(self.table, self.mapping, fields, unit, keep_reasoning)
-        return any(holds(one) for entry in entries for one in entry.replies or [entry.record])
+        return any(holds(reply) for entry in entries for reply in entry.replies or [entry.record])
 
     def suits(self, name: str, fields: Collection[str], holds: Callable[[Record], object]) -> bool:
         """A metric that nobody asked for must not stop the run."""
@@ -63,9 +63,12 @@ class _FilledFields:
         wanted: dict[str, tuple[Collection[str], Callable[[Record], object]]] = {
             "correctness": (asked, has_reference),
             "completeness": (asked, has_reference),
-            "answered": ((), bool) if has_label else (("context",), lambda one: one.context),
-            "context-recall": ((*asked, "source"), lambda one: has_reference(one) and one.source),
-            "retrieval": (("retrieved_ids", "relevant_ids"), lambda one: one.relevant_ids),
+            "answered": ((), bool) if has_label else (("context",), lambda record: record.context),
+            "context-recall": (
+                (*asked, "source"),
+                lambda record: has_reference(record) and record.source,
+            ),
+            "retrieval": (("retrieved_ids", "relevant_ids"), lambda record: record.relevant_ids),
             "citations": (("source",), _cites),
             "tool-calls": (("tool_calls", "expected_tools"), lambda x: is_given(x.expected_tools)),
         }
@@ -86,7 +89,11 @@ def _cites(record: Record) -> bool:
 
 def _written_by_score(table: Table) -> set[str]:
     labels = read_sidecar(table)
-    return {one for one in table.columns if one in labels or one.rpartition(".")[0] in labels}
+    return {
+        column
+        for column in table.columns
+        if column in labels or column.rpartition(".")[0] in labels
+    }
 
 
 def metrics_for(table: Table, mapping: FieldMapping, options: Options) -> list[MetricLike]:

@@ -48,7 +48,9 @@ class Measure:
         filled = None if self.filled is None else self.filled[rows]
         unscored = positions[np.isnan(values) | (False if filled is None else filled)].tolist()
         column = self.computed
-        reasons = Counter((column.reason(at) or "") if column else _BLANK for at in unscored)
+        reasons = Counter(
+            (column.reason(position) or "") if column else _BLANK for position in unscored
+        )
         scale = self.range if np.isnan(self.values).all() else scale_of(self.values, self.range)
         return replace(
             self, values=values, filled=filled, reasons=reasons, range=scale, positions=positions

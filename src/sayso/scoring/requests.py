@@ -28,7 +28,7 @@ def metric_behind(name: str) -> Metric | None:
     """Find the metric that a name such as `ter`, `ter:normalized=true` or `x.recall` refers to."""
     head = name.partition(":")[0]
     return next(
-        (METRICS.get(one) for one in (head, head.partition(".")[0]) if one in METRICS), None
+        (METRICS.get(key) for key in (head, head.partition(".")[0]) if key in METRICS), None
     )
 
 

@@ -161,7 +161,11 @@ class InputRows:
     def entries_at(self, positions: Collection[int]) -> dict[int, Entry]:
         wanted = set(positions)
         last = max(wanted, default=-1)
-        return {at: entry for at, entry in zip(range(last + 1), self, strict=False) if at in wanted}
+        return {
+            position: entry
+            for position, entry in zip(range(last + 1), self, strict=False)
+            if position in wanted
+        }
 
     def cells(self, column: str) -> list[Any]:
         return [cell_at(row.cells, column) for row in self.rows()]
@@ -170,7 +174,7 @@ class InputRows:
         """Read a column of numbers, with NaN for a blank. An error names the row."""
         cells = self.cells(column)
         parsed = parse_column(
-            self.table, column, cells, lambda at: self.entries_at([at])[at].row.place
+            self.table, column, cells, lambda index: self.entries_at([index])[index].row.place
         )
         return np.fromiter(parsed, float, len(cells))
 

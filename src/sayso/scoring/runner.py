@@ -140,7 +140,7 @@ class _Job:
     def hold(self, system: str | None, records: Sequence[Record]) -> None:
         """Keep records for a system-level metric. The column notes only which rows took part."""
         settled = [settled_score(self._metric, record) for record in records]
-        usable = [one for one, score in zip(records, settled, strict=True) if score is None]
+        usable = [record for record, score in zip(records, settled, strict=True) if score is None]
         held = self._by_system[system]
         for record in usable:
             held.append(record.only(self.scorer.fields))

@@ -22,7 +22,7 @@ class Scored:
 
     def take(self, positions: Codes) -> "Scored":
         """Keep the rows at ascending positions. A system-level score does not hold for a part."""
-        measures = [one.take(positions) for one in self.measures if not one.per_system]
+        measures = [measure.take(positions) for measure in self.measures if not measure.per_system]
         return Scored(self.rows.take(positions), self.layout.take(positions), measures)
 
     def pooled(self) -> "Scored":

@@ -44,7 +44,7 @@ def listed(
     flat: list[MetricLike] = []
     for item in as_sequence(given):
         flat += split_list([item]) if isinstance(item, str) and item not in whole else [item]
-    return [item for at, item in enumerate(flat) if item not in flat[:at]]
+    return [item for index, item in enumerate(flat) if item not in flat[:index]]
 
 
 def _from_text(text: str) -> Choice:

@@ -53,9 +53,9 @@ class _LazyMeasures(Sequence[Measure]):
     def __len__(self) -> int:
         return len(self._requests)
 
-    def __getitem__(self, at: Any) -> Any:
-        chosen = self._requests[at]
-        return list(map(self._make, chosen)) if isinstance(at, slice) else self._make(chosen)
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._requests[index]
+        return list(map(self._make, chosen)) if isinstance(index, slice) else self._make(chosen)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Workload:
     def score(self, lower_is_better: Collection[str] = (), *, explain: bool = False) -> Scored:
         """Read or compute each request, for the selected rows."""
         rows = self.rows
-        if unknown := set(lower_is_better) - {one.label for one in self.requests}:
+        if unknown := set(lower_is_better) - {request.label for request in self.requests}:
             names = quoted(sorted(unknown))
             raise InputError(f"--lower-is-better names {names}, which -m does not.")
         described = read_sidecar(rows.table) if columns_of(self.requests) else {}

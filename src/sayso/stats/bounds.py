@@ -82,7 +82,7 @@ def scale_of(values: Floats, declared: Scale = UNBOUNDED) -> Scale:
     else:
         seen = lowest, highest
     low, high = (
-        one if math.isfinite(one) else own for one, own in zip(declared, seen, strict=True)
+        end if math.isfinite(end) else own for end, own in zip(declared, seen, strict=True)
     )
     return min(low, lowest), max(high, highest)
 

@@ -76,8 +76,8 @@ def threshold_estimates(
     found["balanced_accuracy"] = stretched(resampled, balanced.low, balanced.high)
     values = threshold_statistics(sums.sum(axis=0))
     return {
-        name: Estimate(float(values[name]), *(one[1:3] if clusters.count > 1 else ()))
-        for name, one in found.items()
+        name: Estimate(float(values[name]), *(figure[1:3] if clusters.count > 1 else ()))
+        for name, figure in found.items()
     }
 
 

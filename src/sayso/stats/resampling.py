@@ -104,7 +104,9 @@ class Clusters:
         return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
     def _draws(self, draw: _Draw, stream: int, height: int) -> Iterator[Floats]:
-        widths = [one.stop - one.start for one in self._chunks(self.resampling.resamples, height)]
+        widths = [
+            chunk.stop - chunk.start for chunk in self._chunks(self.resampling.resamples, height)
+        ]
         if len(widths) == 1:
             return iter([_shared_draws(draw, self.resampling, stream, self.count)])
         generator = self.resampling.generator(stream)

@@ -86,10 +86,10 @@ def williams_p(first: float, second: float, between: float, size: int) -> float:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjust for the number of tests (Holm, 1979). A NaN is no test."""
-    order = sorted((p, at) for at, p in enumerate(p_values) if not math.isnan(p))
+    order = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
     adjusted, highest = [math.nan] * len(p_values), 0.0
-    for done, (p, at) in enumerate(order):
-        adjusted[at] = highest = max(highest, min(1.0, p * (len(order) - done)))
+    for done, (p, index) in enumerate(order):
+        adjusted[index] = highest = max(highest, min(1.0, p * (len(order) - done)))
     return adjusted
 
 

@@ -22,9 +22,9 @@ def lcs_length(reference: Tokens, response: Tokens) -> int:
 def _worth_visiting(tokens: Tokens, shared: set[str]) -> list[int]:
     """Keep only the first of a run of unmatched tokens: the rest repeat its line of the table."""
     return [
-        at
-        for at, token in enumerate(tokens)
-        if token in shared or (at and tokens[at - 1] in shared)
+        index
+        for index, token in enumerate(tokens)
+        if token in shared or (index and tokens[index - 1] in shared)
     ]
 
 
@@ -32,11 +32,11 @@ def weighted_lcs_positions(reference: Tokens, response: Tokens, weight: float) -
     """Yield the reference's positions in ROUGE-W's subsequence, which favours unbroken runs."""
     shared = set(reference).intersection(response)
     rows = _worth_visiting(reference, shared)
-    columns = [response[at] for at in _worth_visiting(response, shared)]
+    columns = [response[index] for index in _worth_visiting(response, shared)]
     table: list[list[float]] = [[0.0] * (len(columns) + 1)]
     runs: dict[int, int] = {}
-    for at in rows:
-        token, above, left = reference[at], table[-1], 0.0
+    for index in rows:
+        token, above, left = reference[index], table[-1], 0.0
         line, earlier, runs = [left], runs, {}
         for column, other in enumerate(columns, 1):
             if other == token:

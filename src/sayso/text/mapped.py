@@ -47,21 +47,21 @@ class MappedText:
 
     def replaced(self, pattern: re.Pattern[str], replacement: str = "") -> "MappedText":
         parts: list[MappedText | str] = []
-        at = 0
+        offset = 0
         for match in pattern.finditer(self.text):
-            parts += [self.part(at, match.start()), replacement]
-            at = match.end()
-        return MappedText.joined([*parts, self.part(at)]) if parts else self
+            parts += [self.part(offset, match.start()), replacement]
+            offset = match.end()
+        return MappedText.joined([*parts, self.part(offset)]) if parts else self
 
     def detokenised(self) -> "MappedText":
         """Undo a tokenizer's spacing. That mostly deletes, so characters are matched in order."""
-        text, origins, at = detokenised(self.text), [], 0
+        text, origins, offset = detokenised(self.text), [], 0
         if text == self.text:
             return self
         for character in text:
-            found = self.text.find(character, at, at + _LONGEST_DELETION)
+            found = self.text.find(character, offset, offset + _LONGEST_DELETION)
             origins.append(self.origins[found] if found >= 0 else NOWHERE)
-            at = max(at, found + 1)
+            offset = max(offset, found + 1)
         return MappedText(text, tuple(origins))
 
     def sentences(self, *, most_words: int) -> Iterator["MappedText"]:
@@ -71,5 +71,5 @@ class MappedText:
 
     def origin(self, start: int = 0, end: int | None = None) -> Span | None:
         """Return the stretch of the original that a part of the text was read from."""
-        known = [at for at in self.origins[start:end] if at != NOWHERE]
+        known = [origin for origin in self.origins[start:end] if origin != NOWHERE]
         return Span(min(known), max(known) + 1) if known else None

@@ -44,19 +44,19 @@ class _Locator:
     """The parser gives a block's lines but no columns, so each piece is searched for in turn."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._at, self._end = text, 0, len(text)
+        self._text, self._offset, self._end = text, 0, len(text)
         self._lines = [0, *(match.end() for match in _LINE_END.finditer(text)), len(text)]
 
     def enter(self, lines: Sequence[int]) -> None:
-        start, self._end = (self._lines[min(one, len(self._lines) - 1)] for one in lines)
-        self._at = max(self._at, start)
+        start, self._end = (self._lines[min(line, len(self._lines) - 1)] for line in lines)
+        self._offset = max(self._offset, start)
 
     def find(self, piece: str, written: str = "") -> MappedText:
-        start = self._text.find(written or piece, self._at, self._end)
+        start = self._text.find(written or piece, self._offset, self._end)
         if start < 0:
             return MappedText.added(piece)
-        self._at = start + len(written or piece)
-        return MappedText.starting_at(piece, self._at - len(piece))
+        self._offset = start + len(written or piece)
+        return MappedText.starting_at(piece, self._offset - len(piece))
 
 
 def _inline(token: "Token", locator: _Locator) -> MappedText:
@@ -125,16 +125,16 @@ def _row(headers: Sequence[str], cells: Sequence[MappedText]) -> Block:
 def blocks_of(text: str) -> Iterator[Block]:
     """Yield each line of thought. A table's row is spelled out with its headers."""
     locator, tokens = _Locator(text), _parser().parse(text)
-    depths = accumulate((one.tag == "li") * one.nesting for one in tokens)
+    depths = accumulate((token.tag == "li") * token.nesting for token in tokens)
     headers: list[str] = []
     cells: list[MappedText] = []
     number = MappedText()
-    for at, (token, depth) in enumerate(zip(tokens, depths, strict=True)):
+    for index, (token, depth) in enumerate(zip(tokens, depths, strict=True)):
         if token.map:
             locator.enter(token.map)
         if token.type == "list_item_open" and token.info:
             # "1998." and a lone "42." are text that only looks like a list.
-            is_empty = tokens[at + 1].type == "list_item_close"
+            is_empty = tokens[index + 1].type == "list_item_close"
             number = locator.find(token.info + token.markup)
             if is_empty or len(token.info) > 2:
                 yield Block("paragraph", number)
@@ -144,11 +144,11 @@ def blocks_of(text: str) -> Iterator[Block]:
                 yield Block("code", locator.find(line.strip()))
         elif token.type == "thead_close":
             headers, cells = [cell.text for cell in cells], []
-        elif token.type == "tr_close" and tokens[at + 1].type != "thead_close":
+        elif token.type == "tr_close" and tokens[index + 1].type != "thead_close":
             yield _row(headers, cells)
             cells = []
         elif token.type == "inline":
-            plain, parent = _inline(token, locator), tokens[at - 1]
+            plain, parent = _inline(token, locator), tokens[index - 1]
             if parent.tag in ("th", "td"):
                 cells.append(plain)
             else:

@@ -136,11 +136,11 @@ class Matcher:
             places = of_stem[places]
         split, size = len(self._theirs.text), max(len(places), 1)
         sets = _owners(self._set_sizes)[self._theirs.text], self._set_of_response[self._ours.text]
-        keys, at = _numbered(np.concatenate(sets) * size + places)
+        keys, key_numbers = _numbered(np.concatenate(sets) * size + places)
         is_on_side = np.zeros((2, len(keys)), bool)
-        is_on_side[0, at[:split]] = is_on_side[1, at[split:]] = True
+        is_on_side[0, key_numbers[:split]] = is_on_side[1, key_numbers[split:]] = True
         shared = is_on_side.all(axis=0)
-        codes = np.where(shared, shared.cumsum() - 1, _UNSHARED)[at]
+        codes = np.where(shared, shared.cumsum() - 1, _UNSHARED)[key_numbers]
         self._theirs.codes, self._ours.codes = codes[:split], codes[split:]
         return np.asarray(keys[shared] // size)
 
@@ -239,5 +239,5 @@ class Matcher:
         pairs, codes = np.divmod(keys, size)
         ours_by_code = (ours.text * size + ours.codes)[ours.codes != _UNSHARED]
         held, budgets = np.unique(ours_by_code, return_counts=True)
-        at = np.searchsorted(held, self._response_of_pair[pairs] * size + codes)
-        return self._by_pair(pairs, np.minimum(marked, budgets[at]))
+        slots = np.searchsorted(held, self._response_of_pair[pairs] * size + codes)
+        return self._by_pair(pairs, np.minimum(marked, budgets[slots]))

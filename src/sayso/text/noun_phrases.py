@@ -85,9 +85,13 @@ def tagged_sentence(text: str, sentence: Span) -> tuple[list[Span], list[str], l
 
 def _pronoun_positions(tokens: list[str], tags: list[str], phrase_starts: set[int]) -> list[int]:
     """In "that book" and "that you left", "that" is no pronoun."""
-    found = [at for at, tag in enumerate(tags) if tag in ("PRP", "WP")]
+    found = [index for index, tag in enumerate(tags) if tag in ("PRP", "WP")]
     starts = phrase_starts.union(found)
-    return [at for at in found if tokens[at].lower() not in _DEMONSTRATIVES or at + 1 not in starts]
+    return [
+        index
+        for index in found
+        if tokens[index].lower() not in _DEMONSTRATIVES or index + 1 not in starts
+    ]
 
 
 class LexiconParser:
@@ -112,14 +116,14 @@ class LexiconParser:
                 first = max(match.start(), match.end() - _LONGEST_PHRASE_WORDS)
                 found.append(Span(spans[first].start, spans[match.end() - 1].end))
             if self._pronouns:
-                found += [spans[at] for at in _pronoun_positions(tokens, tags, starts)]
+                found += [spans[index] for index in _pronoun_positions(tokens, tags, starts)]
         return sorted(found)
 
     def is_personal(self, question: str) -> bool:
         _, tokens, tags = tagged_sentence(question, Span(0, len(question)))
-        for at, token in enumerate(tokens):
+        for index, token in enumerate(tokens):
             word = token.lower()
-            previous, before = (tokens[at - 1].lower(), tags[at - 1]) if at else ("", "")
+            previous, before = (tokens[index - 1].lower(), tags[index - 1]) if index else ("", "")
             is_object = before.startswith(("VB", "IN", "TO")) and previous not in _AUXILIARIES
             is_numeral = before.startswith("NNP")  # World War I
             if word in ("my", "your") or (word == "i" and not is_numeral):
@@ -151,8 +155,8 @@ class SpacyParser:
     def phrases(self, text: str) -> list[Span]:
         parsed = _spacy_pipeline()(text)
         found = (*parsed.ents, *parsed.noun_chunks)
-        kept = (one for one in found if one.text.lower() not in self._skipped)
-        return [Span(one.start_char, one.end_char) for one in kept]
+        kept = (noun_chunk for noun_chunk in found if noun_chunk.text.lower() not in self._skipped)
+        return [Span(noun_chunk.start_char, noun_chunk.end_char) for noun_chunk in kept]
 
     def is_personal(self, question: str) -> bool:
         personal = {("nsubj", "i"), ("nsubj", "you"), ("poss", "my"), ("poss", "your")}

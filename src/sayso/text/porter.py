@@ -18,8 +18,8 @@ _LETTER_KINDS = bytes(
 def _shape(word: str) -> bytes:
     """Spell a word in c for consonant and v for vowel. A y after a consonant is a vowel."""
     shape = word.encode("ascii", "replace").translate(_LETTER_KINDS)
-    while (at := shape.find(b"y")) >= 0:
-        shape = shape.replace(b"y", b"v" if shape[at - 1 : at] == b"c" else b"c", 1)
+    while (index := shape.find(b"y")) >= 0:
+        shape = shape.replace(b"y", b"v" if shape[index - 1 : index] == b"c" else b"c", 1)
     return shape
 
 

@@ -132,12 +132,14 @@ def _date_parts(value: float) -> tuple[int, int, int]:
 
 
 def _date(match: re.Match[str]) -> Quantity:
-    numbers = [int(one) for one in re.findall(r"\d+", match[0])]
+    numbers = [int(digits) for digits in re.findall(r"\d+", match[0])]
     if match["iso"]:
         year, month, day = numbers
     else:
         month = next(
-            at for at, name in enumerate(MONTHS, 1) if name[:3].lower() in match[0].casefold()
+            number
+            for number, name in enumerate(MONTHS, 1)
+            if name[:3].lower() in match[0].casefold()
         )
         year, day = max(numbers) * (max(numbers) > 99), min(numbers) * (min(numbers) < 99)
     value = year * 10_000 + month * 100 + day
@@ -166,13 +168,13 @@ def _number(match: re.Match[str]) -> Quantity:
         value = float(digits) / int(match["below"] or 1)
         step = 10.0 ** (-len(fraction) if fraction else zeros)
     else:
-        value = sum(NUMBER_WORDS.get(one, 1) for one in re.split("[- ]", match["words"].lower()))
+        value = sum(NUMBER_WORDS.get(word, 1) for word in re.split("[- ]", match["words"].lower()))
         value, step = value + 0.5 * bool(match["half_more"]), 1.0
     unit, scales = (match["unit"] or "").lower(), re.findall(r"\w+", match["scale"] or "")
     end = match.end()
     if scales == ["m"] and not match["money"]:
         unit, scales, end = "m", [], match.end("scale")
-    scale = math.prod(_SCALES.get(one.lower(), 1) for one in scales)
+    scale = math.prod(_SCALES.get(word.lower(), 1) for word in scales)
     value, step = value * scale * (-1 if match["sign"] else 1), step * scale
     named = _UNITS.get(unit.replace(" ", "")) or _UNITS.get(unit.removesuffix("s"))
     if unit.startswith(("°", "degree")) and unit not in ("degree", "degrees"):
@@ -185,8 +187,8 @@ def _number(match: re.Match[str]) -> Quantity:
 
 
 def _found(text: str) -> Iterator[Quantity]:
-    at = 0
-    while match := _QUANTITY.search(text, at):
+    offset = 0
+    while match := _QUANTITY.search(text, offset):
         if match["iso"] or match["written"]:
             found = _date(match)
         else:
@@ -194,7 +196,7 @@ def _found(text: str) -> Iterator[Quantity]:
         if bound := _BOUNDS.search(text, max(0, match.start() - 30), match.start()):
             found = found._replace(bound=1 if bound["least"] else -1)
         yield found
-        at = found.span.end
+        offset = found.span.end
 
 
 @lru_cache(maxsize=4096)

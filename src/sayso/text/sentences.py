@@ -36,18 +36,18 @@ def sentence_spans(text: str) -> list[Span]:
     spans: list[Span] = []
     for piece in _PIECE.finditer(text):
         mark = _LIST_MARK.match(piece[0])
-        at, first = piece.start() + (mark.end() if mark else 0), len(spans)
-        found = sentences(text[at : piece.end()])
-        for sentence in (part for one in found for part in _MISSED_END.split(one)):
-            start = max(text.find(sentence, at), at)
-            at = start + len(sentence)
+        offset, first = piece.start() + (mark.end() if mark else 0), len(spans)
+        found = sentences(text[offset : piece.end()])
+        for sentence in (part for whole in found for part in _MISSED_END.split(whole)):
+            start = max(text.find(sentence, offset), offset)
+            offset = start + len(sentence)
             before = spans[-1].of(text)[-12:] if len(spans) > first else ""
             in_number = (
                 sentence[0].isdigit() and before.endswith(" .") and _SPACED_POINT.search(before)
             )
             if in_number or _FALSE_END.search(before):
                 start = spans.pop().start
-            spans.append(Span(start, at))
+            spans.append(Span(start, offset))
     return spans
 
 

@@ -18,11 +18,15 @@ def _pair_table(tokens: Tokens, codes: dict[str, int], gap: int | None) -> NDArr
     """Count, for each token that has a code, how often each other one comes before it."""
     table = np.zeros((len(codes), len(codes)), np.int32 if len(tokens) < 1 << 16 else np.int64)
     in_reach = np.zeros(len(codes), table.dtype)
-    for at, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if (code := codes.get(token)) is not None:
             table[code] += in_reach
             in_reach[code] += 1
-        if gap is not None and at > gap and (code := codes.get(tokens[at - gap - 1])) is not None:
+        if (
+            gap is not None
+            and index > gap
+            and (code := codes.get(tokens[index - gap - 1])) is not None
+        ):
             in_reach[code] -= 1
     return table
 

@@ -53,30 +53,33 @@ def _leaves(
     if isinstance(value, str) and _OPENING.match(value) and (inner := _parsed(value, 0)):
         value = inner[0] if inner[1] == len(value) else value
     if isinstance(value, dict) and len(path) < _DEEPEST:
-        for key, one in value.items():
-            yield from _leaves(one, (*path, str(key)))
+        for key, inner_value in value.items():
+            yield from _leaves(inner_value, (*path, str(key)))
     elif isinstance(value, list | tuple) and len(path) < _DEEPEST:
-        if all(isinstance(one, str | int | float) and len(str(one)) < 40 for one in value):
+        if all(isinstance(item, str | int | float) and len(str(item)) < 40 for item in value):
             yield path, ", ".join(map(str, value)) or "none"
         else:
-            for at, one in enumerate(value):
-                yield from _leaves(one, (*path, at))
+            for index, inner_value in enumerate(value):
+                yield from _leaves(inner_value, (*path, index))
     else:
         yield path, value
 
 
 def _fields(value: object, text: str, span: Span) -> list[Field]:
-    fields, at = [], span.start
+    fields, offset = [], span.start
     for path, leaf in _leaves(value, ()):
         state = leaf if leaf is None or isinstance(leaf, bool) else "text"
         spelled = _SPELLINGS.get(state, str(leaf))
         key = str(path[-1]) if path and isinstance(path[-1], str) else ""
-        at = max(at, text.find(key, at, span.end))
-        if state == "text" and (start := text.find(spelled, at + len(key), span.end)) >= 0:
-            mapped, at = MappedText.starting_at(spelled, start), start + len(spelled)
+        offset = max(offset, text.find(key, offset, span.end))
+        if state == "text" and (start := text.find(spelled, offset + len(key), span.end)) >= 0:
+            mapped, offset = MappedText.starting_at(spelled, start), start + len(spelled)
         else:  # Escaped, or spelled otherwise: the nearest place will do.
-            last = min(span.end, at + len(key) + len(spelled) + 3) - 1
-            places = (at, *(min(last, at + len(key) + 4 + one) for one in range(1, len(spelled))))
+            last = min(span.end, offset + len(key) + len(spelled) + 3) - 1
+            places = (
+                offset,
+                *(min(last, offset + len(key) + 4 + step) for step in range(1, len(spelled))),
+            )
             mapped = MappedText(spelled, places[: len(spelled)])
         fields.append(Field(path, mapped, state))
     return fields
@@ -89,7 +92,7 @@ def _delimited(text: str) -> list[dict[str, str]] | None:
         with suppress(csv.Error):
             header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             is_header = len(header) > 1 and all(
-                re.fullmatch(r"\D[^.:]{0,29}", one) for one in header
+                re.fullmatch(r"\D[^.:]{0,29}", cell) for cell in header
             )
             is_tight = delimiter in "\t|" or f"{delimiter} " not in lines[0]
             is_even = all(len(row) == len(header) for row in rows)
@@ -104,11 +107,11 @@ def records_in(text: str) -> Iterator[tuple[Span, list[Field]]]:
         whole = Span(0, len(text))
         yield whole, _fields(rows, text, Span(text.strip().index("\n"), len(text)))
         return
-    at, failures = 0, 0
-    while failures < _MOST_ATTEMPTS and (opening := _OPENING.search(text, at)):
+    offset, failures = 0, 0
+    while failures < _MOST_ATTEMPTS and (opening := _OPENING.search(text, offset)):
         if parsed := _parsed(text, opening.start()):
             span = Span(opening.start(), parsed[1])
             yield span, _fields(parsed[0], text, span)
-            at = span.end
+            offset = span.end
         else:
-            at, failures = opening.end(), failures + 1
+            offset, failures = opening.end(), failures + 1

@@ -34,35 +34,39 @@ def _days(match: re.Match[str]) -> frozenset[int]:
     if not match["first"]:
         return frozenset(range(5) if match["work"] else (5, 6) if match["end"] else range(7))
     first, last = (
-        _NAMES.index((match[one] or match["first"])[:3].lower()) for one in ("first", "last")
+        _NAMES.index((match[end] or match["first"])[:3].lower()) for end in ("first", "last")
     )
     return frozenset((first + step) % 7 for step in range((last - first) % 7 + 1))
 
 
 def _mentions(text: str) -> list[Mention]:
     """List the runs of days and the runs of times, in order."""
-    found = [Mention(Span(*one.span()), True, _days(one)) for one in _DAYS.finditer(text)]
+    found = [Mention(Span(*match.span()), True, _days(match)) for match in _DAYS.finditer(text)]
     if not found:
         return []
     found += [
-        Mention(Span(*one.span()), False, frozenset([CLOSED])) for one in _CLOSED.finditer(text)
+        Mention(Span(*match.span()), False, frozenset([CLOSED])) for match in _CLOSED.finditer(text)
     ]
-    times = (one for one in quantities_in(text) if one.kind == "time")
-    found += [Mention(one.span, False, frozenset([int(one.value)])) for one in times]
+    times = (quantity for quantity in quantities_in(text) if quantity.kind == "time")
+    found += [Mention(time.span, False, frozenset([int(time.value)])) for time in times]
     runs: list[Mention] = []
-    for one in sorted(found):
-        last = runs[-1] if runs else one._replace(is_days=not one.is_days)
-        is_full = not one.is_days and (len(last.values) > 1 or CLOSED in last.values | one.values)
+    for mention in sorted(found):
+        last = runs[-1] if runs else mention._replace(is_days=not mention.is_days)
+        is_full = not mention.is_days and (
+            len(last.values) > 1 or CLOSED in last.values | mention.values
+        )
         if (
-            last.is_days == one.is_days
+            last.is_days == mention.is_days
             and not is_full
-            and _JOINS.fullmatch(text, last.span.end, one.span.start)
+            and _JOINS.fullmatch(text, last.span.end, mention.span.start)
         ):
             runs[-1] = Mention(
-                Span(last.span.start, one.span.end), one.is_days, last.values | one.values
+                Span(last.span.start, mention.span.end),
+                mention.is_days,
+                last.values | mention.values,
             )
         else:
-            runs.append(one)
+            runs.append(mention)
     return runs
 
 
@@ -89,11 +93,13 @@ def agreements(text: str, table: Timetable) -> Iterator[tuple[Span, bool]]:
         return all(times.values <= table.get(day, {CLOSED}) for day in days.values)
 
     runs = _mentions(text) if table else []
-    for at, run in enumerate(runs):
-        near = [one for one in runs[max(at - 1, 0) : at + 2] if one.is_days != run.is_days]
-        agrees = any(holds(run, one) if run.is_days else holds(one, run) for one in near)
+    for index, run in enumerate(runs):
+        near = [
+            other for other in runs[max(index - 1, 0) : index + 2] if other.is_days != run.is_days
+        ]
+        agrees = any(holds(run, other) if run.is_days else holds(other, run) for other in near)
         if run.is_days and (
-            not near or (len(run.values) == 7 and sum(one.is_days for one in runs) > 1)
+            not near or (len(run.values) == 7 and sum(run.is_days for run in runs) > 1)
         ):
             agrees |= all(CLOSED not in table.get(day, {CLOSED}) for day in run.values)
         if near or run.is_days:

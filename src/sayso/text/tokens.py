@@ -67,5 +67,5 @@ def word_runs(text: str, start: int, end: int, *, most: int) -> list[tuple[int, 
     if len(pieces) <= most:
         return [(start, end)]
     size = math.ceil(len(pieces) / math.ceil(len(pieces) / most))
-    runs = (pieces[at : at + size] for at in range(0, len(pieces), size))
+    runs = (pieces[first : first + size] for first in range(0, len(pieces), size))
     return [(run[0][0], run[-1][1]) for run in runs]

@@ -162,7 +162,7 @@ def _rule(given: Mapping[str, Any], number: int, name: str, folder: Path, has_ol
             'earlier version at the top: old = "FILE".'
         )
     keys |= {key: _as_list(keys[key]) for key in ("slice", "on", "labels") if key in keys}
-    keys["labels"] = [_path(folder, one) for one in keys.get("labels", ())]
+    keys["labels"] = [_path(folder, path) for path in keys.get("labels", ())]
     return Rule(number=number, place=place, **keys)
 
 
@@ -192,7 +192,7 @@ def _parsed(path: Path) -> dict[str, Any]:
 
 
 def _options(given: Mapping[str, Any], name: str) -> dict[str, Any]:
-    declared = {key: one for key, one in flags_of(Options).items() if key != "sample"}
+    declared = {key: declared for key, declared in flags_of(Options).items() if key != "sample"}
     options = {key: value for key, value in given.items() if key not in (*_TOP_KEYS, "rule")}
     for key, value in options.items():
         if key not in declared:
@@ -229,19 +229,21 @@ def read_config(config: Any, new: Any = None, old: Any = None) -> GateConfig:
             "[[rule]], in double brackets."
         )
     if old is None:
-        earlier = [_path(folder, one) for one in _as_list(given.get("old", []))]
+        earlier = [_path(folder, path) for path in _as_list(given.get("old", []))]
     else:
         are_files = isinstance(old, list | tuple) and all(map(_is_text, old))
         earlier = list(old) if are_files else [old]
-    rules = [_rule(one, at, name, folder, bool(earlier)) for at, one in enumerate(tables, 1)]
+    rules = [
+        _rule(table, number, name, folder, bool(earlier)) for number, table in enumerate(tables, 1)
+    ]
     if new is None and "new" not in given:
         raise InputError(f'{name}: the key new is missing. Add new = "FILE" at the top.')
     versions = [*earlier, _path(folder, given["new"]) if new is None else new]
-    for at, one in enumerate(versions, 1):
-        key = "new" if at == len(versions) else "old"
-        if (new if key == "new" else old) is None and not one.exists():
+    for number, version in enumerate(versions, 1):
+        key = "new" if number == len(versions) else "old"
+        if (new if key == "new" else old) is None and not version.exists():
             raise InputError(
-                f"{name}: {key} names {one}, and there is no such file. Give a path that is "
+                f"{name}: {key} names {version}, and there is no such file. Give a path that is "
                 f"relative to the folder of {name}."
             )
     missing, by = given.get("max_missing", 0.0), given.get("by", "auto")

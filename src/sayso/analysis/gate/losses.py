@@ -28,7 +28,7 @@ class LossTest(NamedTuple):
 def row_names(rows: InputRows, positions: Codes) -> list[str]:
     """Name the first few rows as a person would look for them."""
     entries = rows.entries_at(positions[:_EXAMPLES].tolist()).values()
-    return [f"id {one.record.id}" if one.record.id else one.row.place for one in entries]
+    return [f"id {entry.record.id}" if entry.record.id else entry.row.place for entry in entries]
 
 
 def missing_finding(contest: Contest, old: InputRows, most: float) -> Result:
@@ -48,7 +48,7 @@ def loss_tests(rule: Rule, old: Watched, new: Watched, contest: Contest) -> Iter
     has_flags = None not in (old.measure.flag_threshold, new.measure.flag_threshold)
     by_flags = has_flags and (new.is_declared or rule.max_flagged is not None)
     loss_in = rule.loss_in or ("flagged" if by_flags else "mean")
-    sides = [one.flagged if loss_in == "flagged" else one.scored for one in (old, new)]
+    sides = [side.flagged if loss_in == "flagged" else side.scored for side in (old, new)]
     names = {"test": "loss", "loss_in": loss_in, "limit": rule.margin or 0.0}
     yield LossTest(rule, names, PairedScores.of(contest, sides))
     pairs = contest.pairs

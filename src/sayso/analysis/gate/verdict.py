@@ -97,18 +97,22 @@ def _worst_rows(
         if test in failed and limit is not None and not rule.human:
             excess = np.fmax(excess, (values - limit) * side)
     in_failing = np.zeros(len(values), bool)
-    for one in placed.slices:
-        if any(row.get("slice") == {one.column: one.value} for row in failures):
-            in_failing[one.rows] = True
+    for part in placed.slices:
+        if any(row.get("slice") == {part.column: part.value} for row in failures):
+            in_failing[part.rows] = True
     order = np.lexsort((np.nan_to_num(values) * sign, -excess, -loss, ~in_failing, ~broken))
     shown = order[(broken | is_bad | (excess > 0))[order]][:_WORST_SHOWN].tolist()
     entries = new.scored.rows.entries_at(shown)
     earlier = old.scored.rows.entries_at(partner[shown].tolist()) if old else {}
     return [
-        {"metric": measure.label, "old_value": was[at], "new_value": values[at]}
-        | {"must_pass": bool(placed.must_pass[at]), **texts_of(entries[at])}
-        | {"old_response": earlier[partner[at]].record.response if partner[at] >= 0 else None}
-        for at in shown
+        {"metric": measure.label, "old_value": was[position], "new_value": values[position]}
+        | {"must_pass": bool(placed.must_pass[position]), **texts_of(entries[position])}
+        | {
+            "old_response": earlier[partner[position]].record.response
+            if partner[position] >= 0
+            else None
+        }
+        for position in shown
     ]
 
 
@@ -128,11 +132,11 @@ def _point_out_unscored(placed: PlacedRule, new: Watched, has_answered: bool) ->
 
 def _check_decided(results: Sequence[Result], rules: Sequence[PlacedRule]) -> None:
     """A gate that could not have failed does not pass."""
-    own = [[row for row in results if row["rule"] == one.rule.number] for one in rules]
+    own = [[row for row in results if row["rule"] == placed.rule.number] for placed in rules]
     idle = [
-        f"{one.rule.place} could not have failed: "
-        + (rows[0]["reason"] if rows else f"{one.label} has no loss to test")
-        for one, rows in zip(rules, own, strict=True)
+        f"{placed.rule.place} could not have failed: "
+        + (rows[0]["reason"] if rows else f"{placed.label} has no loss to test")
+        for placed, rows in zip(rules, own, strict=True)
         if all(row["passed"] is None for row in rows)
     ]
     if len(idle) == len(rules) and all(row["passed"] is not False for row in results):
@@ -154,9 +158,9 @@ def judge_version(
     results, tests, sides = list[Result](), list[LossTest](), []
     if contest := rules[0].contest:
         results.append(missing_finding(contest, versions[-2].rows, max_missing))
-    has_answered = any(one.rule.metric.startswith("answered") for one in rules)
+    has_answered = any(placed.rule.metric.startswith("answered") for placed in rules)
     for placed in rules:
-        rule, measures = placed.rule, [_measure(one, placed.label) for one in versions]
+        rule, measures = placed.rule, [_measure(version, placed.label) for version in versions]
         old, new = None, watch(rule, versions[-1], measures[-1], measures)
         for earlier in measures[:-1]:
             check_signatures(earlier, measures[-1])

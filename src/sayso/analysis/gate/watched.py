@@ -95,11 +95,11 @@ def _lost(scored: Scored, measure: Measure) -> Flags:
         return lost
     unscored, column = np.flatnonzero(lost), measure.computed
     if column:
-        reasons = [column.reason(at) for at in unscored.tolist()]
+        reasons = [column.reason(position) for position in unscored.tolist()]
     else:
         stored = f"{measure.label}.reason"
         cells = scored.rows.cells(scored.rows.table.find(stored) or stored)
-        reasons = [str(cells[at]) for at in unscored]
+        reasons = [str(cells[position]) for position in unscored]
     lost[unscored] = [reason not in measure.harmless_reasons for reason in reasons]
     return lost | measure.failed_rows()
 
@@ -137,7 +137,7 @@ def watch(rule: Rule, scored: Scored, measure: Measure, versions: Sequence[Measu
             f"{rule.place}: {measure.label} has one value for each system, and "
             f"{scored.rows.table.name} holds several. Give a file with one system."
         )
-    values = np.concatenate([one.values[~np.isnan(one.values)] for one in versions])
+    values = np.concatenate([version.values[~np.isnan(version.values)] for version in versions])
     measure = _with_declarations(scored, measure, values)
     declared = measure.flag_threshold
     threshold = declared if rule.threshold is None else rule.threshold

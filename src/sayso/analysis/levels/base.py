@@ -105,5 +105,5 @@ def williams_test(statistic: str, first: Floats, second: Floats, ratings: Floats
     pairs = correlate_rows(
         "pearson", np.array([first, second, first]), np.array([ratings, ratings, second])
     )
-    one, other, between = pairs.tolist()
-    return williams_p(one, other, between, len(ratings))
+    of_first, of_second, between = pairs.tolist()
+    return williams_p(of_first, of_second, between, len(ratings))

@@ -88,6 +88,6 @@ class ItemLevel:
 
     def gap(self, first: Measure, second: Measure, statistic: str) -> Result:
         rows = self._study.rows(first, second)
-        one, other = (self._on_shared(side, statistic, rows) for side in (first, second))
+        ours, other = (self._on_shared(side, statistic, rows) for side in (first, second))
         span = 2 * (1 - chance_level(statistic))
-        return gap_result(*self._mean(one - other, statistic, (-span, span)))
+        return gap_result(*self._mean(ours - other, statistic, (-span, span)))

@@ -148,15 +148,15 @@ class RowLevel:
         resample = (
             self._first_order if self._is_linearised(rows) and not is_known else self._bootstrap
         )
-        one, other = (resample(side, rows, statistic) for side in (first, second))
+        ours, other = (resample(side, rows, statistic) for side in (first, second))
         clusters = self._study.clusters(rows)
-        gaps = one.replicates - other.replicates
-        found = estimate(one.value - other.value, gaps, clusters.count)
+        gaps = ours.replicates - other.replicates
+        found = estimate(ours.value - other.value, gaps, clusters.count)
         scaled = [on_one_scale(side, statistic) for side in sides]
         if (
-            one.influences is not None
+            ours.influences is not None
             and other.influences is not None
-            and is_spread_out((one.influences - other.influences)[:, None])
+            and is_spread_out((ours.influences - other.influences)[:, None])
             and found.error > ROUNDING_NOISE
         ):
             p = max(t_test_p(found, 0, clusters.count), _SMALLEST_P)
@@ -176,8 +176,8 @@ class RowLevel:
 
         def difference(swapped: Floats) -> Floats:
             weights = np.concatenate([1 - swapped[clusters.of_row], swapped[clusters.of_row]])
-            one, other = (both.compute([statistic], side)[0] for side in (weights, 1 - weights))
-            return np.asarray(one - other)
+            ours, other = (both.compute([statistic], side)[0] for side in (weights, 1 - weights))
+            return np.asarray(ours - other)
 
         return clusters.swap_test(difference, height=2 * len(rows))
 
@@ -186,8 +186,8 @@ def _shares_of_gap(gap: float, sides: Sequence[Floats], ratings: Floats, statist
     """Give each row's share of the gap, whose sign changes, to first order, if it is swapped."""
     if abs(gap) < ROUNDING_NOISE:
         return np.zeros(len(ratings))
-    one, other = influences([statistic], np.concatenate(sides), np.tile(ratings, 2)).reshape(2, -1)
-    shares = 2 * (one - other)
+    ours, other = influences([statistic], np.concatenate(sides), np.tile(ratings, 2)).reshape(2, -1)
+    shares = 2 * (ours - other)
     # What the first order misses of the gap is spread over the rows, by their size.
     if (total := np.abs(shares).sum()) > 0:
         shares += (gap - shares.sum()) * np.abs(shares) / total

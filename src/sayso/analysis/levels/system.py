@@ -83,9 +83,9 @@ class SystemLevel:
     ) -> tuple[list[Floats], Floats]:
         """Return both measures' means and the rating's, and the gap in each resample."""
         rows = self._rows(first, second)
-        one, other = (self._own.get((key_of(side, rows), statistic)) for side in (first, second))
-        if one and other:
-            return [one[0][0], *other[0]], one[1] - other[1]
+        ours, other = (self._own.get((key_of(side, rows), statistic)) for side in (first, second))
+        if ours and other:
+            return [ours[0][0], *other[0]], ours[1] - other[1]
         means, resampled = self._means(first, second)
         return list(means), _gaps(statistic, *resampled)
 
@@ -94,14 +94,14 @@ class SystemLevel:
         if n < FEWEST_SYSTEMS:
             return gap_result(Estimate(math.nan), math.nan, n)
         means, gaps = self._on_shared(first, second, statistic)
-        one, other, ratings = (on_one_scale(side, statistic) for side in means)
+        ours, other, ratings = (on_one_scale(side, statistic) for side in means)
         p = Clusters(np.arange(n), self._study.resampling).swap_test(
             lambda swaps: _gaps(
-                statistic, np.where(swaps.T, other, one), np.where(swaps.T, one, other), ratings
+                statistic, np.where(swaps.T, other, ours), np.where(swaps.T, ours, other), ratings
             )
         )
-        found = estimate(_gaps(statistic, one[None], other[None], ratings)[0], gaps, n)
-        williams = williams_test(statistic, one, other, ratings)
+        found = estimate(_gaps(statistic, ours[None], other[None], ratings)[0], gaps, n)
+        williams = williams_test(statistic, ours, other, ratings)
         return gap_result(with_some_width(found, n), p, n, williams)
 
 

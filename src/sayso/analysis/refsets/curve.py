@@ -55,7 +55,9 @@ class _Levels:
     def _row(self, subsets: Floats) -> Figures:
         samples = [WeightedSample(scores, self._ratings) for scores in subsets]
         observed, replicates = self.clusters.bootstrap_rows(
-            lambda weights: np.array([one.compute([self._of_rows], weights)[0] for one in samples])
+            lambda weights: np.array(
+                [sample.compute([self._of_rows], weights)[0] for sample in samples]
+            )
         )
         return observed, replicates.mean(axis=0), len(self._ratings)
 
@@ -80,7 +82,7 @@ class _Levels:
         clusters = Clusters(self._cluster_labels[named], self._resampling)
         sides = [side[named] for side in (self._ratings, *subsets)]
         observed, (ratings, *scores) = system_means(sides, self._systems, clusters)
-        replicates = [correlate_rows(self._of_systems, one, ratings) for one in scores]
+        replicates = [correlate_rows(self._of_systems, subset, ratings) for subset in scores]
         values = correlate_rows(self._of_systems, observed[1:], observed[:1])
         return values, np.mean(replicates, axis=0), self._system_count
 
@@ -154,21 +156,21 @@ def reference_curves(
     workload = workload.select(rows)
     subsets = Subsets(workload, resampling, most=most, draws=draws)
     scores = [subsets.scores(choice, rescore=rescore) for choice in workload.choices]
-    scored = ~np.any([np.isnan(one.values).any(axis=(0, 1)) for one in scores], axis=0)
+    scored = ~np.any([np.isnan(curve.values).any(axis=(0, 1)) for curve in scores], axis=0)
     if not scored.all():
         notice(f"Left out {counted(int((~scored).sum()), 'row')} that a metric could not score.")
     results = []
-    for rating in (one.take(rows) for one in ratings):
+    for rating in (rating.take(rows) for rating in ratings):
         usable = np.flatnonzero(scored & ~np.isnan(rating.values))
         if len(usable) < FEWEST_ROWS:
             raise InputError(f"Too few rows are both scored and rated in {rating.name!r}.")
         levels = _Levels(workload.rows.layout, rating, usable, question.statistic, resampling)
         warn_if_few_items(levels.clusters.sizes)
-        for one in scores:
-            names: Result = {"metric": one.pairs.label, "human": rating.name}
-            names |= {"combined": one.combined}
-            if one.pairs.higher_is_better is False:
+        for curve in scores:
+            names: Result = {"metric": curve.pairs.label, "human": rating.name}
+            names |= {"combined": curve.combined}
+            if curve.pairs.higher_is_better is False:
                 names["negated"] = True
-                notice(f"{one.pairs.label}: lower is better, so it is negated.")
-            results += [names | point for point in _points(levels, one.values[..., usable])]
+                notice(f"{curve.pairs.label}: lower is better, so it is negated.")
+            results += [names | point for point in _points(levels, curve.values[..., usable])]
     return Curves(workload, scores, results)

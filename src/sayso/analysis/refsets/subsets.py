@@ -45,8 +45,8 @@ def _rules(column: ScoreColumn, part: str | None) -> dict[str, Rule]:
         each = [Counts(*row) for row in counts.tolist()]
 
         def pooled(pairs: Codes) -> Floats:
-            figures = (metric.combine([each[at] for at in row]) for row in pairs.tolist())
-            return np.array([getattr(one, part or "f") for one in figures])
+            figures = (metric.combine([each[index] for index in row]) for row in pairs.tolist())
+            return np.array([getattr(figure, part or "f") for figure in figures])
 
         return {"pooled" if metric.scoring == "average" else "best": pooled}
     merit = -column.values() if metric.higher_is_better is False else column.values()
@@ -81,7 +81,7 @@ class Subsets:
         def entries() -> Iterator[Entry]:
             for row, positions in picks:
                 entry = self._entries[row]
-                references = [entry.record.references[at] for at in positions]
+                references = [entry.record.references[index] for index in positions]
                 yield entry._replace(record=replace(entry.record, references=references))
 
         named, workload = replace(choice, label=f"{choice.label} by {unit}"), self._workload
@@ -95,7 +95,7 @@ class Subsets:
         with closing(ScoreCache(execution.cache_folder)) as cache:
             records = [self._entries[row].record for row in rows]
             scores = Scorer(choice.metric, cache, execution.pool).score(records, lambda share: None)
-        own = [one.parts.get(choice.part) if choice.part else one.value for one in scores]
+        own = [score.parts.get(choice.part) if choice.part else score.value for score in scores]
         for name, rule in rules.items():
             found = [rule(np.arange(self._starts[r], self._ends[r])[None])[0] for r in rows]
             if np.allclose(found, np.array(own, float), rtol=0, atol=_TOLERANCE, equal_nan=True):
@@ -108,7 +108,9 @@ class Subsets:
 
     def scores(self, choice: Choice, *, rescore: bool) -> SubsetScores:
         rows, (draws, count, _) = range(len(self._entries)), self._orders.shape
-        singles = ((row, [at]) for row in rows for at in range(self._ends[row] - self._starts[row]))
+        singles = (
+            (row, [index]) for row in rows for index in range(self._ends[row] - self._starts[row])
+        )
         column = self._run(choice, singles, int(self._ends[-1]), unit="reference")
         rules = _rules(column, choice.part)
         own = self._own_rule(choice, rules)

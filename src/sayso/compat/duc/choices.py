@@ -41,16 +41,16 @@ def _subset(references: Sequence[Summary], *, per_author: bool, seed: int) -> li
         def lot(value: object, topic: str = topic) -> bytes:
             return hashlib.sha256(repr((seed, topic, value)).encode()).digest()
 
-        authors = sorted({one.author for one in own}, key=lot)
-        lengths = sorted({one.length for one in own}, key=lot)
+        authors = sorted({reference.author for reference in own}, key=lot)
+        lengths = sorted({reference.length for reference in own}, key=lot)
         if per_author and len(authors) > len(lengths):
             raise InputError(
                 f"one-per-author needs as many lengths as authors, but {topic} has "
                 f"{len(authors)} authors and {len(lengths)} lengths."
             )
         pairs = set(zip(authors if per_author else cycle(authors), lengths, strict=False))
-        picked = [one for one in own if (one.author, one.length) in pairs]
-        if absent := pairs - {(one.author, one.length) for one in picked}:
+        picked = [reference for reference in own if (reference.author, reference.length) in pairs]
+        if absent := pairs - {(reference.author, reference.length) for reference in picked}:
             author, length = min(absent)
             notice(f"{topic} has no {length}-word reference by {author}, so its subset is smaller.")
         chosen += picked
@@ -60,7 +60,7 @@ def _subset(references: Sequence[Summary], *, per_author: bool, seed: int) -> li
 def _comparison(
     kind: str, references: Sequence[Summary], lengths: Sequence[int], seed: int
 ) -> ReferenceChoice:
-    held = sorted({one.length for one in references})
+    held = sorted({reference.length for reference in references})
     if kind == "same-length":
         return ReferenceChoice("sameLen", references, lambda length: [length])
     if kind == "all-lengths":

@@ -111,13 +111,13 @@ def _gap(variant: Figure | None, standard: Figure) -> Figure:
 
 
 def _mean(figures: Sequence[Figure], *, missing_is_zero: bool) -> Figure:
-    present = [one for one in figures if one.n]
+    present = [figure for figure in figures if figure.n]
     if not present:
         return Figure(0.0, np.empty(0), 0)
     count = len(figures if missing_is_zero else present)
-    value = float(np.cumsum([one.value for one in present])[-1]) / count
-    replicates = np.sum([one.replicates for one in present], axis=0) / count
-    return Figure(value, replicates, max(one.n for one in present))
+    value = float(np.cumsum([figure.value for figure in present])[-1]) / count
+    replicates = np.sum([figure.replicates for figure in present], axis=0) / count
+    return Figure(value, replicates, max(figure.n for figure in present))
 
 
 def differences(variant: Figures, standard: Figures) -> Figures:

@@ -81,7 +81,7 @@ def read_judgements(path: Path, year: int) -> HumanScores:
     first = next((fields for _, fields in lines if fields), [])
     if year == 2002 and not (len(first) == _FIELDS_2002 and first[1] in ("M", "P")):
         # A legend comes first, and ends at a blank line.
-        lines = lines[next((at for at, (_, fields) in enumerate(lines) if not fields), 0) :]
+        lines = lines[next((index for index, (_, fields) in enumerate(lines) if not fields), 0) :]
     by_topic: defaultdict[tuple[str, int], dict[str, float]] = defaultdict(dict)
     repeats = []
     for number, fields in lines:

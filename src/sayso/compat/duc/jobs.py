@@ -46,13 +46,13 @@ def score_systems(
     seed: int,
 ) -> Rows:
     models, everything = list_summaries(references), list_summaries(systems)
-    authors = {one.author for one in models}
-    summaries = [one for one in everything if one.author not in authors]
+    authors = {reference.author for reference in models}
+    summaries = [summary for summary in everything if summary.author not in authors]
     if not summaries:
         raise InputError(f"Every summary in {systems} is by an author of the references.")
-    if both := sorted(authors & {one.author for one in everything}):
+    if both := sorted(authors & {summary.author for summary in everything}):
         notice(f"Not scored, since they wrote references: {quoted(both)}.")
-    chosen = comparisons(kinds, models, sorted({one.length for one in summaries}), seed)
+    chosen = comparisons(kinds, models, sorted({summary.length for summary in summaries}), seed)
     check_output(output / f"{chosen[0].name}.csv")
     inform(
         "References are read whole."
@@ -64,17 +64,17 @@ def score_systems(
     with showing_progress() as progress:
         runs = Runs(tokeniser, progress)
         tables = {
-            one.name + marks: system_scores(
-                summaries, one, runs, cut_references=not whole_references
+            choice.name + marks: system_scores(
+                summaries, choice, runs, cut_references=not whole_references
             )
-            for one in chosen
+            for choice in chosen
         }
     runs.finish()
     texts = {f"{name}.csv": rouge_table(scores) for name, scores in tables.items()}
-    for one in chosen:
-        if one.name.startswith("diffLensSingle"):
-            listing = "".join(f"{reference.path.name}\n" for reference in one.references)
-            texts[f"{one.name}{marks}.references.txt"] = listing
+    for choice in chosen:
+        if choice.name.startswith("diffLensSingle"):
+            listing = "".join(f"{reference.path.name}\n" for reference in choice.references)
+            texts[f"{choice.name}{marks}.references.txt"] = listing
     write_files(output, texts, ())
     mode = "whole" if whole_references else "cut"
     return [
@@ -86,7 +86,7 @@ def score_systems(
 
 def score_authors(references: Path, output: Path, *, authors: str, tokeniser: Tokeniser) -> Rows:
     models = list_summaries(references)
-    if any(one.author == TOTAL for one in models):
+    if any(reference.author == TOTAL for reference in models):
         raise InputError(f"{references}: no author may be called {TOTAL}, which names their mean.")
     folder = output / f"{authors}Authors{_marks(tokeniser)}"
     check_output(folder / f"{TOTAL}_recall.csv")

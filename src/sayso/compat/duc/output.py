@@ -105,7 +105,7 @@ def correlation_tables(figures: Figures, *, intervals: bool) -> dict[str, str]:
         yield ["Method", *_labels(lengths)]
         for metric in METRICS:
             cells = (figures[Key(measure, statistic, metric, length)] for length in lengths)
-            yield [metric, *(_shown(one, f"{one.value:.2f}", intervals) for one in cells)]
+            yield [metric, *(_shown(figure, f"{figure.value:.2f}", intervals) for figure in cells)]
 
     return {name: _csv(rows(*table)) for name, *table in _names("correlations", intervals)}
 
@@ -117,7 +117,7 @@ def _alias(name: str) -> str:
 
 def _study_order(alias: str) -> tuple[int, str]:
     starts = (r"to[0-9]", "toOneShorter", "toOneLonger", "")
-    return next(at for at, start in enumerate(starts) if re.match(start, alias)), alias
+    return next(index for index, start in enumerate(starts) if re.match(start, alias)), alias
 
 
 def difference_tables(gaps: Mapping[str, Figures], *, intervals: bool) -> dict[str, str]:
@@ -128,9 +128,9 @@ def difference_tables(gaps: Mapping[str, Figures], *, intervals: bool) -> dict[s
     def cells(alias: str, *key: str, metric: str | None = None, short: bool = False) -> list[str]:
         row = []
         for length in (*lengths, None):
-            one = aliases[alias][Key(key[0], key[1], metric, length)]
-            text = f"{one.value:.3f}" if short and length else _number(one.value, "-999")
-            row.append(_shown(one, text, intervals))
+            figure = aliases[alias][Key(key[0], key[1], metric, length)]
+            text = f"{figure.value:.3f}" if short and length else _number(figure.value, "-999")
+            row.append(_shown(figure, text, intervals))
         return row
 
     def detailed(*table: str) -> Rows:

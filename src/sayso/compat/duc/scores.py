@@ -64,7 +64,7 @@ class Runs:
             self._unjudged += lacking[:1]
             return _MISSING
         topics = [
-            [((summary.path, limits[0]), (one.path, limits[1])) for one in references]
+            [((summary.path, limits[0]), (reference.path, limits[1])) for reference in references]
             for summary, references in judged
         ]
         self._count(chain.from_iterable(topics))
@@ -95,7 +95,10 @@ class Runs:
 
 def _by_author_and_length(summaries: Sequence[Summary]) -> dict[tuple[str, int], list[Summary]]:
     """Include every author at every length."""
-    authors, lengths = {one.author for one in summaries}, {one.length for one in summaries}
+    authors, lengths = (
+        {summary.author for summary in summaries},
+        {summary.length for summary in summaries},
+    )
     groups: dict[tuple[str, int], list[Summary]] = {
         key: [] for key in product(sorted(authors), sorted(lengths))
     }
@@ -112,7 +115,14 @@ def system_scores(
     for done, ((system, length), own) in enumerate(groups.items(), 1):
         wanted = comparison.lengths_for(length)
         judged = [
-            (summary, [one for one in topics.get(summary.topic, ()) if one.length in wanted])
+            (
+                summary,
+                [
+                    reference
+                    for reference in topics.get(summary.topic, ())
+                    if reference.length in wanted
+                ],
+            )
             for summary in (own if wanted else ())
         ]
         cell = runs.cell(judged, (length, length if cut_references else 0))
@@ -131,7 +141,7 @@ _JUDGES: dict[str, Callable[[str, str], bool]] = {
 def author_scores(references: Sequence[Summary], authors: str, runs: Runs) -> AuthorScores:
     """Score each author's summaries, uncut, against the same topic's by `authors`."""
     topics, groups = by_topic(references), _by_author_and_length(references)
-    lengths = sorted({one.length for one in references})
+    lengths = sorted({reference.length for reference in references})
     scores: AuthorScores = {}
     for done, ((author, checked), own) in enumerate(groups.items(), 1):
         for length in lengths:

@@ -27,7 +27,7 @@ Key = TypeVar("Key")
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield each row with its place. The header's first cell tells the separator."""
     lines = list(Source(path).lines(newline=""))
-    header = next((at for at, line in enumerate(lines) if _label_in(line)), len(lines))
+    header = next((index for index, line in enumerate(lines) if _label_in(line)), len(lines))
     separator = max(",;\t|", key="".join(lines[header : header + 1]).count)
     reader = csv.reader(lines[header:], delimiter=separator, skipinitialspace=True)
     try:
@@ -51,22 +51,24 @@ def _labelled_rows(path: Path, label: str) -> Iterator[tuple[str, str, dict[Colu
     if label.lower() not in names:
         raise InputError(f"{path}: expected a header with {label} and the summary lengths.")
     label_at, columns = names.index(label.lower()), dict[int, Column]()
-    for at, cell in enumerate(header):
-        match = _COLUMN.fullmatch(names[at])
+    for column, cell in enumerate(header):
+        match = _COLUMN.fullmatch(names[column])
         if match and bool(match[2]) == (label == "ROUGE_type"):
-            columns[at] = (int(match[1]), match[2])
+            columns[column] = (int(match[1]), match[2])
         elif re.search(r"\d", cell):
             example = "050_r" if label == "ROUGE_type" else "050"
             raise InputError(f"{place}: {excerpt(cell)} is not a length, such as {example}.")
     if others := [
-        cell for at, cell in enumerate(header) if cell and at not in (label_at, *columns)
+        cell for column, cell in enumerate(header) if cell and column not in (label_at, *columns)
     ]:
         notice(f"{path}: skipped columns that name no length: {quoted(others)}.")
     if len(set(columns.values())) < len(columns):
         raise InputError(f"{place}: two columns have the same name.")
     for place, cells in rows:
-        stray = any(cell for at, cell in enumerate(cells) if not any(header[at : at + 1]))
-        only_label = not any(cell for at, cell in enumerate(cells) if at in columns)
+        stray = any(
+            cell for column, cell in enumerate(cells) if not any(header[column : column + 1])
+        )
+        only_label = not any(cell for column, cell in enumerate(cells) if column in columns)
         if stray or len(cells) <= (label_at if only_label else max([label_at, *columns])):
             raise InputError(f"{place}: the cells do not line up with the header's.")
         if not cells[label_at]:
@@ -74,7 +76,11 @@ def _labelled_rows(path: Path, label: str) -> Iterator[tuple[str, str, dict[Colu
         # No score has thousands, so a comma is a decimal mark. A spreadsheet makes system 7 "7.0".
         name = re.sub(r"^([0-9]+)[.,]0+$", r"\1", cells[label_at])
         try:
-            texts = {} if only_label else {column: cells[at] for at, column in columns.items()}
+            texts = (
+                {}
+                if only_label
+                else {column: cells[column_index] for column_index, column in columns.items()}
+            )
             numbers = {key: parse_number(text.replace(",", ".")) for key, text in texts.items()}
         except ValueError as error:
             raise InputError(f"{place}: {error}.") from None

@@ -29,6 +29,7 @@ def average_of(replicates: Floats, confidence: float) -> Estimate:
     upper = int(count - tail - 1)
     fraction = count - tail - 1 - upper
     low, high = (
-        ordered[at] + (ordered[at + 1] - ordered[at]) * fraction for at in (int(tail), upper)
+        ordered[index] + (ordered[index + 1] - ordered[index]) * fraction
+        for index in (int(tail), upper)
     )
     return Estimate(float(np.cumsum(ordered)[-1]) / count, low, high)

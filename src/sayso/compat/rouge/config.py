@@ -45,7 +45,7 @@ def read_file_list(path: Path, file_format: str, system: str) -> list[Evaluation
 
 
 def _named(parent: Element, tag: str) -> Iterator[Element]:
-    return (one for one in parent.iter() if one.tag.rpartition("}")[2].upper() == tag)
+    return (element for element in parent.iter() if element.tag.rpartition("}")[2].upper() == tag)
 
 
 @dataclass
@@ -56,14 +56,14 @@ class _Entry:
     elements: list[Element] = field(default_factory=list)
 
     def _all(self, tag: str) -> list[Element]:
-        found = [one for element in self.elements for one in _named(element, tag)]
+        found = [child for element in self.elements for child in _named(element, tag)]
         if not found:
             raise InputError(f"{self.place}: there is no {tag} element.")
         return found
 
     def _files(self, tag: str, root_tag: str) -> list[tuple[str, Path]]:
         root = (self._all(root_tag)[-1].text or "").strip()
-        files = [(one.get("ID"), (one.text or "").strip()) for one in self._all(tag)]
+        files = [(element.get("ID"), (element.text or "").strip()) for element in self._all(tag)]
         if not root or not all(key is not None and name for key, name in files):
             raise InputError(
                 f"{self.place}: {root_tag} needs a folder, and each {tag} an ID and a file name."

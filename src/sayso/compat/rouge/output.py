@@ -32,5 +32,5 @@ def result_lines(
     if details:
         yield "." * _RULE_WIDTH
         for key in sorted(scores.items, key=_by_number):
-            r, p, f = (format(one, ".15g" if totals else ".5f") for one in scores.items[key])
+            r, p, f = (format(figure, ".15g" if totals else ".5f") for figure in scores.items[key])
             yield f"{tag} Eval {key} R:{r} P:{p} F:{f}"

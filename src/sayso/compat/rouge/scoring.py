@@ -70,7 +70,7 @@ class SummaryReader:
 
 
 def _ratios(sums: Floats, alpha: float) -> Floats:
-    recall, precision = (np.nan_to_num(ratio(sums[..., 2], sums[..., at])) for at in (0, 1))
+    recall, precision = (np.nan_to_num(ratio(sums[..., 2], sums[..., column])) for column in (0, 1))
     f = np.nan_to_num(ratio(recall * precision, (1 - alpha) * precision + alpha * recall))
     return np.stack([recall, precision, f], axis=-1)
 
@@ -80,10 +80,10 @@ def averaged(
 ) -> list[VariantScores]:
     """Average one system. `counts` has, under "EVALUATION.SYSTEM", the counts of each variant."""
 
-    def item(variant: Variant, one: Counts) -> Sequence[float]:
+    def item(variant: Variant, counts: Counts) -> Sequence[float]:
         if averaging.pool_counts:
-            return one.reference, one.summary, one.hits
-        return variant.figures(one, averaging.alpha)
+            return counts.reference, counts.summary, counts.hits
+        return variant.figures(counts, averaging.alpha)
 
     keys = sorted(counts)
     items = [list(map(item, variants, counts[key])) for key in keys]
@@ -92,10 +92,10 @@ def averaged(
     return [
         VariantScores(
             variant,
-            {key: row[at] for key, row in zip(keys, items, strict=True)},
-            [average_of(column, averaging.confidence) for column in replicates[:, at].T],
+            {key: row[index] for key, row in zip(keys, items, strict=True)},
+            [average_of(column, averaging.confidence) for column in replicates[:, index].T],
         )
-        for at, variant in enumerate(variants)
+        for index, variant in enumerate(variants)
     ]
 
 
@@ -108,7 +108,7 @@ def count_files(
     best: bool,
 ) -> dict[str, dict[str, list[Counts]]]:
     """Count for one system, or for all. Each file is read once for all the variants."""
-    present = sorted({name for one in evaluations for name in one.summaries})
+    present = sorted({name for evaluation in evaluations for name in evaluation.summaries})
     if system is not None and system not in present:
         raise InputError(f"There is no system {system!r}. The systems are {quoted(present)}.")
     counts: dict[str, dict[str, list[Counts]]] = {
@@ -117,12 +117,17 @@ def count_files(
     reader = SummaryReader()
     for start in range(0, len(evaluations), _EVALUATIONS_AT_ONCE):
         places, summaries, references = [], [], []
-        for one in evaluations[start : start + _EVALUATIONS_AT_ONCE]:
-            if names := [name for name in one.summaries if name in counts]:
-                texts = [reader.read(path, tokeniser, one.file_format) for path in one.references]
+        for evaluation in evaluations[start : start + _EVALUATIONS_AT_ONCE]:
+            if names := [name for name in evaluation.summaries if name in counts]:
+                texts = [
+                    reader.read(path, tokeniser, evaluation.file_format)
+                    for path in evaluation.references
+                ]
                 for name in names:
-                    places.append((name, f"{one.id}.{name}"))
-                    summaries.append(reader.read(one.summaries[name], tokeniser, one.file_format))
+                    places.append((name, f"{evaluation.id}.{name}"))
+                    summaries.append(
+                        reader.read(evaluation.summaries[name], tokeniser, evaluation.file_format)
+                    )
                     references.append(texts)
         batch = Batch(summaries, references)
         found = [batch.counts(variant, best=best) for variant in variants]

@@ -56,8 +56,8 @@ def read_summary(path: Path, file_format: str | None = None) -> list[bytes]:
 def see_page(title: str, sentences: Sequence[bytes]) -> bytes:
     """ROUGE stops reading at "<" and decodes no entities, so "[" stands in: it scores the same."""
     lines = [
-        b'<a name="%d">[%d]</a> <a href="#%d" id=%d>%s</a>' % (at, at, at, at, text)
-        for at, text in enumerate((one.replace(b"<", b"[") for one in sentences), 1)
+        b'<a name="%d">[%d]</a> <a href="#%d" id=%d>%s</a>' % (number, number, number, number, text)
+        for number, text in enumerate((sentence.replace(b"<", b"[") for sentence in sentences), 1)
     ]
     name = html.escape(title).encode("utf-8", "replace")
     head = [b"<html>", b"<head><title>%s</title></head>" % name, b"<body>"]

@@ -25,9 +25,10 @@ def _load(paths: Sequence[Path]) -> Rows:
     for start in range(1, len(paths), 4):
         corpus, system = paths[start].parts[-3:-1]
         raters = [
-            json.loads(one["HumanScores"])
-            for one in judgements
-            if one["Dataset"].removesuffix("_EVAL") == corpus and one["DialogModel"] == system
+            json.loads(judgement["HumanScores"])
+            for judgement in judgements
+            if judgement["Dataset"].removesuffix("_EVAL") == corpus
+            and judgement["DialogModel"] == system
         ]
         columns = map(read_lines, paths[start : start + 4])
         for context, response, reference, mean, single in zip(*columns, raters, strict=True):

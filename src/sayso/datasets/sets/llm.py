@@ -57,11 +57,11 @@ class _Items(dict[Hashable, str]):
 
 def _load_mtrag(paths: Sequence[Path]) -> Rows:
     content, items = read_json(paths[0]), _Items()
-    passages = {one["document_id"]: one["text"] for one in content["documents"]}
-    tasks = {one["task_id"]: one for one in content["tasks"]}
+    passages = {document["document_id"]: document["text"] for document in content["documents"]}
+    tasks = {task["task_id"]: task for task in content["tasks"]}
     for reply in content["evaluations"]:
         task, notes = tasks[reply["task_id"]], reply["annotations"]
-        source = [passages[one["document_id"]] for one in task["contexts"]]
+        source = [passages[document["document_id"]] for document in task["contexts"]]
         ratings = {
             quality: [int(rater["value"]) for rater in notes[quality].values()]
             for quality in _MTRAG_QUALITIES
@@ -72,12 +72,12 @@ def _load_mtrag(paths: Sequence[Path]) -> Rows:
             "system": reply["model_id"],
             "context": [{key: turn[key] for key in ("speaker", "text")} for turn in task["input"]],
             "source": source,
-            "references": [one["text"] for one in task["targets"]],
+            "references": [target["text"] for target in task["targets"]],
             "response": reply["model_response"],
             "label": int(statistics.median(ratings["faithfulness"]) == 4),
             "answerability": ", ".join(task["Answerability"]),
             # In an export, `meta` would take a column named after a metric for that metric.
-            **rating_columns({f"rated_{quality}": one for quality, one in ratings.items()}),
+            **rating_columns({f"rated_{quality}": answers for quality, answers in ratings.items()}),
             **{
                 ours: next(iter(notes[key].values()))["value"] for key, ours in _MTRAG_PEERS.items()
             },
@@ -128,8 +128,8 @@ def _accepted(row: Mapping[str, str] | None) -> int | None:
 
 def _load_nq301(paths: Sequence[Path]) -> Rows:
     people, *peers = (read_csv(path, delimiter="\t") for path in paths)
-    bem, gpt = ({(one["Question"], one["Model answer"]): one for one in rows} for rows in peers)
-    gold = {question: one["Gold answers"] for (question, _), one in bem.items()}
+    bem, gpt = ({(row["Question"], row["Model answer"]): row for row in rows} for rows in peers)
+    gold = {question: row["Gold answers"] for (question, _), row in bem.items()}
     for number, row in enumerate(people):
         key = row["Question"], row["Model answer"]
         yield {

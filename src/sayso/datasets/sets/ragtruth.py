@@ -54,15 +54,20 @@ _PASSAGE_HEADING = re.compile(r"(?:^|\n\n)passage \d+:")
 
 def _inputs(task: str, source: Any) -> dict[str, list[str]]:
     if task == "QA":
-        passages = [one.strip() for one in _PASSAGE_HEADING.split(source["passages"])]
+        passages = [passage.strip() for passage in _PASSAGE_HEADING.split(source["passages"])]
         return {"context": [source["question"]], "source": list(filter(None, passages))}
     return {"source": [source if task == "Summary" else json.dumps(source, ensure_ascii=False)]}
 
 
 def _row(task: str, source_id: str, source: Any, reply: Mapping[str, Any]) -> dict[str, Any]:
     spans = [
-        {"start": one["start"], "end": one["end"], "text": one["text"], "type": one["label_type"]}
-        for one in reply["labels"]
+        {
+            "start": label["start"],
+            "end": label["end"],
+            "text": label["text"],
+            "type": label["label_type"],
+        }
+        for label in reply["labels"]
     ]
     return {
         "id": f"{source_id}-{reply['model']}",
@@ -100,9 +105,9 @@ def _with_peers(rows: Iterable[dict[str, Any]], paths: Sequence[Path]) -> Rows:
 
 def _load_upstream(task: str, paths: Sequence[Path]) -> Rows:
     sources = {
-        str(one["source_id"]): one["source_info"]
-        for one in read_json_lines(paths[1])
-        if one["task_type"] == task
+        str(source["source_id"]): source["source_info"]
+        for source in read_json_lines(paths[1])
+        if source["task_type"] == task
     }
     rows = (
         _row(task, source_id, sources[source_id], reply)
@@ -115,10 +120,10 @@ def _load_upstream(task: str, paths: Sequence[Path]) -> Rows:
 def _load_copy(task: str, paths: Sequence[Path]) -> Rows:
     training = _TRAINING_SOURCES.split()
     rows = (
-        _row(task, source_id, one["source"], reply)
-        for one in read_json_lines(paths[0])
-        if (source_id := str(one["source_id"])) not in training
-        for reply in one["responses"]
+        _row(task, source_id, record["source"], reply)
+        for record in read_json_lines(paths[0])
+        if (source_id := str(record["source_id"])) not in training
+        for reply in record["responses"]
     )
     return _with_peers(rows, paths[1:])
 

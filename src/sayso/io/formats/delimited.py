@@ -76,8 +76,10 @@ class _Dialect:
         return _QUOTED_CELL.sub('"', text).rstrip("\r\n").split(self.separator)
 
     def _without_na(self, cells: list[str], text: str) -> list[str | None]:
-        bare = {at for at, cell in enumerate(self.as_written(text)) if cell == "NA"}
-        return [None if at in bare and cell == "NA" else cell for at, cell in enumerate(cells)]
+        bare = {column for column, cell in enumerate(self.as_written(text)) if cell == "NA"}
+        return [
+            None if column in bare and cell == "NA" else cell for column, cell in enumerate(cells)
+        ]
 
 
 def separator_named(delimiter: object) -> str:
@@ -99,7 +101,7 @@ def read_delimited(source: Source, hints: Hints, delimiter: str | None = None) -
         separators = "\t,;|" if source.suffix in (".tsv", ".tab") else ",\t;|"
     first_line = hints.header_row or (2 if declared else 1)
     candidates = [_Dialect(source, separator, first_line) for separator in separators]
-    dialect = max(candidates, key=lambda one: _fit(one, hints))
+    dialect = max(candidates, key=lambda dialect: _fit(dialect, hints))
     if head := _head(dialect):
         dialect = _with_quoting(dialect, find_header(head, hints))
     table = grid_table(source.name, dialect.lines, hints, unit="line")

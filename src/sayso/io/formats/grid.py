@@ -54,7 +54,9 @@ def grid_table(name: str, grid: Grid, hints: Hints, *, unit: str) -> Table:
     def read() -> Iterator[Row]:
         for line in body:
             cells = [*line.cells, *[None] * (len(header.cells) - len(line.cells))]
-            yield Row(f"{unit} {line.number}", {key: cells[at] for at, key in columns.items()})
+            yield Row(
+                f"{unit} {line.number}", {key: cells[column] for column, key in columns.items()}
+            )
 
     return Table(name, tuple(columns.values()), len(body), read)
 
@@ -65,9 +67,11 @@ class _Body:
     def __init__(self, name: str, unit: str, grid: Grid, header: Line, hints: Hints) -> None:
         self._name, self._unit, self._grid, self._header = name, unit, grid, header
         self._strays, self._header_is_given = StrayRows(header, hints), bool(hints.header_row)
-        self._used = {at for at, cell in enumerate(header.cells) if not is_blank(cell)}
+        self._used = {column for column, cell in enumerate(header.cells) if not is_blank(cell)}
         # The columns of texts with no notice yet: one is enough for each.
-        self._unnoted = {at for at in self._strays.texts if name_in(header.cells[at]) != "id"}
+        self._unnoted = {
+            column for column in self._strays.texts if name_in(header.cells[column]) != "id"
+        }
         self._last, self._filled = header.number, 0
         self._skipped: set[int] = set()
         self._noted: set[str] = set()
@@ -127,7 +131,9 @@ class _Body:
                 raise self._too_wide(line)
             if len(line.cells) <= max(self._used):
                 short, first_short = short + 1, first_short or line.number
-            self._used |= {at for at in unnamed if at < len(line.cells) and line.cells[at]}
+            self._used |= {
+                column for column in unnamed if column < len(line.cells) and line.cells[column]
+            }
             if line.formats or not _PLACEHOLDERS.isdisjoint(line.cells):
                 self._note_non_texts(line)
             if len(labelled) < _MOST_LABELLED_LINES and (label := total_label(line)):
@@ -153,7 +159,7 @@ class _Body:
         width = len(self._header.cells)
         remedy = "Put double quotes around text that holds the separator, or name the --delimiter"
         top = first_lines(self._filled_lines())
-        if len(top) > 1 and all(len(one.cells) == width + 1 for one in top):
+        if len(top) > 1 and all(len(other.cells) == width + 1 for other in top):
             remedy = (
                 "If R's write.table wrote it, the first cells are row names: write it with "
                 f"row.names = FALSE. Otherwise, {remedy[0].lower()}{remedy[1:]}"
@@ -164,12 +170,12 @@ class _Body:
 
     def _note_non_texts(self, line: Line) -> None:
         """Point out a cell in a column of texts that may not be the text that was meant."""
-        for at in sorted(self._unnoted):
-            cell = line.cell(at)
-            if at in line.formats:
+        for column in sorted(self._unnoted):
+            cell = line.cell(column)
+            if column in line.formats:
                 cause = (
-                    f"the cell has the format {line.formats[at]!r}, but is read as it is stored, "
-                    f"{excerpt(cell)}. To score what the sheet shows, save it as CSV"
+                    f"the cell has the format {line.formats[column]!r}, but is read as it is "
+                    f"stored, {excerpt(cell)}. To score what the sheet shows, save it as CSV"
                 )
             elif cell in _PLACEHOLDERS:
                 cause = (
@@ -178,24 +184,24 @@ class _Body:
                 )
             else:
                 continue
-            notice(f"{self._place(line)}, column {excerpt(self._header.cells[at])}: {cause}.")
-            self._unnoted.remove(at)
+            notice(f"{self._place(line)}, column {excerpt(self._header.cells[column])}: {cause}.")
+            self._unnoted.remove(column)
 
     def columns(self) -> dict[int, str]:
         """Name the columns that have a name or a value. pandas' index column stays unnamed."""
         places: dict[str, int] = {}
-        for at in sorted(self._used):
-            cell = self._header.cells[at]
+        for column in sorted(self._used):
+            cell = self._header.cells[column]
             name = "" if is_blank(cell) else str(cell).lstrip("\ufeff").strip()
-            if not name and at > 0:
-                name = f"column {at + 1}"
+            if not name and column > 0:
+                name = f"column {column + 1}"
             if name in places:
                 raise InputError(
                     f"{self._place(self._header)}: two columns are named {excerpt(name)}. "
                     "Rename one. If this is not the header, add one or name it with --header-row."
                 )
-            places[name] = at
-        return {at: name for name, at in places.items()}
+            places[name] = column
+        return {column: name for name, column in places.items()}
 
     def __len__(self) -> int:
         return sum(1 for _ in self) if len(self._used) == 1 else self._filled

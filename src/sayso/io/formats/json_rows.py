@@ -32,7 +32,7 @@ class _Scanner:
     def __init__(self, name: str, stream: IO[str]) -> None:
         self._name, self._stream = name, stream
         self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
-        self._buffer, self._at = "", 0
+        self._buffer, self._offset = "", 0
         self.line = 1
 
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -65,26 +65,26 @@ class _Scanner:
         self._buffer = line
 
     def _read_more(self) -> bool:
-        more = self._stream.read(max(_BLOCK, len(self._buffer) - self._at))
+        more = self._stream.read(max(_BLOCK, len(self._buffer) - self._offset))
         if more:
-            self._buffer, self._at = self._buffer[self._at :] + more, 0
+            self._buffer, self._offset = self._buffer[self._offset :] + more, 0
         return bool(more)
 
     def _advance(self, to: int) -> None:
-        self.line += self._buffer.count("\n", self._at, to)
-        self._at = to
+        self.line += self._buffer.count("\n", self._offset, to)
+        self._offset = to
 
     def peek(self) -> str:
         """Return the next character that is not white space, or "" at the end."""
         while True:
-            space = _SPACE.match(self._buffer, self._at)
-            self._advance(space.end() if space else self._at)
-            if self._at < len(self._buffer) or not self._read_more():
-                return self._buffer[self._at : self._at + 1]
+            space = _SPACE.match(self._buffer, self._offset)
+            self._advance(space.end() if space else self._offset)
+            if self._offset < len(self._buffer) or not self._read_more():
+                return self._buffer[self._offset : self._offset + 1]
 
     def take(self, character: str) -> bool:
         found = self.peek() == character
-        self._at += found
+        self._offset += found
         return found
 
     def value(self, *, may_hold_rows: bool = False) -> Any:
@@ -92,13 +92,13 @@ class _Scanner:
             raise self.error("comments are not allowed")
         while True:
             try:
-                value, end = self._decoder.raw_decode(self._buffer, self._at)
+                value, end = self._decoder.raw_decode(self._buffer, self._offset)
             except json.JSONDecodeError as error:
                 is_open = error.msg.startswith("Unterminated")
                 if not is_open and error.pos + _MARGIN < len(self._buffer):
                     raise self._explain(error) from None
                 self._check_size(error.pos, len(self._buffer), may_hold_rows=False)
-                self._check_size(self._at, len(self._buffer), may_hold_rows)
+                self._check_size(self._offset, len(self._buffer), may_hold_rows)
                 if not self._read_more():
                     raise self._explain(error) from None
             except RecursionError:
@@ -108,8 +108,8 @@ class _Scanner:
             else:
                 if end + _MARGIN < len(self._buffer) or not self._read_more():
                     break
-        self._check_size(self._at, end, may_hold_rows)
-        if limits.is_too_deep(value, self._buffer, self._at, end):
+        self._check_size(self._offset, end, may_hold_rows)
+        if limits.is_too_deep(value, self._buffer, self._offset, end):
             raise self.error(limits.TOO_DEEP)
         self._advance(end)
         return value
@@ -121,7 +121,7 @@ class _Scanner:
             raise limits.row_too_long(f"{self._name}, line {self.line}")
 
     def _explain(self, error: json.JSONDecodeError) -> InputError:
-        before = self._buffer[self._at : error.pos].rstrip()
+        before = self._buffer[self._offset : error.pos].rstrip()
         after = self._buffer[error.pos : error.pos + 30].strip().partition("\n")[0]
         if not after:
             cause = "the file ends in the middle of a value"
@@ -131,7 +131,7 @@ class _Scanner:
         else:
             cause = f"{error.msg.removesuffix(' at').lower()} at {excerpt(after)}"
         # In indented JSON the fault is where it is found; in JSON Lines, on the line before.
-        lines = self._buffer.count("\n", self._at, error.pos) if "\n" in before else 0
+        lines = self._buffer.count("\n", self._offset, error.pos) if "\n" in before else 0
         return self.error(cause, self.line + lines)
 
 

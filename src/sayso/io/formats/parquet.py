@@ -30,21 +30,23 @@ def read_parquet(source: Source) -> Table:
 
 def _rows(source: Source, file: Any) -> Iterator[Row]:
     # Looking at a damaged column's description aborts the process. Reading no rows of it raises.
-    for at in range(file.num_row_groups):
-        next(file.reader.iter_batches(0, [at]), None)
+    for group_number in range(file.num_row_groups):
+        next(file.reader.iter_batches(0, [group_number]), None)
     groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
-    chunks = [[group.column(at) for at in range(group.num_columns)] for group in groups]
+    chunks = [[group.column(column) for column in range(group.num_columns)] for group in groups]
     # A run of equal values takes almost no room in the file, so each counts as a byte at least.
-    size = sum(max(one.total_uncompressed_size, one.num_values) for own in chunks for one in own)
+    size = sum(
+        max(chunk.total_uncompressed_size, chunk.num_values) for own in chunks for chunk in own
+    )
     limits.check_unpacked(source.name, source.size, size)
     done = 0
-    for at, (group, own) in enumerate(zip(groups, chunks, strict=True)):
+    for group_number, (group, own) in enumerate(zip(groups, chunks, strict=True)):
         rows = max(group.num_rows, 1)
         if sum(chunk.num_values for chunk in own) > rows * limits.LONGEST_ROW:
             raise limits.row_too_long(f"{source.name}, row {done + 1} or one after it")
         worst_row = sum(_dictionary_size(chunk) * chunk.num_values / rows for chunk in own)
         at_once = min(int(_BYTES_AT_ONCE / (worst_row + 1)) + 1, _MOST_ROWS_AT_ONCE)
-        for batch in file.iter_batches(batch_size=at_once, row_groups=[at]):
+        for batch in file.iter_batches(batch_size=at_once, row_groups=[group_number]):
             for row in range(len(batch) if batch.nbytes > limits.LONGEST_ROW else 0):
                 if batch.slice(row, 1).nbytes > limits.LONGEST_ROW:
                     raise limits.row_too_long(f"{source.name}, row {done + row + 1}")

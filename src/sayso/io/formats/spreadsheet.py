@@ -48,11 +48,11 @@ def read_spreadsheet(source: Source, hints: Hints, sheet: str | None) -> Table:
 
 def _note_bare_percentages(name: str, lines: list[Line]) -> None:
     """A sheet stores 50% as 0.5, so a 60 typed without its sign is a hundred times too large."""
-    columns = {at for line in lines for at, form in line.formats.items() if "%" in form}
+    columns = {column for line in lines for column, form in line.formats.items() if "%" in form}
     for line in lines if columns else ():
-        for at in columns:
-            cell = line.cell(at)
-            if isinstance(cell, int | float) and cell > 1 and at not in line.formats:
+        for column in columns:
+            cell = line.cell(column)
+            if isinstance(cell, int | float) and cell > 1 and column not in line.formats:
                 notice(
                     f"{name}, row {line.number}: {cell} has no percent sign, but other cells in "
                     "its column have, and there 50% is read as 0.5. Give all the same format."
@@ -74,7 +74,10 @@ def _load(source: Source) -> dict[str, _Sheet]:
             computed = openpyxl.load_workbook(first, read_only=True, data_only=True)
             typed = openpyxl.load_workbook(second, read_only=True)
             reader = _SheetReader(source.name)
-            return {one.title: reader.read(one, typed[one.title]) for one in computed.worksheets}
+            return {
+                worksheet.title: reader.read(worksheet, typed[worksheet.title])
+                for worksheet in computed.worksheets
+            }
         except InputError:
             raise
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
@@ -113,8 +116,8 @@ class _SheetReader:
         for row in filter(None, rows):
             row += [None] * (width - len(row))
         lines = [Line(number, row) for number, row in enumerate(rows, 1)]
-        for at, own in formats.items():
-            lines[at] = lines[at]._replace(formats=own)
+        for index, own in formats.items():
+            lines[index] = lines[index]._replace(formats=own)
         return _Sheet(lines, computed.sheet_state != "visible", hidden_rows)
 
     def _rows(self, computed: Any, typed: Any) -> tuple[list[list[Any]], dict[int, dict[int, str]]]:
@@ -132,7 +135,9 @@ class _SheetReader:
             if limits.text_size(row) > limits.LONGEST_ROW:
                 raise limits.row_too_long(f"{self._name}, row {number}")
             rows.append(row)
-            if own := {at: form for at, cell in enumerate(cells) if (form := _format(cell))}:
+            if own := {
+                column: form for column, cell in enumerate(cells) if (form := _format(cell))
+            }:
                 formats[number - 1] = own
         return rows, formats
 
@@ -140,12 +145,12 @@ class _SheetReader:
         """A question merged down over its answers belongs to each of them."""
         from openpyxl.utils import column_index_from_string
 
-        at = column_index_from_string(column) - 1
-        self._count(sum(max(at + 1 - len(row), 1) for row in covered))
-        if covered and at < len(covered[0]):
+        column_index = column_index_from_string(column) - 1
+        self._count(sum(max(column_index + 1 - len(row), 1) for row in covered))
+        if covered and column_index < len(covered[0]):
             for row in covered:
-                row += [None] * (at + 1 - len(row))
-                row[at] = covered[0][at]
+                row += [None] * (column_index + 1 - len(row))
+                row[column_index] = covered[0][column_index]
 
 
 def _format(cell: Any) -> str | None:
@@ -186,7 +191,9 @@ def _likeliest(source: Source, sheets: dict[str, _Sheet], expected: Collection[s
     }
     if not known:
         raise InputError(f"{source.name}: the workbook is empty.")
-    title = max(known, key=lambda one: (bool(known[one]), not sheets[one].is_hidden, known[one]))
+    title = max(
+        known, key=lambda title: (bool(known[title]), not sheets[title].is_hidden, known[title])
+    )
     if len(known) > 1:
         notice(
             f"{source.name}: read the sheet {title!r} of {quoted(known)}. --sheet picks another."

@@ -43,7 +43,7 @@ def _number(cell: Any) -> float:
 
 def _figures(line: Line) -> dict[int, float]:
     numbers = enumerate(map(_number, line.cells))
-    return {at: number for at, number in numbers if not math.isnan(number)}
+    return {column: number for column, number in numbers if not math.isnan(number)}
 
 
 def _is_bracketed(cell: Any) -> bool:
@@ -56,7 +56,7 @@ def total_label(line: Line) -> str | None:
     if not (isinstance(first, str) and len(first) < 50 and _TOTAL_LABEL.fullmatch(first)):
         return None
     rest = [cell for cell in line.filled[1:] if not is_missing(cell)]
-    is_figure = (_TOTAL_FORMULA.match(str(one)) or not math.isnan(_number(one)) for one in rest)
+    is_figure = (_TOTAL_FORMULA.match(str(cell)) or not math.isnan(_number(cell)) for cell in rest)
     return first.strip().lower() if all(is_figure) else None
 
 
@@ -68,16 +68,18 @@ class _Totals:
         self._counts: Counter[int] = Counter()
 
     def add(self, line: Line, positions: Iterable[int]) -> None:
-        for at in positions:
-            if not math.isnan(number := _number(line.cell(at))):
-                self._sums[at] = self._sums.get(at, 0.0) + number
-                self._counts[at] += 1
+        for column in positions:
+            if not math.isnan(number := _number(line.cell(column))):
+                self._sums[column] = self._sums.get(column, 0.0) + number
+                self._counts[column] += 1
 
-    def is_sum(self, at: int, figure: float) -> bool:
-        return self._counts[at] > 1 and self._is_close(figure, self._sums[at])
+    def is_sum(self, column: int, figure: float) -> bool:
+        return self._counts[column] > 1 and self._is_close(figure, self._sums[column])
 
-    def is_mean(self, at: int, figure: float) -> bool:
-        return self._counts[at] > 1 and self._is_close(figure, self._sums[at] / self._counts[at])
+    def is_mean(self, column: int, figure: float) -> bool:
+        return self._counts[column] > 1 and self._is_close(
+            figure, self._sums[column] / self._counts[column]
+        )
 
     @staticmethod
     def _is_close(figure: float, exact: float) -> bool:
@@ -90,8 +92,10 @@ class StrayRows:
     def __init__(self, header: Line, hints: Hints) -> None:
         self._hints = hints
         self._names = [name_in(cell) for cell in header.cells]
-        self._responses = [at for at, name in enumerate(self._names) if name in hints.responses]
-        self.texts = {at for at, name in enumerate(self._names) if name in KNOWN_NAMES}
+        self._responses = [
+            column for column, name in enumerate(self._names) if name in hints.responses
+        ]
+        self.texts = {column for column, name in enumerate(self._names) if name in KNOWN_NAMES}
         self.texts.update(self._responses)
         typed = [str(cell).lstrip("\ufeff").strip() for cell in header.filled]
         self._spellings = {
@@ -99,40 +103,48 @@ class StrayRows:
         }
 
     def _has_response(self, line: Line) -> bool:
-        return not all(is_blank(line.cell(at)) for at in self._responses)
+        return not all(is_blank(line.cell(column)) for column in self._responses)
 
     def below_header(self, line: Line, others: Sequence[Line]) -> StrayRow | None:
         """Look for units, a Markdown table's dashes, or the second half of the header."""
-        cells = {at: str(cell).strip() for at, cell in enumerate(line.cells) if not is_blank(cell)}
+        cells = {
+            column: str(cell).strip()
+            for column, cell in enumerate(line.cells)
+            if not is_blank(cell)
+        }
         if len(cells) > 1 and all(map(_MARKDOWN_RULE.fullmatch, cells.values())):
             return StrayRow(line, "no record", "a row of dashes")
         over_numbers = [
             cell
-            for at, cell in cells.items()
-            if at not in self.texts and not is_missing(cell) and self._holds_numbers(at, others)
+            for column, cell in cells.items()
+            if column not in self.texts
+            and not is_missing(cell)
+            and self._holds_numbers(column, others)
         ]
         are_units = all(
-            _is_bracketed(cell) or (at not in self.texts and _BARE_UNIT.fullmatch(cell))
-            for at, cell in cells.items()
+            _is_bracketed(cell) or (column not in self.texts and _BARE_UNIT.fullmatch(cell))
+            for column, cell in cells.items()
         )
         # In a narrow file, "(laughs)" is more likely a reply than a unit.
         if not are_units or (len(set(self._names) - {""}) <= 2 and not over_numbers):
             if over_numbers and len(others) > 2 and not _figures(line):
                 return StrayRow(line, "likely a record", "a second line of the header")
             return None
-        bracketed = [at for at, cell in cells.items() if _is_bracketed(cell)]
-        if any(_is_bracketed(other.cell(at)) for at in bracketed for other in others):
+        bracketed = [column for column, cell in cells.items() if _is_bracketed(cell)]
+        if any(_is_bracketed(other.cell(column)) for column in bracketed for other in others):
             return None  # Such as the answers to multiple-choice questions.
         texts = [
             cell
-            for at, cell in cells.items()
-            if at in self.texts and self._names[at] != "id" and not _TYPE_NAME.fullmatch(cell)
+            for column, cell in cells.items()
+            if column in self.texts
+            and self._names[column] != "id"
+            and not _TYPE_NAME.fullmatch(cell)
         ]
         return StrayRow(line, "in doubt" if texts else "no record", "a row of units")
 
     @staticmethod
-    def _holds_numbers(at: int, lines: Sequence[Line]) -> bool:
-        cells = [line.cell(at) for line in lines if not is_missing(line.cell(at))]
+    def _holds_numbers(column: int, lines: Sequence[Line]) -> bool:
+        cells = [line.cell(column) for line in lines if not is_missing(line.cell(column))]
         return bool(cells) and not any(math.isnan(_number(cell)) for cell in cells)
 
     def repeated_header(self, line: Line) -> StrayRow | None:
@@ -163,11 +175,13 @@ class StrayRows:
     ) -> list[StrayRow]:
         """Judge the `last` of the `lines`, among which each of the `labels` occurs so often."""
         starts = range(max(1, len(last) - _LONGEST_FOOTER), len(last))
-        start = next((at for at in starts if self._stand_apart(last[at:], last[:at])), None)
+        start = next(
+            (index for index in starts if self._stand_apart(last[index:], last[:index])), None
+        )
         if start is None:
             return []
         above, footer = last[:start], last[start:]
-        positions = {at for line in footer for at in _figures(line)}
+        positions = {column for line in footer for column in _figures(line)}
         totals = _Totals()
         for line in takewhile(lambda line: positions and line.number < footer[0].number, lines()):
             totals.add(line, positions)
@@ -195,13 +209,13 @@ class StrayRows:
 
     def _gaps(self, line: Line, above: Sequence[Line]) -> int:
         """Count the columns that this line alone leaves blank."""
-        blank = (at for at in range(len(self._names)) if is_blank(line.cell(at)))
-        return sum(not any(is_blank(other.cell(at)) for other in above) for at in blank)
+        blank = (column for column in range(len(self._names)) if is_blank(line.cell(column)))
+        return sum(not any(is_blank(other.cell(column)) for other in above) for column in blank)
 
     def _labelled(self, line: Line, totals: _Totals, *, follows_totals: bool) -> StrayRow | None:
         adding_up = [
-            totals.is_sum(at, figure) or totals.is_mean(at, figure)
-            for at, figure in _figures(line).items()
+            totals.is_sum(column, figure) or totals.is_mean(column, figure)
+            for column, figure in _figures(line).items()
         ]
         rest = line.filled[1:]
         has_formula = any(_TOTAL_FORMULA.match(str(cell)) for cell in rest)
@@ -210,7 +224,9 @@ class StrayRows:
             return None
         if not self._has_response(line):
             return StrayRow(line, "no record", "a totals row")
-        if all(is_blank(line.cell(at)) or at in _figures(line) for at in self._responses):
+        if all(
+            is_blank(line.cell(column)) or column in _figures(line) for column in self._responses
+        ):
             # The label names a kind of question, or the responses are numbers and were added up.
             return StrayRow(line, "in doubt", "a totals row") if all(adding_up) else None
         return StrayRow(line, "in doubt", "a totals row")
@@ -221,7 +237,7 @@ class StrayRows:
         """`records` has the lines `above` the footer, and those in it that proved ordinary."""
         figures, gaps = _figures(line), self._gaps(line, above)
         words = len(line.filled) - len(figures)
-        sums = sum(totals.is_sum(at, figures[at]) for at in _towering(line, records))
+        sums = sum(totals.is_sum(column, figures[column]) for column in _towering(line, records))
         adding_up = sum(totals.is_mean(*pair) or totals.is_sum(*pair) for pair in figures.items())
         is_long = len(above) >= _FEWEST_TO_ADD_UP
         if words <= 1 and (is_long or adding_up >= 2):
@@ -242,7 +258,8 @@ class StrayRows:
 def _towering(line: Line, above: Sequence[Line]) -> list[int]:
     """Find the figures that are over twice any above them, as a sum is."""
     return [
-        at
-        for at, figure in _figures(line).items()
-        if figure and not any(2 * abs(_number(other.cell(at))) >= abs(figure) for other in above)
+        column
+        for column, figure in _figures(line).items()
+        if figure
+        and not any(2 * abs(_number(other.cell(column))) >= abs(figure) for other in above)
     ]

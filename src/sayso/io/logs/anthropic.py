@@ -36,11 +36,13 @@ def _result(block: Fields) -> ToolResult:
     content = content_of(block)
     inner = objects_in(content)
     if any(map(_is_document, inner)):
-        texts = (_document_text(one) if _is_document(one) else result_text([one]) for one in inner)
+        texts = (
+            _document_text(item) if _is_document(item) else result_text([item]) for item in inner
+        )
         content = "\n".join(filter(None, texts))
     elif block["type"] == "web_search_tool_result":
         # The pages themselves are encrypted.
-        content = [{key: one.get(key) for key in ("title", "url")} for one in inner]
+        content = [{key: hit.get(key) for key in ("title", "url")} for hit in inner]
     return ToolResult(result_text(content), key_of(block.get("tool_use_id")))
 
 

@@ -22,7 +22,10 @@ _RETRIEVED, _CALLED = ("retrieval_context", "retrievalContext"), ("tools_called"
 
 def _with_scores(case: Fields) -> Fields:
     """Give each of deepeval's metrics a column, so that `meta` and `compare` can read it."""
-    scores = {str(one.get("name")): one.get("score") for one in objects_in(case.get("metricsData"))}
+    scores = {
+        str(metric_data.get("name")): metric_data.get("score")
+        for metric_data in objects_in(case.get("metricsData"))
+    }
     return {**case, **{name: score for name, score in scores.items() if name not in case}}
 
 
@@ -51,10 +54,10 @@ class DeepEval(LogFormat):
         if not passages and not calls:
             return None
         parts: list[Part] = [LogPassage(text) for text in as_texts(passages)]
-        for at, call in enumerate(calls):
-            parts.append(call_in(call)._replace(id=str(at)))
+        for index, call in enumerate(calls):
+            parts.append(call_in(call)._replace(id=str(index)))
             if call.get("output") is not None:
-                parts.append(ToolResult(result_text(call["output"]), str(at)))
+                parts.append(ToolResult(result_text(call["output"]), str(index)))
         content = given.get("content")
         return {
             **given,

@@ -38,7 +38,7 @@ class Gemini(LogFormat):
         if call := objects_in(first_of(given, "functionCall", "function_call")):
             return [call_in(call[0])]
         if result := first_of(given, "functionResponse", "function_response"):
-            key, name = (key_of(first_of(result, one)) for one in ("id", "name"))
+            key, name = (key_of(first_of(result, key)) for key in ("id", "name"))
             return [ToolResult(result_text(first_of(result, "response")), key, name)]
         if code := first_of(given, "executableCode", "executable_code"):
             return [Call("code_execution", {"code": first_of(code, "code")})]
@@ -48,7 +48,9 @@ class Gemini(LogFormat):
 
     def answer(self, given: Any) -> list[Any] | None:
         candidates = objects_in(given)
-        if not candidates or any("type" in one or "role" in one for one in candidates):
+        if not candidates or any(
+            "type" in candidate or "role" in candidate for candidate in candidates
+        ):
             return None
         if len(candidates) > 1:
             raise ValueError(f"there are {len(candidates)} candidates. Give each its own row")

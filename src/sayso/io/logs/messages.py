@@ -43,7 +43,7 @@ def _block_parts(block: Any) -> list[Part]:
             return parts
     if block.get("type") in ("reasoning", "reasoning_text", "reasoning_content", "thought"):
         text = first_of(block, "text", "reasoning", "content", "summary")
-        inner = [untrimmed(one.get("text")) for one in objects_in(text)]
+        inner = [untrimmed(piece.get("text")) for piece in objects_in(text)]
         return [Reasoning("\n".join(inner) if inner else untrimmed(text))]
     if block.get("type") is None:
         return [TextBlock(untrimmed(content_of(block)) or as_text(block))]
@@ -67,7 +67,7 @@ def _parts(role: str, message: Fields) -> list[Part]:
         if role in TOOL_ROLES and all(isinstance(part, TextBlock) for part in content):
             content = prompt_text(content)
     if role in TOOL_ROLES and not (isinstance(content, list) and any(map(_is_part, content))):
-        key, name = (key_of(message.get(one)) for one in ("tool_call_id", "name"))
+        key, name = (key_of(message.get(key)) for key in ("tool_call_id", "name"))
         return [ToolResult(result_text(content), key, name)]
     parts = [] if content is None else content_parts(content)
     if thought := first_of(message, "reasoning_content", "reasoning", "thinking"):
@@ -95,7 +95,7 @@ def read_message(given: Any) -> Message | None:
     if not isinstance(given := plain(given), Mapping):
         return None
     rewritten = (log_format.message(given) for log_format in FORMATS)
-    given = next((one for one in rewritten if one is not None), given)
+    given = next((message for message in rewritten if message is not None), given)
     role = speaker_in(given)
     return Message(role, _parts(role, given)) if role else None
 
@@ -107,7 +107,8 @@ def answer_messages(given: Any) -> list[Any]:
     given = list(map(plain, given)) if isinstance(given, list) else given
     listed = (log_format.answer(given) for log_format in FORMATS)
     return next(
-        (one for one in listed if one is not None), [{"role": "assistant", "content": given}]
+        (messages for messages in listed if messages is not None),
+        [{"role": "assistant", "content": given}],
     )
 
 

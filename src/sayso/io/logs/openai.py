@@ -46,7 +46,7 @@ def _call(item: Fields) -> list[Part]:
     if not call.name:
         given = {key: item[key] for key in ("queries", "action", "code") if item.get(key)}
         call = Call(item["type"].removesuffix("_call"), given, call.id)
-    found = [LogPassage(as_text(one.get("text"))) for one in objects_in(item.get("results"))]
+    found = [LogPassage(as_text(hit.get("text"))) for hit in objects_in(item.get("results"))]
     output = first_of(item, "output", "outputs")
     return [call, *found, *([] if output is None else [ToolResult(result_text(output), call.id)])]
 

@@ -22,11 +22,11 @@ def _message(flat: Fields) -> Fields:
     message = {"role": flat.get("role"), "content": blocks or flat.get("content")}
     calls = [
         {
-            "id": one.get("id"),
-            "name": one.get("function.name"),
-            "arguments": one.get("function.arguments"),
+            "id": call.get("id"),
+            "name": call.get("function.name"),
+            "arguments": call.get("function.arguments"),
         }
-        for one in _listed(flat, "tool_calls", "tool_call")
+        for call in _listed(flat, "tool_calls", "tool_call")
     ]
     more = {"tool_calls": calls, "tool_call_id": flat.get("tool_call_id"), "name": flat.get("name")}
     return message | {key: value for key, value in more.items() if value}

@@ -25,17 +25,17 @@ def _is_result(sample: Sample, place: str = "") -> bool:
 
 def _references(result: Fields) -> list[str]:
     checks = objects_in(cell_at(result, "testCase.assert"))
-    values = (one.get("value") for one in checks if one.get("type") in _AGAINST_A_REFERENCE)
+    values = (check.get("value") for check in checks if check.get("type") in _AGAINST_A_REFERENCE)
     # A template, or a file's name, is not the text that was compared.
-    texts = (one for one in values if isinstance(one, str))
+    texts = (value for value in values if isinstance(value, str))
     return [text for text in texts if "{{" not in text and not text.startswith("file://")]
 
 
 def _added(result: Fields, *, by_prompt: bool) -> dict[str, Any]:
     provider = result.get("provider")
     system = first_of(provider, "label") or first_of(provider, "id")
-    at = result.get("promptIdx")
-    prompt = at + 1 if isinstance(at, int) else result.get("promptId")
+    index = result.get("promptIdx")
+    prompt = index + 1 if isinstance(index, int) else result.get("promptId")
     # A test's number moves when tests are added. Its variables do not.
     test = json.dumps(result.get("vars") or result.get("testIdx"), sort_keys=True, default=str)
     added = {
@@ -50,10 +50,12 @@ class Promptfoo(LogFormat):
         """Name each result's system, which is a provider with a prompt, and its test."""
         table = sample.table
         if place := next(
-            (one for one in ("results.results", "results") if _is_result(sample, f"{one}.0")), None
+            (path for path in ("results.results", "results") if _is_result(sample, f"{path}.0")),
+            None,
         ):
             table = Table.of(
-                table.name, (one for row in table for one in objects_in(cell_at(row.cells, place)))
+                table.name,
+                (result for row in table for result in objects_in(cell_at(row.cells, place))),
             )
         elif not _is_result(sample) or sample.column("system", "item"):
             return None

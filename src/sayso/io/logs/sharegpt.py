@@ -33,8 +33,8 @@ class ShareGPT(LogFormat):
             and len(pieces := _TAGGED_CALL.split(value)) > 1
         ):
             parts: list[Part] = []
-            for at, piece in enumerate(pieces):
-                calls = _calls(piece) if at % 2 else []
+            for index, piece in enumerate(pieces):
+                calls = _calls(piece) if index % 2 else []
                 parts += [*calls] if calls else [TextBlock(piece)]
             return {"role": role, "content": parts}
         return {**given, "speaker": _ROLES[role]} if role in _ROLES else None

@@ -16,7 +16,9 @@ from sayso.records import ASSISTANT_ROLES, USER_ROLES
 
 def _parts(messages: Iterable[Any], roles: frozenset[str] | None = None) -> list[Part]:
     read = filter(None, map(read_message, messages))
-    return [part for one in read if roles is None or one.role in roles for part in one.parts]
+    return [
+        part for message in read if roles is None or message.role in roles for part in message.parts
+    ]
 
 
 def _text(messages: Sequence[Any], roles: frozenset[str] = ASSISTANT_ROLES) -> str:
@@ -30,20 +32,23 @@ class _Trace:
 
     def add(self, span: TraceSpan) -> None:
         self._parents[span.id] = span.parent
-        if step := next(filter(None, (one.step(span.attributes) for one in FORMATS)), None):
+        if step := next(
+            filter(None, (log_format.step(span.attributes) for log_format in FORMATS)), None
+        ):
             self._found.append((span._replace(attributes={}), step))
 
     def _is_inside(self, span: TraceSpan, others: set[str]) -> bool:
-        at = span.id
+        ancestor = span.id
         for _ in self._parents:  # Bounded, in case the parents form a loop.
-            if (at := self._parents.get(at, "")) in others or not at:
-                return bool(at)
+            if (ancestor := self._parents.get(ancestor, "")) in others or not ancestor:
+                return bool(ancestor)
         return False
 
     def steps(self, kind: str) -> list[SpanContent]:
         """List steps by their end. One inside another of its kind is only a part of that one."""
         found = sorted(
-            (one for one in self._found if one[1].kind == kind), key=lambda one: one[0].end
+            (entry for entry in self._found if entry[1].kind == kind),
+            key=lambda entry: entry[0].end,
         )
         ids = {span.id for span, _ in found}
         return [step for span, step in found if not self._is_inside(span, ids)]
@@ -99,7 +104,9 @@ def _call_ids(messages: Iterable[Any], kind: type[Call | ToolResult]) -> set[str
 
 def _rows(name: str, traces: dict[str, _Trace]) -> Iterator[Row]:
     exchanges = {key: found for key, trace in traces.items() if (found := trace.exchange())}
-    answered = {key for one in exchanges.values() for key in _call_ids(one.input, ToolResult)}
+    answered = {
+        key for exchange in exchanges.values() for key in _call_ids(exchange.input, ToolResult)
+    }
     unread = 0
     for key, exchange in exchanges.items():
         # With no span around them, a call for a tool and the reply after it are two traces.

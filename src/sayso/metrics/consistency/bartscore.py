@@ -52,7 +52,9 @@ class BartScore(ReferenceMetric, NeuralMetric):
         response = self._model.as_text(record.response)
         targets = [self._model.as_text(text) for text in self.targets(record)]
         forwards = [(target, response) for target in targets]
-        return forwards if self.against == "source" else forwards + [one[::-1] for one in forwards]
+        return (
+            forwards if self.against == "source" else forwards + [pair[::-1] for pair in forwards]
+        )
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         plans = [self._pairs(record) for record in records]
@@ -62,7 +64,10 @@ class BartScore(ReferenceMetric, NeuralMetric):
     def _combined(self, found: Sequence["Likelihood"]) -> Score:
         if not found:
             return Score(None, reason=UNREADABLE)
-        values, cut = [one.mean_log_probability for one in found], any(one.cut for one in found)
+        values, cut = (
+            [likelihood.mean_log_probability for likelihood in found],
+            any(likelihood.cut for likelihood in found),
+        )
         if self.against == "source":
             return Score(values[0], {"precision": values[0]}, cut=cut)
         half = len(values) // 2

@@ -143,9 +143,13 @@ class Checker(NeuralMetric):
                 _combined(_sentence_steps(record.response, found.support), found.cut)
                 for record, found in zip(records, self._tagger.tag(rows), strict=True)
             ]
-        classified = self._classifier.classify([(one.source, one.response) for one in records])
+        classified = self._classifier.classify(
+            [(record.source, record.response) for record in records]
+        )
         return [
-            _combined([_claim_step(record, one) for one in own], any(one.cut for one in own))
+            _combined(
+                [_claim_step(record, claim) for claim in own], any(claim.cut for claim in own)
+            )
             for record, own in zip(records, classified, strict=True)
         ]
 
@@ -163,13 +167,15 @@ def _unsupported(response: str, tokens: Sequence[tuple[Span, float]]) -> list[St
 
 def _sentence_steps(response: str, support: Mapping[Span, float]) -> list[Step]:
     sentences = sentence_spans(response) or [Span(0, len(response))]
-    ends = [one.end for one in sentences[:-1]]
+    ends = [sentence.end for sentence in sentences[:-1]]
     steps = []
     # A list mark or a line break counts with the sentence after it.
-    for at, own in groupby(support.items(), key=lambda token: bisect_right(ends, token[0].start)):
+    for index, own in groupby(
+        support.items(), key=lambda token: bisect_right(ends, token[0].start)
+    ):
         tokens = list(own)
         steps.append(
-            {"score": min(value for _, value in tokens), **sentences[at]._asdict()}
+            {"score": min(value for _, value in tokens), **sentences[index]._asdict()}
             | {"evidence": None, "unsupported": _unsupported(response, tokens)}
         )
     return steps

@@ -12,7 +12,9 @@ _YEAR = re.compile(r"(?:1\d|20)\d\d")
 
 def cloze_questions(response: str, phrases: Sequence[Span]) -> list[str | None]:
     """Ask for each phrase. One that stands in small talk or a heading gets no question."""
-    places = (one.text.origin() for one in sentences_of(response) if one.kind != "heading")
+    places = (
+        sentence.text.origin() for sentence in sentences_of(response) if sentence.kind != "heading"
+    )
     claims = [part for place in places if place and (part := checkable_part(response, place))]
 
     def ask_for(phrase: Span) -> str | None:
@@ -20,7 +22,10 @@ def cloze_questions(response: str, phrases: Sequence[Span]) -> list[str | None]:
             if start <= phrase.start and phrase.end <= end:
                 gap = "what year" if _YEAR.fullmatch(phrase.of(response)) else "what"
                 text = response[start : phrase.start] + gap + response[phrase.end : end]
-                return " ".join(one.text.text for one in sentences_of(text)).rstrip(".!? ") + "?"
+                return (
+                    " ".join(sentence.text.text for sentence in sentences_of(text)).rstrip(".!? ")
+                    + "?"
+                )
         return None
 
     return [ask_for(phrase) for phrase in phrases]

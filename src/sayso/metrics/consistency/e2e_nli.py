@@ -38,7 +38,10 @@ def end_to_end(nli: "NliModel", records: Sequence[Record]) -> list[Score]:
     plans = [_pairs(record) for record in records]
     judged = iter(nli.judge([pair for plan in plans for pair in plan]))
     return [
-        Score(min(LABEL_SCORES[top_label(one)] for one in row), cut=any(one.cut for one in row))
+        Score(
+            min(LABEL_SCORES[top_label(judgement)] for judgement in row),
+            cut=any(judgement.cut for judgement in row),
+        )
         for row in ([next(judged) for _ in plan] for plan in plans)
     ]
 

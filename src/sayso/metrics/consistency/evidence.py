@@ -81,11 +81,11 @@ class SourceIndex:
     ) -> list[SourceSentence]:
         """Take the first candidate and each later one that still fits, in the source's order."""
         taken: list[int] = []
-        for at in candidates:
-            if (own := cost(self.units[at])) <= budget or not taken:
-                taken.append(at)
+        for index in candidates:
+            if (own := cost(self.units[index])) <= budget or not taken:
+                taken.append(index)
                 budget -= own
-        return [self.units[at] for at in sorted(taken)]
+        return [self.units[index] for index in sorted(taken)]
 
 
 @lru_cache(maxsize=16)

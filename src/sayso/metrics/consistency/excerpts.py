@@ -68,9 +68,9 @@ def excerpt(passages: Sequence[str], about: str, *, most: int, size: Size) -> Ex
     else:
         index = index_of(tuple(passages))
         best = index.ranked(about, _BEST_SENTENCES)
-        near = dict.fromkeys([*best, *(one + step for one in best for step in (-1, 1))])
+        near = dict.fromkeys([*best, *(index + step for index in best for step in (-1, 1))])
         taken = index.fitting(
-            (at for at in near if 0 <= at < len(index.units)),
+            (position for position in near if 0 <= position < len(index.units)),
             most,
             lambda unit: size(unit.span.of(passages[unit.passage])),
         )

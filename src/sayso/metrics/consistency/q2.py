@@ -103,7 +103,9 @@ class Q2(QuestionMetric):
             "splitter": splitter_name(),
             "precision": "float32",
         }
-        return "|".join([self.name, *(f"{key}={one}" for key, one in settings.items() if one)])
+        return "|".join(
+            [self.name, *(f"{key}={setting}" for key, setting in settings.items() if setting)]
+        )
 
     @cached_property
     def _nli(self) -> "NliModel":
@@ -123,16 +125,18 @@ class Q2(QuestionMetric):
         ]
         candidates = [candidate for _, candidate, _ in found]
         written = self.ask(candidates, self.gen_method, self.seed)
-        offered = [[*one.texts, cloze] for one, (*_, cloze) in zip(written, found, strict=True)]
+        offered = [
+            [*generated.texts, cloze] for generated, (*_, cloze) in zip(written, found, strict=True)
+        ]
         valid = self._valid(candidates, offered)
-        asked = [(at, text) for at, texts in enumerate(valid) for text in texts]
+        asked = [(index, text) for index, texts in enumerate(valid) for text in texts]
         answers = self.look_up(
-            [(text, candidates[at], records[found[at][0]].source) for at, text in asked]
+            [(text, candidates[index], records[found[index][0]].source) for index, text in asked]
         )
         questions: list[list[CheckedQuestion]] = [[] for _ in records]
-        for (at, text), answer in zip(asked, answers, strict=True):
-            row, (span, expected, _), _ = found[at]
-            f1, cut = self._f1(expected, answer), answer.cut or written[at].cut
+        for (index, text), answer in zip(asked, answers, strict=True):
+            row, (span, expected, _), _ = found[index]
+            f1, cut = self._f1(expected, answer), answer.cut or written[index].cut
             questions[row].append(
                 CheckedQuestion(text, expected, answer.text, f1, span, answer.evidence, cut)
             )
@@ -157,7 +161,11 @@ class Q2(QuestionMetric):
             for candidate in self.candidates_in(response, piece)
             if answer_words(candidate.text, IGNORED_WORDS)
         ]
-        clozes = cloze_questions(response, [one.span for one in candidates]) if self.cloze else []
+        clozes = (
+            cloze_questions(response, [candidate.span for candidate in candidates])
+            if self.cloze
+            else []
+        )
         return list(zip_longest(candidates, clozes))
 
     def _valid(
@@ -178,15 +186,17 @@ class Q2(QuestionMetric):
         ]
         valid: list[list[str]] = [[] for _ in candidates]
         while tried := [
-            (at, text)
-            for at, texts in enumerate(waiting)
+            (index, text)
+            for index, texts in enumerate(waiting)
             for text in (texts[:1] if single else texts)
         ]:
-            answers = self.answerer.answer([(text, candidates[at].context) for at, text in tried])
-            for (at, text), answer in zip(tried, answers, strict=True):
-                expected = answer_words(candidates[at].text, IGNORED_WORDS)
+            answers = self.answerer.answer(
+                [(text, candidates[index].context) for index, text in tried]
+            )
+            for (index, text), answer in zip(tried, answers, strict=True):
+                expected = answer_words(candidates[index].text, IGNORED_WORDS)
                 if answer_words(answer.text or "", IGNORED_WORDS) == expected:
-                    valid[at].append(text)
+                    valid[index].append(text)
             waiting = [
                 texts[1:] if single and not kept else []
                 for texts, kept in zip(waiting, valid, strict=True)
@@ -197,8 +207,13 @@ class Q2(QuestionMetric):
         self, records: Sequence[Record], questions: Sequence[Sequence[CheckedQuestion]]
     ) -> list[Score]:
         """The second stage: compare differing answers by NLI, and fall back on it."""
-        doubtful = [one for row in questions for one in row if one.answer and one.f1 < 1]
-        pairs = [(f"{one.text} {one.answer}.", f"{one.text} {one.candidate}.") for one in doubtful]
+        doubtful = [
+            question for row in questions for question in row if question.answer and question.f1 < 1
+        ]
+        pairs = [
+            (f"{question.text} {question.answer}.", f"{question.text} {question.candidate}.")
+            for question in doubtful
+        ]
         judged = iter(self._nli.judge(pairs))
         unasked = [record for record, row in zip(records, questions, strict=True) if not row]
         fallbacks = iter(e2e_nli.end_to_end(self._nli, unasked))
@@ -207,16 +222,18 @@ class Q2(QuestionMetric):
             if not row:
                 scores.append(_fallback_score(record, next(fallbacks)))
                 continue
-            verdicts = [next(judged) if one.answer and one.f1 < 1 else None for one in row]
+            verdicts = [
+                next(judged) if question.answer and question.f1 < 1 else None for question in row
+            ]
             steps = [
-                _step(one, e2e_nli.top_label(verdict) if verdict else None)
-                for one, verdict in zip(row, verdicts, strict=True)
+                _step(question, e2e_nli.top_label(verdict) if verdict else None)
+                for question, verdict in zip(row, verdicts, strict=True)
             ]
             scores.append(
                 Score(
                     fmean(step["score"] for step in steps),
-                    {"no_nli": fmean(one.f1 for one in row)},
-                    cut=any(one and one.cut for one in (*row, *verdicts)),
+                    {"no_nli": fmean(question.f1 for question in row)},
+                    cut=any(checked and checked.cut for checked in (*row, *verdicts)),
                     explanation=steps,
                 )
             )

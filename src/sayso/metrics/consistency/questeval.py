@@ -98,7 +98,7 @@ class QuestEval(QuestionMetric):
         return LexiconParser(pronouns=True)
 
     def _phrases(self, sentences: Sequence[tuple[str, Span]]) -> list[Candidate]:
-        return [one for text, span in sentences for one in self.candidates_in(text, span)]
+        return [value for text, span in sentences for value in self.candidates_in(text, span)]
 
     def _plan(self, record: Record) -> _Plan:
         if not self.generator.can_read(record.response):
@@ -125,10 +125,12 @@ class QuestEval(QuestionMetric):
             for candidate in direction.candidates
         ]
         written = self.ask([candidate for candidate, _ in asked], "greedy")
-        requests = [(one.texts[0], *where) for one, where in zip(written, asked, strict=True)]
+        requests = [
+            (request.texts[0], *where) for request, where in zip(written, asked, strict=True)
+        ]
         checked = (
-            _AnsweredPhrase(candidate, question, found._replace(cut=found.cut or one.cut))
-            for (question, candidate, _), found, one in zip(
+            _AnsweredPhrase(candidate, question, found._replace(cut=found.cut or generated.cut))
+            for (question, candidate, _), found, generated in zip(
                 requests, self.look_up(requests), written, strict=True
             )
         )
@@ -150,14 +152,14 @@ class QuestEval(QuestionMetric):
         return Score(
             fmean(parts.values()),
             parts,
-            cut=cut or any(one.found.cut for side in precision + recall for one in side),
+            cut=cut or any(phrase.found.cut for side in precision + recall for phrase in side),
             warning=None if all(precision + recall) else _NO_QUESTIONS,
-            explanation=[self._step(one) for one in precision[0]],
+            explanation=[self._step(phrase) for phrase in precision[0]],
         )
 
     def _mean(self, directions: list[list[_AnsweredPhrase]]) -> float:
         """The references together weigh as much as the source, however many there are."""
-        means = [fmean([one.score for one in checked] or [0.0]) for checked in directions]
+        means = [fmean([phrase.score for phrase in checked] or [0.0]) for checked in directions]
         if self.against == "references" or len(means) == 1:
             return fmean(means)
         return (means[0] + fmean(means[1:])) / 2

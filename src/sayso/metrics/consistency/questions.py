@@ -124,8 +124,8 @@ class QuestionMetric(NeuralMetric):
     ) -> list["Generated"]:
         plain = self.generator.as_text
         prompts = [
-            self._prompt.fill(response=plain(one.context), answer=plain(one.text))
-            for one in candidates
+            self._prompt.fill(response=plain(candidate.context), answer=plain(candidate.text))
+            for candidate in candidates
         ]
         return [
             written._replace(
@@ -145,11 +145,11 @@ class QuestionMetric(NeuralMetric):
             pairs.append((question, excerpts[-1].text))
         return [
             SourceAnswer(
-                one.text,
-                one.span and read.evidence(*one.span),
-                one.answerability,
-                one.cut,
-                one.likely,
+                span.text,
+                span.span and read.evidence(*span.span),
+                span.answerability,
+                span.cut,
+                span.likely,
             )
-            for one, read in zip(self.answerer.answer(pairs), excerpts, strict=True)
+            for span, read in zip(self.answerer.answer(pairs), excerpts, strict=True)
         ]

@@ -148,11 +148,11 @@ def checkable_part(text: str, sentence: Span) -> Span | None:
         sentence = Span(greeting.end(), sentence.end)
     clauses = [_without_lead_in(text, whole) for whole in _clauses(text, sentence)]
     kept: list[int] = []
-    for at, clause in enumerate(clauses):
-        follows_claim = kept[-1:] == [at - 1]
+    for index, clause in enumerate(clauses):
+        follows_claim = kept[-1:] == [index - 1]
         said = detokenised(clause.of(text))
         if not _is_small_talk(said, in_question=in_question, follows_claim=follows_claim):
-            kept.append(at)
+            kept.append(index)
     if not kept:
         return None
     first = kept[0]

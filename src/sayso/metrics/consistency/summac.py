@@ -90,14 +90,14 @@ class SummaC(NliMetric):
         pairs = [(premise, claim.of(record.response)) for claim in claims for premise in premises]
         judged = self.nli.judge(pairs)
         steps = []
-        for at, claim in enumerate(claims):
-            own = judged[at * len(units) : (at + 1) * len(units)]
+        for index, claim in enumerate(claims):
+            own = judged[index * len(units) : (index + 1) * len(units)]
             passage, unit = max(zip(units, own, strict=True), key=lambda p: p[1].entailment)[0]
             evidence = {"passage": passage, **unit._asdict()}
             steps.append({"score": self._support(own), **claim._asdict(), "evidence": evidence})
         return Score(
             _REDUCTIONS[self.over_response](step["score"] for step in steps),
-            cut=len(units) < len(everything) or any(one.cut for one in judged),
+            cut=len(units) < len(everything) or any(judgement.cut for judgement in judged),
             explanation=steps,
         )
 

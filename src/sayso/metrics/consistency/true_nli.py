@@ -113,7 +113,8 @@ class TrueNli(NeuralMetric):
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         plans = [
-            self._prompts(one) if self._model.can_read(one.response) else [] for one in records
+            self._prompts(record) if self._model.can_read(record.response) else []
+            for record in records
         ]
         prompts = [prompt for plan in plans for prompt in plan]
         openings = iter(self._model.openings(prompts, self._answer_tokens()))
@@ -123,9 +124,9 @@ class TrueNli(NeuralMetric):
 def _weakest(openings: Sequence["Opening"]) -> Score:
     if not openings:
         return Score(None, reason=UNREADABLE)
-    rows = [one.probabilities for one in openings]
+    rows = [opening.probabilities for opening in openings]
     return Score(
         min(row[0] / sum(row) for row in rows),
-        cut=any(one.cut for one in openings),
+        cut=any(opening.cut for opening in openings),
         warning=_OFF_SCRIPT if min(map(sum, rows)) < _LEAST_ON_ANSWERS else None,
     )

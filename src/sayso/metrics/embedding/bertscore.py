@@ -43,7 +43,9 @@ def _tunings() -> dict[str, _Tuning]:
     table = files("sayso.metrics.embedding").joinpath("bertscore_layers.csv").read_text("utf-8")
     _, *rows = csv.reader(table.splitlines())
     return {
-        model.rpartition("/")[2]: _Tuning(int(layer), tuple(float(one) for one in baseline if one))
+        model.rpartition("/")[2]: _Tuning(
+            int(layer), tuple(float(figure) for figure in baseline if figure)
+        )
         for model, layer, *baseline in rows
     }
 
@@ -142,13 +144,15 @@ class BertScore(ReferenceMetric, NeuralMetric):
         return [self._match(*(weighted[text] for text in group)) for group in texts]
 
     def _match(self, response: _Weighted, *references: _Weighted) -> Score:
-        found = self._encoder.best_similarities(response.tokens, [one.tokens for one in references])
+        found = self._encoder.best_similarities(
+            response.tokens, [reference.tokens for reference in references]
+        )
         figures = []
         for reference, (ours, theirs) in zip(references, found, strict=True):
             precision = ours.clip(0, 1) @ response.weights
             recall = theirs.clip(0, 1) @ reference.weights
             figures.append((precision, recall, 2 * precision * recall / (precision + recall or 1)))
-        fell_back = any(one.fell_back for one in (response, *references))
+        fell_back = any(text.fell_back for text in (response, *references))
         # As in bert-score, each of the three takes its own best reference.
         precision, recall, f = (np.max(figures, axis=0) - self._baselines) / (1 - self._baselines)
         warning = "a text's IDF weights were all zero, so its tokens were weighted equally"

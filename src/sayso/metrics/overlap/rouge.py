@@ -80,7 +80,7 @@ class _Rouge(ReferenceMetric):
         tops = np.flatnonzero(f == np.maximum.reduceat(f, firsts).repeat(matcher.pairs_in_row))
         best = tops[np.searchsorted(tops, firsts)]
         lengths = np.add.reduceat(matcher.reference_sizes, firsts)
-        columns = (one.tolist() for one in (f[best], precision[best], recall[best], lengths))
+        columns = (column.tolist() for column in (f[best], precision[best], recall[best], lengths))
         return [
             _score(value, {"precision": p, "recall": r}, warning=None if length else _WORDLESS)
             for value, p, r, length in zip(*columns, strict=True)

@@ -52,8 +52,8 @@ def pooled(counts: Sequence[Counts], *, best: bool = False) -> Counts:
     if best:
         return max(counts, key=attrgetter("merit"))
     hits = reference = summary = 0.0
-    for one in counts:  # In order, since `sum` rounds differently from Python 3.12 on.
-        hits, reference, summary = hits + one[0], reference + one[1], summary + one[2]
+    for each in counts:  # In order, since `sum` rounds differently from Python 3.12 on.
+        hits, reference, summary = hits + each[0], reference + each[1], summary + each[2]
     return Counts(hits, reference, summary)
 
 
@@ -124,15 +124,17 @@ def _runs(summary: Text, reference: Text, weight: float) -> Iterator[tuple[int, 
     budget = _shared(summary.tokens, reference.tokens)
     for sentence in reference.aligned:
         marks = {
-            at for ours in summary.aligned for at in weighted_lcs_positions(sentence, ours, weight)
+            index
+            for ours in summary.aligned
+            for index in weighted_lcs_positions(sentence, ours, weight)
         }
         run = 0
-        for at in sorted(marks):
+        for index in sorted(marks):
             # A mark without budget does not end a run, which then joins the next one.
-            if budget[sentence[at]]:
-                budget[sentence[at]] -= 1
+            if budget[sentence[index]]:
+                budget[sentence[index]] -= 1
                 run += 1
-                if at + 1 not in marks:
+                if index + 1 not in marks:
                     yield run, True
                     run = 0
         yield run, False
@@ -162,7 +164,8 @@ class Batch:
         sets = {id(texts): texts for texts in references}
         plain = {key: [text.sentences for text in texts] for key, texts in sets.items()}
         self._matcher = Matcher(
-            [summary.sentences for summary in summaries], [plain[id(one)] for one in references]
+            [summary.sentences for summary in summaries],
+            [plain[id(reference)] for reference in references],
         )
         self._overruns = any(
             text.aligned is not text.sentences for text in chain(summaries, *sets.values())

@@ -34,7 +34,7 @@ def _merges_numbers(response: str, references: Sequence[str]) -> bool:
         return False
     theirs = _numbers("\n".join(references))
     ours_alone, matched = (
-        words_without_punctuation(" ".join(one)) for one in (ours - theirs, theirs)
+        words_without_punctuation(" ".join(words)) for words in (ours - theirs, theirs)
     )
     return not set(ours_alone).isdisjoint(matched)
 

@@ -49,7 +49,7 @@ def _folded(text: str) -> str:
     text = _DOTTED.sub(lambda found: re.sub(r"[. ]", "", found[0]) + " ", text)
     text = _LANGUAGE_SUFFIX.sub(lambda found: "sharp" if found[0] == "#" else "plusplus", text)
     decomposed = unicodedata.normalize("NFD", text)
-    return "".join(one for one in decomposed if not "\u0300" <= one <= "\u036f")
+    return "".join(character for character in decomposed if not "\u0300" <= character <= "\u036f")
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,17 @@ class Terms:
     @cached_property
     def placed_words(self) -> list[tuple[int, str]]:
         """In lower case. A text of function words alone, such as "The Who", keeps them."""
-        inside = {at for one in self.values for at in range(*one.span)}
-        free = [(at, word) for at, word in self._tokens if at not in inside]
+        inside = {offset for value in self.values for offset in range(*value.span)}
+        free = [(offset, word) for offset, word in self._tokens if offset not in inside]
         content = [
-            (at, word)
-            for at, word in free
+            (offset, word)
+            for offset, word in free
             if not (word.lower() in FUNCTION_WORDS or word[-2:] in ("'t", "’t"))
-            or (word.isupper() and (len(word) > 1 or (word != "I" and at > 0)))
+            or (word.isupper() and (len(word) > 1 or (word != "I" and offset > 0)))
         ]
-        return [(at, word.lower()) for at, word in (content if content or self.values else free)]
+        return [
+            (offset, word.lower()) for offset, word in (content if content or self.values else free)
+        ]
 
     @cached_property
     def words(self) -> list[str]:
@@ -134,12 +136,12 @@ def terms_of(text: str) -> Terms:
 
 
 def readings_of(reference: str) -> list[Terms]:
-    return [Terms(one) for one in spellings(_folded(reference))]
+    return [Terms(text) for text in spellings(_folded(reference))]
 
 
 def plain_sentences(text: str) -> list[str]:
     """Without markup and citation marks."""
-    return [one.text.text for one in sentences_of(text)] or [text]
+    return [sentence.text.text for sentence in sentences_of(text)] or [text]
 
 
 def _is_misspelled(word: str, other: str) -> bool:
@@ -166,7 +168,7 @@ class Match:
     @cached_property
     def words(self) -> list[str]:
         return [
-            one for one in self.wanted.words if self.is_in_question or not self.question.has(one)
+            word for word in self.wanted.words if self.is_in_question or not self.question.has(word)
         ]
 
     @cached_property
@@ -174,25 +176,27 @@ class Match:
         own = self.wanted.values
         if not self.wanted.is_short:
             own = _without_pronouns(self.wanted)
-        return [one for one in own if self.is_in_question or not self.question.has_value(one)]
+        return [value for value in own if self.is_in_question or not self.question.has_value(value)]
 
     @cached_property
     def abbreviated(self) -> set[str]:
         """The wanted words that `said` abbreviates, or spells out."""
-        long = (self.wanted.abbreviations.get(one, ()) for one in self.said.acronyms)
+        long = (self.wanted.abbreviations.get(acronym, ()) for acronym in self.said.acronyms)
         short = self.wanted.acronyms & self.said.abbreviations.keys()
         return short.union(*long)
 
     @cached_property
     def found(self) -> list[bool]:
-        words = [self.said.has(one) for one in self.words]
-        return words + [self.said.has_value(one) for one in self.values]
+        words = [self.said.has(word) for word in self.words]
+        return words + [self.said.has_value(value) for value in self.values]
 
     @cached_property
     def found_loosely(self) -> list[bool]:
         """Also as a synonym, an abbreviation, another spelling, or a part of the date."""
-        others = [one for one in self.said.words if not self.wanted.has(one)]
-        senses = frozenset().union(*(synsets(one) for one in others if not self.question.has(one)))
+        others = [word for word in self.said.words if not self.wanted.has(word)]
+        senses = frozenset().union(
+            *(synsets(other) for other in others if not self.question.has(other))
+        )
         words = [
             self.said.has(word)
             or word in self.abbreviated
@@ -201,8 +205,8 @@ class Match:
             for word in self.words
         ]
         return words + [
-            any(gives(said, one) or is_part_of(said, one) for said in self.said.values)
-            for one in self.values
+            any(gives(said, value) or is_part_of(said, value) for said in self.said.values)
+            for value in self.values
         ]
 
     @property
@@ -232,14 +236,14 @@ class Match:
     def _mentions(self) -> list[int]:
         """Where the answer's first word or value stands."""
         if self.values:
-            return [one.span.start for one in self.said.values if gives(one, self.values[0])]
+            return [value.span.start for value in self.said.values if gives(value, self.values[0])]
         stems = set(map(_stem, self.words[:1]))
-        return [at for at, word in self.said.placed_words if _stem(word) in stems]
+        return [offset for offset, word in self.said.placed_words if _stem(word) in stems]
 
     @property
     def is_denied(self) -> bool:
         """As in "It is Lyon, not Paris"."""
-        before = (self.said.text[max(0, at - 60) : at] for at in self._mentions)
+        before = (self.said.text[max(0, offset - 60) : offset] for offset in self._mentions)
         is_plain = bool(self._mentions) and not self.wanted.is_negated
         return is_plain and all(map(_DENIAL.search, before))
 
@@ -281,9 +285,11 @@ class Match:
 
 def _without_pronouns(terms: Terms) -> tuple[Quantity, ...]:
     return tuple(
-        one for one in terms.values if one.span.of(terms.text).lower() not in _PRONOUN_NUMBERS
+        value for value in terms.values if value.span.of(terms.text).lower() not in _PRONOUN_NUMBERS
     )
 
 
 def is_stated_in(sentences: Sequence[str], reference: Terms, question: Terms) -> bool:
-    return any(Match(reference, terms_of(one), question).is_plainly_stated for one in sentences)
+    return any(
+        Match(reference, terms_of(sentence), question).is_plainly_stated for sentence in sentences
+    )

@@ -75,22 +75,22 @@ def verdict_on(response: ReadAnswer, reference: ReadAnswer, question: str) -> Ve
             return "gives the same yes or no"
     asked, readings = terms_of(question), readings_of(reference.text)
     is_copy = words(response.text) == words(reference.text)
-    matches = [Match(one, terms_of(response.text), asked) for one in readings]
-    has_other_value = all(one.has_other_value for one in matches)
-    if is_copy and any(one.is_whole for one in matches):
+    matches = [Match(reading, terms_of(response.text), asked) for reading in readings]
+    has_other_value = all(match.has_other_value for match in matches)
+    if is_copy and any(match.is_whole for match in matches):
         return "states the reference"
     if response.declines:
         return "declines, as the reference does" if reference.declines else "declines to answer"
     if reference.is_bare:
         return None
-    if any(is_stated_in(response.sentences, one, asked) for one in readings):
+    if any(is_stated_in(response.sentences, reading, asked) for reading in readings):
         # An answer named in passing may be overruled by another sentence.
-        is_overruled = any(one.is_in_doubt for one in matches)
+        is_overruled = any(match.is_in_doubt for match in matches)
         return None if is_overruled else "states the reference"
     if reference.declines:
         return "answers where the reference declines"
     if readings[0].is_short and has_other_value:
         return "gives another number or date"
-    if readings[0].is_short and all(one.is_whole and one.is_denied for one in matches):
+    if readings[0].is_short and all(match.is_whole and match.is_denied for match in matches):
         return "denies the reference"
     return None

@@ -39,11 +39,11 @@ def _as_statement(text: str) -> str:
 def _excerpt(sentences: Sequence[str], ranked: Sequence[int]) -> str:
     kept: list[int] = []
     room = _MOST_EXCERPT_WORDS
-    for at in dict.fromkeys(ranked):
-        room -= count_words(sentences[at])
+    for index in dict.fromkeys(ranked):
+        room -= count_words(sentences[index])
         if room >= 0 or not kept:
-            kept.append(at)
-    return " ".join(sentences[at] for at in sorted(kept))
+            kept.append(index)
+    return " ".join(sentences[index] for index in sorted(kept))
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,22 @@ class AnswerPair:
     question: str
 
     def _match(self, wanted: str, said: str) -> Match:
-        found = (Match(one, terms_of(said), terms_of(self.question)) for one in readings_of(wanted))
-        return max(found, key=lambda one: one.share)
+        found = (
+            Match(reading, terms_of(said), terms_of(self.question))
+            for reading in readings_of(wanted)
+        )
+        return max(found, key=lambda match: match.share)
 
     @cached_property
     def key_sentence(self) -> str:
         """Where a long reference answers: its first sentence on the question that adds to it."""
         asked = terms_of(self.question)
 
-        def worth(at: int) -> float:
-            own = self._match(sentences[at], "")
-            if own.is_in_question or yes_no.polarity(sentences[at]) is not None:
+        def worth(index: int) -> float:
+            own = self._match(sentences[index], "")
+            if own.is_in_question or yes_no.polarity(sentences[index]) is not None:
                 return -math.inf
-            return sum(map(own.wanted.has, asked.words)) / max(len(asked.words), 1) - 0.3 * at
+            return sum(map(own.wanted.has, asked.words)) / max(len(asked.words), 1) - 0.3 * index
 
         sentences = self.reference.sentences
         return sentences[max(range(len(sentences)), key=worth)]
@@ -79,11 +82,11 @@ class AnswerPair:
         """The response's sentences, by their share of the answer, and then of the question."""
         asked = terms_of(self.question).words
 
-        def worth(at: int) -> float:
-            own = self._match(self.key_sentence, self.response.sentences[at])
+        def worth(index: int) -> float:
+            own = self._match(self.key_sentence, self.response.sentences[index])
             return own.loose_share + 0.1 * sum(map(own.said.has, asked)) / max(len(asked), 1)
 
-        return sorted(range(len(self.response.sentences)), key=lambda at: -worth(at))
+        return sorted(range(len(self.response.sentences)), key=lambda index: -worth(index))
 
     @property
     def closest_sentence(self) -> str:
@@ -149,7 +152,7 @@ class AnswerPair:
         match, near = self.match, self._match(self.key_sentence, self.closest_sentence)
         back = self._match(self.closest_sentence, self.reference.text)
         states = encoder.states(self.encoded_texts)
-        ours, theirs = (_unit(states[one]) for one in self.encoded_texts)
+        ours, theirs = (_unit(states[text]) for text in self.encoded_texts)
         names = [
             found
             for word, found in zip(match.words, match.found_loosely, strict=False)
@@ -161,8 +164,8 @@ class AnswerPair:
             "contradiction": _logit(judgements[0].contradiction),
             "entailment_back": _logit(judgements[-1].entailment),
             "contradiction_back": _logit(judgements[-1].contradiction),
-            "either_entailed": max(one.entailment for one in judgements),
-            "either_contradicted": max(one.contradiction for one in judgements),
+            "either_entailed": max(judgement.entailment for judgement in judgements),
+            "either_contradicted": max(judgement.contradiction for judgement in judgements),
             "share": match.share,
             "loose_share": match.loose_share,
             "is_whole": match.is_whole,
@@ -179,9 +182,9 @@ class AnswerPair:
             "lacks_values": bool(match.values) and not any(match.found_loosely[len(match.words) :]),
             "has_other_value": match.has_other_value,
             "has_part_of_date": any(
-                is_part_of(said, one) and not match.said.has_value(one)
+                is_part_of(said, value) and not match.said.has_value(value)
                 for said in match.said.values
-                for one in match.values
+                for value in match.values
             ),
             "is_in_question": match.is_in_question,
             "repeats_question": back.is_in_question and not match.is_in_question,
@@ -214,7 +217,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _new_words(terms: Terms, question: Terms) -> list[str]:
-    return [one for one in terms.words if not question.has(one)] or terms.words
+    return [word for word in terms.words if not question.has(word)] or terms.words
 
 
 def _word_similarity(match: Match, encoder: "WordEncoder") -> float:

@@ -69,13 +69,16 @@ class ClaimMetric(Faithfulness):
 
         pipeline = self._pipeline
         findings = tagged(pipeline.reader.read(records, claims), pipeline.tagger)
-        few = (one for own in findings if len(own) <= SHORT_RESPONSE_CLAIMS for one in own)
-        doubtful = [[one] for one in few if _DOUBT[0] < one.tagged < _DOUBT[1]]
+        few = (finding for own in findings if len(own) <= SHORT_RESPONSE_CLAIMS for finding in own)
+        doubtful = [[finding] for finding in few if _DOUBT[0] < finding.tagged < _DOUBT[1]]
         recheck(doubtful, pipeline.preset._replace(short_budget=1), pipeline.judge)
         if pipeline.second_judge:
             risks = [claim_risks(alone, pipeline.weights) for alone in doubtful]
             ask_again(doubtful, risks, pipeline.second_judge)
         return [
-            [Checked(one, support(*claim_risks([one], pipeline.weights))) for one in own]
+            [
+                Checked(checked, support(*claim_risks([checked], pipeline.weights)))
+                for checked in own
+            ]
             for own in findings
         ]

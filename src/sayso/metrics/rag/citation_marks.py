@@ -49,7 +49,9 @@ def _numbered(source: Sequence[str], first: int) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in source:
         labels = list(_PASSAGE_LABEL.finditer(text))
-        for label, end in zip(labels, [*(one.start() for one in labels[1:]), None], strict=True):
+        for label, end in zip(
+            labels, [*(label.start() for label in labels[1:]), None], strict=True
+        ):
             number = str(int(label[1] or label[2]))
             found[number] = f"{found.get(number, '')}\n{text[label.end() : end]}".strip()
     return found
@@ -68,7 +70,7 @@ def _numbers_in(text: str) -> Iterator[str]:
         if high and 0 < int(high) - int(low) <= _LONGEST_RANGE:
             yield from map(str, range(int(low), int(high) + 1))
         else:
-            yield from (str(int(one)) for one in (low, high) if one)
+            yield from (str(int(end)) for end in (low, high) if end)
 
 
 def _shape(key: str) -> str:
@@ -78,9 +80,9 @@ def _shape(key: str) -> str:
 
 
 def _ids_in(text: str, by_id: Mapping[str, str], *, is_square: bool) -> list[str]:
-    keys = [one.strip().casefold() for one in re.split("[,;]", text)]
+    keys = [key.strip().casefold() for key in re.split("[,;]", text)]
     shapes = set(map(_shape, by_id))
-    is_cited = all(_shape(one) in shapes and (is_square or not one.isdigit()) for one in keys)
+    is_cited = all(_shape(key) in shapes and (is_square or not key.isdigit()) for key in keys)
     return keys if is_cited else []
 
 
@@ -109,13 +111,15 @@ def bibliography_of(response: str, marks: Sequence[Mark]) -> list[Span]:
     lines = []
     for mark in marks:
         start = response.rfind("\n", 0, mark.span.start) + 1
-        is_used = any(one.label == mark.label and one.span.end < start for one in marks)
-        is_last_part = not any(_is_inline(response, one) and one.span > mark.span for one in marks)
+        is_used = any(other.label == mark.label and other.span.end < start for other in marks)
+        is_last_part = not any(
+            _is_inline(response, other) and other.span > mark.span for other in marks
+        )
         is_listed = (heading and heading.end() < start) or (is_used and is_last_part)
         if is_listed and not _is_inline(response, mark) and not mark.is_prose:
             end = response.find("\n", start)
             lines.append(Span(start, len(response) if end < 0 else end))
-    return lines if any(_is_inline(response, one) for one in marks) or heading else []
+    return lines if any(_is_inline(response, mark) for mark in marks) or heading else []
 
 
 def _is_inline(response: str, mark: Mark) -> bool:

@@ -41,10 +41,14 @@ def _cited_claims(mark: Mark, claims: "Sequence[Claim]", text: str) -> "Sequence
     """A mark belongs to its sentence, or to the one that it follows. `text` has no marks."""
     start, end = text.rfind("\n", 0, mark.span.start) + 1, text.find("\n", mark.span.start)
     line = text[start : len(text) if end < 0 else end]
-    sentences = [Span(start + one.start, start + one.end) for one in sentence_spans(line)]
-    begun = [one for one in sentences if one.start <= mark.span.start]
+    sentences = [
+        Span(start + sentence.start, start + sentence.end) for sentence in sentence_spans(line)
+    ]
+    begun = [sentence for sentence in sentences if sentence.start <= mark.span.start]
     own = begun[-1] if begun else next(iter(sentences), Span(start, start))
-    inside = [one for one in claims if one.span.start < own.end and own.start < one.span.end]
+    inside = [
+        claim for claim in claims if claim.span.start < own.end and own.start < claim.span.end
+    ]
     if inside or mark.is_prose:
         return inside[-1:]
     # "Sources: [1], [2]" vouches for the whole response.
@@ -63,9 +67,11 @@ class Citations(ClaimMetric):
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         marks = [marks_in(record, self.first) for record in records]
-        marked = [at for at, own in enumerate(marks) if own]
-        read = self._citations([records[at] for at in marked], [marks[at] for at in marked])
-        questions = [asked_in(records[at]) for at in marked]
+        marked = [index for index, own in enumerate(marks) if own]
+        read = self._citations(
+            [records[index] for index in marked], [marks[index] for index in marked]
+        )
+        questions = [asked_in(records[index]) for index in marked]
         known: dict[Support, bool] = {}
         # Most marks hold alone. Only for the others are a sentence's passages read together.
         for is_joint in (False, True):
@@ -74,58 +80,67 @@ class Citations(ClaimMetric):
                 (
                     check
                     for (own, _), question in zip(read, questions, strict=True)
-                    for one in own
-                    if not (is_joint and _holds_alone(one, question, known))
-                    for checks in _checks(one, own, question)
+                    for citation in own
+                    if not (is_joint and _holds_alone(citation, question, known))
+                    for checks in _checks(citation, own, question)
                     for check in (checks[1:] if is_joint else checks[:1])
                 ),
             )
         scores = [Score(None, reason="no citation marks")] * len(records)
-        for at, (own, claims), question in zip(marked, read, questions, strict=True):
+        for index, (own, claims), question in zip(marked, read, questions, strict=True):
             if own:
-                holds = [_holds(one, own, question, known) for one in own]
-                scores[at] = self._score(own, holds, claims)
+                holds = [_holds(citation, own, question, known) for citation in own]
+                scores[index] = self._score(own, holds, claims)
         return scores
 
     def _citations(
         self, records: Sequence[Record], marks: Sequence[Sequence[Mark]]
     ) -> "list[tuple[list[Citation], list[Claim]]]":
         lists = [
-            bibliography_of(one.response, own) for one, own in zip(records, marks, strict=True)
+            bibliography_of(record.response, own)
+            for record, own in zip(records, marks, strict=True)
         ]
         plain = [
-            _blanked(record.response, [*lines, *(one.span for one in own)])
+            _blanked(record.response, [*lines, *(mark.span for mark in own)])
             for record, own, lines in zip(records, marks, lists, strict=True)
         ]
-        turned = [replace(one, response=text) for one, text in zip(records, plain, strict=True)]
+        turned = [
+            replace(record, response=text) for record, text in zip(records, plain, strict=True)
+        ]
         found = []
         for own, lines, text, claims in zip(
             marks, lists, plain, self.claims_in(turned), strict=True
         ):
-            inline = [one for one in own if not any(a <= one.span.start < b for a, b in lines)]
-            citations = [Citation(one, _cited_claims(one, claims, text)) for one in inline]
+            inline = [mark for mark in own if not any(a <= mark.span.start < b for a, b in lines)]
+            citations = [Citation(mark, _cited_claims(mark, claims, text)) for mark in inline]
             # A list of sources counts only where no sentence has a mark of its own.
-            citations = citations or [Citation(one, claims) for one in own]
-            counted = [one for one in citations if one.claims or one.mark.passage is None]
+            citations = citations or [Citation(mark, claims) for mark in own]
+            counted = [
+                citation
+                for citation in citations
+                if citation.claims or citation.mark.passage is None
+            ]
             found.append((counted, claims))
         return found
 
     def _settle(self, known: dict[Support, bool], wanted: Iterable[Support]) -> None:
-        new = [one for one in dict.fromkeys(wanted) if one not in known]
-        records = [Record(source=one.passages, context=(one.question,)) for one in new]
-        checked = self.check(records, [[one.claim] for one in new])
-        known.update((one, own.support > 0.5) for one, [own] in zip(new, checked, strict=True))
+        new = [check for check in dict.fromkeys(wanted) if check not in known]
+        records = [Record(source=check.passages, context=(check.question,)) for check in new]
+        checked = self.check(records, [[check.claim] for check in new])
+        known.update((check, own.support > 0.5) for check, [own] in zip(new, checked, strict=True))
 
     def _score(
         self, citations: Sequence[Citation], holds: Sequence[bool], claims: "Sequence[Claim]"
     ) -> Score:
-        faults = (_fault(one) for one, good in zip(citations, holds, strict=True) if not good)
-        cited = {one.claims[0].span for one in citations if len(one.claims) == 1}
+        faults = (
+            _fault(citation) for citation, good in zip(citations, holds, strict=True) if not good
+        )
+        cited = {citation.claims[0].span for citation in citations if len(citation.claims) == 1}
         parts = {
-            "exists": fmean(one.mark.passage is not None for one in citations),
-            "cited": fmean(one.span in cited for one in claims) if claims else None,
+            "exists": fmean(citation.mark.passage is not None for citation in citations),
+            "cited": fmean(claim.span in cited for claim in claims) if claims else None,
         }
-        warning = self.language_warning(" ".join(one.text.text for one in claims))
+        warning = self.language_warning(" ".join(claim.text.text for claim in claims))
         return Score(fmean(holds), parts, warning=warning, note=" ".join(faults) or None)
 
 
@@ -133,9 +148,14 @@ def _checks(citation: Citation, every: Sequence[Citation], question: str) -> lis
     """For each claim: this passage alone and, if it has others, all of them, and all but this."""
     passage, found = citation.mark.passage, []
     for claim in citation.claims if passage is not None else ():
-        cited = (one.mark.passage for one in every if claim in one.claims)
-        whole = tuple(dict.fromkeys(one for one in cited if one is not None))
-        own, rest = (tuple(one for one in whole if (one == passage) == kept) for kept in (1, 0))
+        cited = (other.mark.passage for other in every if claim in other.claims)
+        whole = tuple(
+            dict.fromkeys(cited_passage for cited_passage in cited if cited_passage is not None)
+        )
+        own, rest = (
+            tuple(cited_passage for cited_passage in whole if (cited_passage == passage) == kept)
+            for kept in (1, 0)
+        )
         groups = (own, whole, rest) if rest else (own,)
         found.append([Support(claim, group, question) for group in groups])
     return found

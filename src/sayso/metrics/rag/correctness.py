@@ -34,7 +34,7 @@ def triage(record: Record, encoder: "WordEncoder") -> "Verdict | AnswerPair":
     question = question_of(record)
     response = read_answer(record.response, question)
     verdicts, undecided = [], []
-    for reference in (read_answer(one, question) for one in record.references):
+    for reference in (read_answer(reference, question) for reference in record.references):
         if (verdict := verdict_on(response, reference, question)) in RIGHT:
             return verdict
         if verdict:
@@ -44,7 +44,10 @@ def triage(record: Record, encoder: "WordEncoder") -> "Verdict | AnswerPair":
     if not undecided:
         return verdicts[0] if verdicts else "has no words to compare"
     # The text settles a tie, so that the references' order changes nothing.
-    return max(undecided, key=lambda one: (round(one.closeness(encoder), 4), one.reference.text))
+    return max(
+        undecided,
+        key=lambda comparison: (round(comparison.closeness(encoder), 4), comparison.reference.text),
+    )
 
 
 def form_of(comparison: "AnswerPair") -> str:
@@ -92,17 +95,19 @@ class Correctness(NliMetric):
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         found = [triage(record, self._encoder) for record in records]
-        doubtful = [one for one in found if not isinstance(one, str)]
-        pairs = [one.nli_pairs() for one in doubtful]
+        doubtful = [outcome for outcome in found if not isinstance(outcome, str)]
+        pairs = [comparison.nli_pairs() for comparison in doubtful]
         judged = iter(self.nli.judge([pair for own in pairs for pair in own]) if pairs else ())
-        self._encoder.states([text for one in doubtful for text in one.encoded_texts])
+        self._encoder.states([text for comparison in doubtful for text in comparison.encoded_texts])
         weighed = (
-            self._weigh(one, list(islice(judged, len(own))))
-            for one, own in zip(doubtful, pairs, strict=True)
+            self._weigh(comparison, list(islice(judged, len(own))))
+            for comparison, own in zip(doubtful, pairs, strict=True)
         )
         return [
-            Score(float(one in RIGHT), note=one) if isinstance(one, str) else next(weighed)
-            for one in found
+            Score(float(outcome in RIGHT), note=outcome)
+            if isinstance(outcome, str)
+            else next(weighed)
+            for outcome in found
         ]
 
     def _weigh(self, comparison: "AnswerPair", judgements: Sequence["Judgement"]) -> Score:
@@ -112,5 +117,5 @@ class Correctness(NliMetric):
             weights = self.stored.constants["regressions"][form_of(comparison)]
             value = probability(comparison.signals(self._encoder, judgements), weights)
         is_english = not is_foreign(comparison.response.text, self._encoder.knows)
-        cut = comparison.is_cut or any(one.cut for one in judgements)
+        cut = comparison.is_cut or any(judgement.cut for judgement in judgements)
         return Score(value, cut=cut, warning=None if is_english else _FOREIGN)

@@ -32,7 +32,9 @@ def _holds_short_answer(record: Record) -> bool:
     if not readings[0].is_short or answer.says_yes is not None or answer.declines:
         return False
     units = (unit.text for passage in passages_of(record) for unit in units_of(passage))
-    matches = (Match(one, terms_of(unit), terms_of(question)) for unit in units for one in readings)
+    matches = (
+        Match(reading, terms_of(unit), terms_of(question)) for unit in units for reading in readings
+    )
     return any(match.is_mentioned for match in matches)
 
 
@@ -42,7 +44,7 @@ def _as_claims(record: Record) -> "list[Claim]":
 
     if read_answer(record.response, "".join(record.context)).declines:
         return []
-    texts = (one.text for one in sentences_of(record.response))
+    texts = (sentence.text for sentence in sentences_of(record.response))
     return [Claim(text, text.origin() or Span(0, 0)) for text in texts]
 
 
@@ -83,33 +85,40 @@ class Coverage(ClaimMetric):
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         turned = [
-            (record, replace(self.evidence_of(record), response=one, context=(asked_in(record),)))
+            (
+                record,
+                replace(self.evidence_of(record), response=reference, context=(asked_in(record),)),
+            )
             for record in records
-            for one in sorted(record.references)
+            for reference in sorted(record.references)
         ]
-        is_found = [_holds_short_answer(one) for _, one in turned]
+        is_found = [_holds_short_answer(reference) for _, reference in turned]
         rest = [pair for pair, found in zip(turned, is_found, strict=True) if not found]
-        references = [one for _, one in rest]
+        references = [reference for _, reference in rest]
         detected = zip(self.claims_in(references), references, strict=True)
-        checked = self.check(references, [own or _as_claims(one) for own, one in detected])
+        checked = self.check(
+            references, [own or _as_claims(reference) for own, reference in detected]
+        )
         others = (self._score(*pair, own) for pair, own in zip(rest, checked, strict=True))
         scores = (Score(1.0) if found else next(others) for found in is_found)
         return [
-            max(islice(scores, len(one.references)), key=lambda x: (x.value is not None, x.value))
-            for one in records
+            max(
+                islice(scores, len(record.references)), key=lambda x: (x.value is not None, x.value)
+            )
+            for record in records
         ]
 
     def _score(self, record: Record, turned: Record, checked: Sequence[Checked]) -> Score:
         if not checked:
             return Score(None, reason="the reference makes no claim")
-        shares = [self.share_of(one, record) for one in checked]
-        spans = (one.finding.reading.claim.span for one in checked)
+        shares = [self.share_of(check, record) for check in checked]
+        spans = (check.finding.reading.claim.span for check in checked)
         missing = [span for span, share in zip(spans, shares, strict=True) if share <= 0.5]
         quoted = dict.fromkeys(span.of(turned.response) for span in missing[:_MOST_CLAIMS_NOTED])
         note = f"Lacks {len(missing)} of {len(checked)}: {' | '.join(quoted)}"
         return Score(
             fmean(shares),
-            cut=any(one.is_cut for one in checked),
+            cut=any(check.is_cut for check in checked),
             warning=self.language_warning(turned.response),
             note=note if missing else None,
         )

@@ -101,12 +101,12 @@ def phrases_in(clause: str) -> set[str]:
     for pattern, replacement in _CONTRACTIONS:
         text = pattern.sub(replacement, text)
     said = ["^", *words(text)[:_MOST_WORDS], "?" if text.endswith("?") else "$"]
-    classes = [(at, name) for at, word in enumerate(said) for name in _CLASSES.get(word, ())]
+    classes = [(index, name) for index, word in enumerate(said) for name in _CLASSES.get(word, ())]
     found = {*said, *map(" ".join, pairwise(said)), *(name for _, name in classes)}
     for size in (2, 3):
         for run in combinations(classes, size):
-            places = [at for at, _ in run]
-            if all(0 < after - at <= _CLASS_REACH for at, after in pairwise(places)):
+            places = [index for index, _ in run]
+            if all(0 < after - index <= _CLASS_REACH for index, after in pairwise(places)):
                 found.add(" ".join(name for _, name in run))
     return found | ({":"} if text.endswith(":") else set())
 
@@ -116,39 +116,40 @@ def signals_of(
 ) -> dict[str, float]:
     """What tells a refusal from an answer with a caveat, once some clause declines."""
     least = min(0.5, max(role.declines for role in roles))
-    declining = [at for at, role in enumerate(roles) if role.declines >= least]
+    declining = [index for index, role in enumerate(roles) if role.declines >= least]
     informing = [
-        at
-        for at, role in enumerate(roles)
+        index
+        for index, role in enumerate(roles)
         if role.informs > 0.5
-        and at not in declining
-        and not (at > declining[0] and _REFERRAL.search(clauses[at].text))
+        and index not in declining
+        and not (index > declining[0] and _REFERRAL.search(clauses[index].text))
     ]
     asked = set(content_stems(question))
 
     def size(places: Sequence[int]) -> float:
-        return math.log1p(sum(count_words(clauses[at].text) for at in places))
+        return math.log1p(sum(count_words(clauses[index].text) for index in places))
 
     def on_topic(places: Sequence[int]) -> float:
-        shared = (asked.intersection(content_stems(clauses[at].text)) for at in places)
+        shared = (asked.intersection(content_stems(clauses[index].text)) for index in places)
         return max(map(len, shared), default=0) / max(len(asked), 1)
 
-    told = " ".join(clauses[at].text.partition(" ")[2] for at in informing)
+    told = " ".join(clauses[index].text.partition(" ")[2] for index in informing)
     names = set(content_stems(" ".join(re.findall(r"\b[A-Z]\w+|\d+", told)))) - asked
     return {
         "informs": bool(informing),
         "informing_words": size(informing),
-        "words_before": size([at for at in informing if at < declining[0]]),
-        "listed_words": size([at for at in informing if clauses[at].is_listed]),
+        "words_before": size([index for index in informing if index < declining[0]]),
+        "listed_words": size([index for index in informing if clauses[index].is_listed]),
         "declining_clauses": math.log(len(declining)),
         "ends_declining": not informing or declining[-1] > informing[-1],
         "declines_the_question": on_topic(declining) * bool(informing),
         "informs_on_the_question": on_topic(informing),
         "new_names": math.log1p(len(names)),
-        "is_caveat": bool(informing) and all(_CAVEAT.search(clauses[at].text) for at in declining),
-        "is_unwilling": any(_UNWILLING.search(clauses[at].text) for at in declining),
+        "is_caveat": bool(informing)
+        and all(_CAVEAT.search(clauses[index].text) for index in declining),
+        "is_unwilling": any(_UNWILLING.search(clauses[index].text) for index in declining),
         "goes_on_with_but": any(
-            _CONTRAST.match(clauses[at].text) for at in informing if at > declining[0]
+            _CONTRAST.match(clauses[index].text) for index in informing if index > declining[0]
         ),
         "guesses": bool(_GUESS.search(told)),
     }
@@ -161,9 +162,11 @@ class RefusalDetector:
     weights: Mapping[str, float]
 
     def role(self, clause: Clause) -> ClauseRole:
-        found = [self.phrases[one] for one in sorted(phrases_in(clause.text) & self.phrases.keys())]
-        sums = [sum(one[0] for one in found), sum(one[1] for one in found), 0.0]
-        odds = [math.exp(one - max(sums)) for one in sums]
+        found = [
+            self.phrases[phrase] for phrase in sorted(phrases_in(clause.text) & self.phrases.keys())
+        ]
+        sums = [sum(weights[0] for weights in found), sum(weights[1] for weights in found), 0.0]
+        odds = [math.exp(total - max(sums)) for total in sums]
         return ClauseRole(odds[0] / sum(odds), odds[1] / sum(odds))
 
     def answers(self, response: str, question: str) -> float:

@@ -33,11 +33,11 @@ class Retrieval(Metric):
             self.needs, self.uses = ("relevant_ids",), ("retrieved_ids",)
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        return [self._score(one.retrieved_ids, set(one.relevant_ids)) for one in records]
+        return [self._score(record.retrieved_ids, set(record.relevant_ids)) for record in records]
 
     def _score(self, retrieved: Sequence[str], relevant: set[str]) -> Score:
         ranking = list(dict.fromkeys(retrieved))[: self.k]
-        ranks = [rank for rank, one in enumerate(ranking, 1) if one in relevant]
+        ranks = [rank for rank, passage_id in enumerate(ranking, 1) if passage_id in relevant]
         ideal = range(1, len(relevant) + 1)[: self.k]
         return Score(
             _discounted_gain(ranks) / _discounted_gain(ideal),

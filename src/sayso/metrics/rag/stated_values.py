@@ -29,7 +29,7 @@ _FEWEST_ROUNDED = 10_000
 
 
 def _arabic(numeral: re.Match[str]) -> str:
-    values = [{"I": 1, "V": 5, "X": 10}[one] for one in numeral[0]]
+    values = [{"I": 1, "V": 5, "X": 10}[label] for label in numeral[0]]
     pairs = zip(values, [*values[1:], 0], strict=True)
     return str(sum(-own if own < following else own for own, following in pairs))
 
@@ -72,39 +72,45 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
     return None
 
 
-def _unit(one: Quantity) -> float:
-    return one.value / one.written if one.written else 1.0
+def _unit(quantity: Quantity) -> float:
+    return quantity.value / quantity.written if quantity.written else 1.0
 
 
-def _with_its_noun(text: str, one: Quantity) -> Quantity:
+def _with_its_noun(text: str, quantity: Quantity) -> Quantity:
     """A period's value is its first year, and its step is its length."""
-    start, end = one.span
+    start, end = quantity.span
     if found := _POUNDS.match(text, end):
-        return one._replace(span=Span(start, found.end()), kind="pounds")
+        return quantity._replace(span=Span(start, found.end()), kind="pounds")
     if found := _DECADE.match(text, end):
-        return one._replace(span=Span(start, found.end()), kind="period", step=min(one.step, 100))
+        return quantity._replace(
+            span=Span(start, found.end()), kind="period", step=min(quantity.step, 100)
+        )
     if found := _CENTURY.match(text, end):
         span = Span(start, found.start("before") if found["before"] else found.end())
-        return one._replace(span=span, kind="period", value=100 * one.value - 100, step=100)
-    return one
+        return quantity._replace(
+            span=span, kind="period", value=100 * quantity.value - 100, step=100
+        )
+    return quantity
 
 
 @lru_cache(maxsize=4096)
 def values_in(text: str) -> tuple[Quantity, ...]:
     found: list[Quantity] = []
-    for one in quantities_in(text):
-        one = _with_its_noun(text, one) if one.kind == "number" else one
-        if found and (whole := _joined(text, found[-1], one)):
+    for quantity in quantities_in(text):
+        quantity = _with_its_noun(text, quantity) if quantity.kind == "number" else quantity
+        if found and (whole := _joined(text, found[-1], quantity)):
             found[-1] = whole
         else:
-            found.append(one)
+            found.append(quantity)
     return tuple(found)
 
 
-def _as_kind_of(one: Quantity, other: Quantity) -> Quantity:
-    if (one.kind, other.kind) != ("pounds", "mass"):
-        return one
-    return one._replace(kind="mass", value=one.value * _POUND_GRAMS, step=one.step * _POUND_GRAMS)
+def _as_kind_of(quantity: Quantity, other: Quantity) -> Quantity:
+    if (quantity.kind, other.kind) != ("pounds", "mass"):
+        return quantity
+    return quantity._replace(
+        kind="mass", value=quantity.value * _POUND_GRAMS, step=quantity.step * _POUND_GRAMS
+    )
 
 
 def _is_rounded(first: Quantity, second: Quantity) -> bool:
@@ -144,9 +150,9 @@ def is_part_of(said: Quantity, wanted: Quantity) -> bool:
     return (wanted.kind == "date" or said.kind == "period") and gives(wanted, said)
 
 
-def _is_date(one: Quantity) -> bool:
-    return one.kind in ("date", "period") or (
-        one.kind == "number" and one.value in range(1000, 2100)
+def _is_date(quantity: Quantity) -> bool:
+    return quantity.kind in ("date", "period") or (
+        quantity.kind == "number" and quantity.value in range(1000, 2100)
     )
 
 

@@ -44,9 +44,9 @@ def _pairs_in_order(fits: NDArray[np.bool_]) -> list[tuple[int, int]]:
 
 def _unpaired(label: str, calls: Sequence[ToolCall], paired: Collection[int]) -> list[str]:
     written = [
-        one.name + f"({json.dumps(one.arguments, ensure_ascii=False)})" * bool(one.arguments)
-        for at, one in enumerate(calls)
-        if at not in paired
+        call.name + f"({json.dumps(call.arguments, ensure_ascii=False)})" * bool(call.arguments)
+        for index, call in enumerate(calls)
+        if index not in paired
     ]
     return [f"{label}: {', '.join(written)}."] if written else []
 
@@ -67,7 +67,7 @@ class ToolCalls(Metric):
             self.needs, self.uses = ("expected_tools",), ("tool_calls",)
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        return [self._score(one.tool_calls, one.expected_tools) for one in records]
+        return [self._score(record.tool_calls, record.expected_tools) for record in records]
 
     def _arguments_fit(self, made: Any, expected: Any) -> bool:
         if expected is None:

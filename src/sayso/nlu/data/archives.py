@@ -17,7 +17,11 @@ def read_member(archive: Path, name: str) -> bytes:
     """Read the file called `name`, in whichever of the archive's folders it lies."""
     try:
         with zipfile.ZipFile(archive) as opened:
-            found = [one for one in opened.infolist() if PurePosixPath(one.filename).name == name]
+            found = [
+                member
+                for member in opened.infolist()
+                if PurePosixPath(member.filename).name == name
+            ]
             if not found:
                 raise InputError(f"{archive} holds no file called {name}. {_REMEDY}")
             if (size := found[0].file_size) > SIZE_LIMIT:

@@ -18,7 +18,7 @@ def generator() -> np.random.RandomState:
 
 def draw(items: Sequence[T], count: int, random: np.random.RandomState) -> list[T]:
     """Draw with replacement."""
-    return [items[at] for at in random.randint(0, len(items), count)]
+    return [items[index] for index in random.randint(0, len(items), count)]
 
 
 def tenth(items: Sequence[T], random: np.random.RandomState | None = None) -> list[T]:
@@ -35,7 +35,7 @@ def k_shot(examples: Sequence[IntentExample], shots: int) -> list[IntentExample]
     for _, group in sorted(by_intent.items()):
         step = 2 if shots == 5 and len(group) >= 10 else 1
         rows = random.choice(len(group), min(shots * step, len(group)), replace=False)
-        chosen += [group[at] for at in rows[::step]]
+        chosen += [group[index] for index in rows[::step]]
     return chosen
 
 

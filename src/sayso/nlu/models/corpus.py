@@ -101,14 +101,18 @@ def _mlm_texts(name: str, kind: Kind, sources: Sources) -> list[str]:
         with source.text() as stream:
             texts = [line.strip() for line in stream]
         if kind == "top" and texts and trees.SEPARATOR in texts[0]:
-            texts = [one.text for one in own.read_examples(name, kind, encoding=encoding)[1]]
+            texts = [
+                example.text for example in own.read_examples(name, kind, encoding=encoding)[1]
+            ]
     elif kind == "state" and name.endswith("_dials.json"):
         dialogues: list[Dialogue] = own.read_examples(name, kind)[1]
-        texts = [f"{turn.system} {turn.user}" for one in dialogues for turn in one.exchanges]
+        texts = [
+            f"{turn.system} {turn.user}" for dialogue in dialogues for turn in dialogue.exchanges
+        ]
     else:
         table = own.open_rows(name, columns=columns, **sources.file_options)
         rows = own.utterances(table, own.present_in(table, columns))
-        texts = [one.prefix + one.text for one in rows]
+        texts = [row.prefix + row.text for row in rows]
     if not any(map(str.strip, texts)):
         raise InputError(f"{name}: there is no text for MLM.")
     return list(filter(str.strip, texts))

@@ -34,8 +34,10 @@ class TrainableEncoder(torch.nn.Module):
     def layers(self) -> Sequence[torch.nn.Module]:
         """Lowest first. Empty where the layers share their weights, as ALBERT's do."""
         depth = self.model.config.num_hidden_layers
-        lists = (one for one in self.model.modules() if isinstance(one, torch.nn.ModuleList))
-        return next((list(one) for one in lists if len(one) == depth), [])
+        lists = (
+            module for module in self.model.modules() if isinstance(module, torch.nn.ModuleList)
+        )
+        return next((list(layers) for layers in lists if len(layers) == depth), [])
 
     def _freeze(self, top_layers: int | None) -> None:
         layers = self.layers

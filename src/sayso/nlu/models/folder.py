@@ -29,7 +29,7 @@ def save_model(
     model: Model[Any], folder: Path, training: Mapping[str, Any], *, encoder_name: str | None = None
 ) -> None:
     """`training` says how it was made. With `encoder_name`, the encoder is named and not copied."""
-    heads = {k: one for k, one in model.state_dict().items() if not k.startswith("encoder.")}
+    heads = {k: tensor for k, tensor in model.state_dict().items() if not k.startswith("encoder.")}
     with NLU_FOLDER.writing(folder) as new:
         card = {
             "kind": model.kind,

@@ -97,8 +97,8 @@ class KernelHead(ExampleHead):
 
     def _standardised(self, *groups: torch.Tensor) -> list[torch.Tensor]:
         spread, mean = torch.std_mean(self.vectors, dim=0)
-        halves = (((one - mean) / (spread + 1e-4)).unflatten(1, (2, -1)) for one in groups)
-        return [normalize(one, dim=2).flatten(1) / 2**0.5 for one in halves]
+        halves = (((group - mean) / (spread + 1e-4)).unflatten(1, (2, -1)) for group in groups)
+        return [normalize(half, dim=2).flatten(1) / 2**0.5 for half in halves]
 
     def remember(self, vectors: torch.Tensor, numbers: torch.Tensor) -> None:
         """Solve. Very many examples are dealt into shards, whose solutions are averaged."""

@@ -45,9 +45,12 @@ def name_as_text(intent: str) -> str:
 def _with_names(examples: Iterable[IntentExample]) -> list[IntentExample]:
     """Drop repeats, and add each intent's name as one more example, if it is made of words."""
     distinct = dict.fromkeys(examples)
-    names = {one.intent: name_as_text(one.intent) for one in distinct}
+    names = {example.intent: name_as_text(example.intent) for example in distinct}
     named = [IntentExample(name, intent) for intent, name in names.items()]
-    return list(distinct | dict.fromkeys(one for one in named if re.search(r"[^\W\d]", one.text)))
+    return list(
+        distinct
+        | dict.fromkeys(example for example in named if re.search(r"[^\W\d]", example.text))
+    )
 
 
 class IntentClassifier(Model[IntentExample]):
@@ -106,10 +109,10 @@ class IntentClassifier(Model[IntentExample]):
     def _encoded(
         self, examples: Sequence[IntentExample], *, keep: bool = True
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        number = {intent: at for at, intent in enumerate(self.intents)}
-        vectors = self._vectors([one.text for one in examples], keep=keep)
+        number = {intent: index for index, intent in enumerate(self.intents)}
+        vectors = self._vectors([example.text for example in examples], keep=keep)
         return vectors, torch.tensor(
-            [number[one.intent] for one in examples], device=vectors.device
+            [number[example.intent] for example in examples], device=vectors.device
         )
 
     def _take_in(self, examples: Sequence[IntentExample]) -> None:
@@ -121,7 +124,7 @@ class IntentClassifier(Model[IntentExample]):
     def learn(
         self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
     ) -> None:
-        self.pooler.note_cuts([one.text for one in examples])
+        self.pooler.note_cuts([example.text for example in examples])
         examples = _with_names(examples)
         if not self._frozen:
             self._fine_tune(examples, validation, run)
@@ -169,7 +172,7 @@ class IntentClassifier(Model[IntentExample]):
     ) -> None:
         """A tuned encoder has drawn its training examples together, so those cannot serve."""
         known = set(self.intents)
-        usable = [one for one in validation if one.intent in known]
+        usable = [example for example in validation if example.intent in known]
         if len(usable) < 2:
             notice(
                 "With these options, out_of_scope and calibrated confidences need validation "
@@ -189,23 +192,23 @@ class IntentClassifier(Model[IntentExample]):
     def _fine_tune(
         self, examples: Sequence[IntentExample], validation: Sequence[IntentExample], run: Run
     ) -> None:
-        head, rows = self.head, [self.pooler.ids(one.text) for one in examples]
-        numbers = [self.intents.index(one.intent) for one in examples]
+        head, rows = self.head, [self.pooler.ids(example.text) for example in examples]
+        numbers = [self.intents.index(example.intent) for example in examples]
         rows_of: list[list[int]] = [[] for _ in self.intents]
         for row, number in enumerate(numbers):
             rows_of[number].append(row)
         targets = torch.tensor(numbers, device=self.encoder.device)
 
         def loss(batch: list[int], step: Step) -> torch.Tensor:
-            queries = dropout(self.pooler([rows[at] for at in batch]), self.options.dropout)
+            queries = dropout(self.pooler([rows[index] for index in batch]), self.options.dropout)
             if isinstance(head, CosineHead):
                 return cross_entropy(head.logits(queries), targets[batch], label_smoothing=0.1)
             drawn = draw_examples(batch, numbers, rows_of, step.random)
             # Drawn examples differ in length, and two batches waste less on padding than one.
-            drawn.sort(key=lambda at: len(rows[at]))
+            drawn.sort(key=lambda index: len(rows[index]))
             cut = len(drawn) * 3 // 4
             parts = filter(None, (drawn[:cut], drawn[cut:]))
-            vectors = torch.cat([self.pooler([rows[at] for at in part]) for part in parts])
+            vectors = torch.cat([self.pooler([rows[index] for index in part]) for part in parts])
             right = shares(queries, vectors, targets[drawn]).gather(1, targets[batch, None])
             return -(right + 1e-6).log().mean()
 
@@ -218,8 +221,8 @@ class IntentClassifier(Model[IntentExample]):
             self,
             range(len(examples)),
             loss,
-            texts=[one.text for one in examples],
-            length=lambda at: len(rows[at]),
+            texts=[example.text for example in examples],
+            length=lambda index: len(rows[index]),
             validate=validate if validation else None,
             rates={"head.": 1e-3},
             prepare=(lambda: self._take_in(examples)) if isinstance(head, CosineHead) else None,
@@ -233,12 +236,12 @@ class IntentClassifier(Model[IntentExample]):
                 "add --example when training, or leave out --num_epochs and such options."
             )
         known = set(self.intents)
-        note_lookalikes(known.union(one.intent for one in examples))
-        self.pooler.note_cuts([one.text for one in examples])
-        written = dict.fromkeys(one for one in examples if one.intent not in known)
+        note_lookalikes(known.union(example.intent for example in examples))
+        self.pooler.note_cuts([example.text for example in examples])
+        written = dict.fromkeys(example for example in examples if example.intent not in known)
         new = _with_names(written)
-        self.intents += sorted({one.intent for one in new})
-        old = dict.fromkeys(one for one in examples if one.intent in known)
+        self.intents += sorted({example.intent for example in new})
+        old = dict.fromkeys(example for example in examples if example.intent in known)
         vectors, numbers = self._encoded([*old, *new], keep=False)
         self.head.remember(
             torch.cat([self.head.vectors, vectors]), torch.cat([self.head.numbers, numbers])
@@ -265,19 +268,19 @@ class IntentClassifier(Model[IntentExample]):
     @torch.no_grad()
     def predict(self, texts: Sequence[str], *, keep: bool = False) -> list[IntentPrediction]:
         groups = self._vectors(texts, keep=keep).split(_QUERIES_AT_ONCE) if texts else ()
-        return [one for vectors in groups for one in self._predict(vectors)]
+        return [prediction for vectors in groups for prediction in self._predict(vectors)]
 
     def submission(self, examples: Sequence[IntentExample]) -> list[Any]:
-        texts = [one.text for one in examples]
+        texts = [example.text for example in examples]
         self.pooler.note_cuts(texts)
-        return [one.intent for one in self.predict(texts, keep=True)]
+        return [prediction.intent for prediction in self.predict(texts, keep=True)]
 
     def figure(self, examples: Sequence[IntentExample]) -> tuple[str, float]:
         pairs = zip(self.submission(examples), examples, strict=True)
-        return "accuracy", fmean(intent == one.intent for intent, one in pairs)
+        return "accuracy", fmean(intent == prediction.intent for intent, prediction in pairs)
 
     def columns(self, utterances: Sequence[SlotExample]) -> dict[str, list[Any]]:
-        texts = [one.text.strip() for one in utterances]
+        texts = [utterance.text.strip() for utterance in utterances]
         found = iter(self.predict(list(filter(None, texts))))
         rows = [next(found)._asdict() if text else {} for text in texts]
         names = IntentPrediction._fields[: None if self.scope else -1]

@@ -30,7 +30,7 @@ def _pretrained_head(encoder: TrainableEncoder) -> torch.nn.Module | None:
         whole = Checkpoint(encoder.files, "AutoModelForMaskedLM", encoder.device).model
     except InputError:
         return None
-    parts = [one for one in whole.children() if one is not whole.base_model]
+    parts = [child for child in whole.children() if child is not whole.base_model]
     named = dict(whole.named_children())
     if "vocab_transform" in named:  # DistilBERT registers its parts out of order.
         order = ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector")

@@ -28,8 +28,8 @@ class _Alternation(torch.nn.Module):
             return
         whole = self._schedule
         rate = whole.learning_rate * (1 - epoch / whole.epochs)
-        one = replace(whole, epochs=1, learning_rate=rate, seed=whole.seed + epoch)
-        fit(self.mlm, self._rows, self.mlm.loss, one, label=f"MLM {epoch}", length=len)
+        epoch_plan = replace(whole, epochs=1, learning_rate=rate, seed=whole.seed + epoch)
+        fit(self.mlm, self._rows, self.mlm.loss, epoch_plan, label=f"MLM {epoch}", length=len)
         self.done.data.fill_(epoch)
 
 

@@ -29,12 +29,12 @@ def tags_of(spans: Sequence[SlotSpan], extents: Sequence[Extent]) -> tuple[list[
     """Tag words, and count lost spans. Of overlapping ones, the longest and last wins."""
     tags, lost = [OUTSIDE] * len(extents), 0
     for span in sorted(dict.fromkeys(spans[::-1]), key=lambda span: span.start - span.end):
-        inside = [at for at, (a, b) in enumerate(extents) if a < span.end and b > span.start]
-        if not inside or any(tags[at] != OUTSIDE for at in inside):
+        inside = [index for index, (a, b) in enumerate(extents) if a < span.end and b > span.start]
+        if not inside or any(tags[index] != OUTSIDE for index in inside):
             lost += 1
             continue
-        for at in inside:
-            tags[at] = f"{'B' if at == inside[0] else 'I'}-{span.slot}"
+        for index in inside:
+            tags[index] = f"{'B' if index == inside[0] else 'I'}-{span.slot}"
     return tags, lost
 
 
@@ -119,7 +119,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
         return [spans_of(next(decoded)[0], extents) if extents else () for _, extents in split]
 
     def figure(self, examples: Sequence[SlotExample]) -> tuple[str, float]:
-        return "span_f1", span_f1(self.spans(examples), [one.spans for one in examples])
+        return "span_f1", span_f1(self.spans(examples), [example.spans for example in examples])
 
     def submission(self, examples: Sequence[SlotExample]) -> list[Any]:
         pieces, found = WordPieces(), zip(examples, self.spans(examples), strict=True)
@@ -129,7 +129,7 @@ class SlotTagger(SequenceTagger[SlotExample]):
         found = zip(utterances, self.spans(utterances), strict=True)
         return {
             "slots": [
-                [{**span._asdict(), "text": one.text[span.start : span.end]} for span in spans]
-                for one, spans in found
+                [{**span._asdict(), "text": example.text[span.start : span.end]} for span in spans]
+                for example, spans in found
             ]
         }

@@ -62,10 +62,10 @@ def best_path(scores: NDArray[np.float32], allowed: NDArray[np.bool_]) -> list[i
         paths = np.where(allowed[before[:, None], tags], totals[:, None], -np.inf)
         pointers.append(paths.argmax(0))
         totals, before = paths.max(0) + row[tags], tags
-    at, path = totals.argmax(), []
+    index, path = totals.argmax(), []
     for tags, pointer in zip(candidates[::-1], pointers[::-1], strict=True):
-        path.append(int(tags[at]))
-        at = pointer[at]
+        path.append(int(tags[index]))
+        index = pointer[index]
     return path[::-1]
 
 
@@ -81,8 +81,10 @@ class _Head(torch.nn.Module):
     def __init__(self, width: int, parts: Sequence[Sequence[str]]) -> None:
         super().__init__()
         names = dict.fromkeys(part for some in parts for part in some)
-        number = {name: at for at, name in enumerate(names)}
-        self.register_buffer("parts", torch.tensor([number[one] for some in parts for one in some]))
+        number = {name: index for index, name in enumerate(names)}
+        self.register_buffer(
+            "parts", torch.tensor([number[part] for some in parts for part in some])
+        )
         self.register_buffer("offsets", torch.tensor([0, *accumulate(map(len, parts))][:-1]))
         self.shapes = torch.nn.Embedding(3, width)
         self.lstm = torch.nn.LSTM(width, width // 2, bidirectional=True)
@@ -105,7 +107,7 @@ class SequenceTagger(Model[Example]):
         super().__init__(encoder, options, labels)
         self.splitter = Splitter(encoder, lowercase=options.do_lowercase)
         self.tags: list[str] = labels["tags"]
-        self._numbers = {tag: at for at, tag in enumerate(self.tags)}
+        self._numbers = {tag: index for index, tag in enumerate(self.tags)}
         self.head = _Head(encoder.width, [[f"={tag}", *self.parts(tag)] for tag in self.tags])
         # New layers learn faster than the encoder, and the narrower they are the faster they can.
         self.head_rate = 0.04 / math.sqrt(encoder.width)
@@ -173,7 +175,10 @@ class SequenceTagger(Model[Example]):
             logits, vectors = self.read(batch)
             sizes = [len(sentence.words) for sentence in batch]
             for scores, vector in zip(logits.cpu().split(sizes), vectors, strict=True):
-                yield [self.tags[at] for at in best_path(scores.numpy(), self._allowed)], vector
+                yield (
+                    [self.tags[index] for index in best_path(scores.numpy(), self._allowed)],
+                    vector,
+                )
 
         return map_in_batches(
             run,

@@ -82,7 +82,7 @@ def _reference(files: ModelFiles, options: NluOptions, temporary: Sequence[Path]
             "--refer_to_encoder is for a frozen encoder, and these options train it. Leave the "
             "flag out, or add --top_layers 0."
         )
-    if any(files.folder.is_relative_to(one.resolve()) for one in temporary):
+    if any(files.folder.is_relative_to(folder.resolve()) for folder in temporary):
         raise InputError(
             f"--refer_to_encoder needs a whole encoder outside the output folder, and {given} is "
             "not one. Leave the flag out."
@@ -103,7 +103,9 @@ def measured(model: Model[Any], examples: Sequence[Any]) -> dict[str, Any]:
     return {
         "statistic": statistic,
         "value": value if math.isfinite(value) else None,
-        "n": sum(len(one.exchanges) if isinstance(one, Dialogue) else 1 for one in examples),
+        "n": sum(
+            len(example.exchanges) if isinstance(example, Dialogue) else 1 for example in examples
+        ),
     }
 
 

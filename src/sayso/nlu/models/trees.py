@@ -79,8 +79,8 @@ class TreeTagger(SequenceTagger[TopExample]):
         decoded = self.decode([self._sentence(words or [""]) for words in sentences])
         parses = []
         for words, (tags, vector) in zip(sentences, decoded, strict=True):
-            probability, at = self.root(vector).softmax(0).max(0)
-            parse = TopExample(tuple(words), tuple(tags[: len(words)]), self.intents[at])
+            probability, index = self.root(vector).softmax(0).max(0)
+            parse = TopExample(tuple(words), tuple(tags[: len(words)]), self.intents[index])
             parses.append((parse, float(probability)))
         return parses
 
@@ -94,7 +94,7 @@ class TreeTagger(SequenceTagger[TopExample]):
         return [pieces.top_entry(parse, tag_set) for parse, _ in parses]
 
     def columns(self, utterances: Sequence[SlotExample]) -> dict[str, list[Any]]:
-        parses = self.parse([one.text.split() for one in utterances])
+        parses = self.parse([utterance.text.split() for utterance in utterances])
         return {
             "intent": [parse.intent if parse.words else None for parse, _ in parses],
             "confidence": [probability if parse.words else None for parse, probability in parses],

@@ -31,7 +31,7 @@ class LabelAssessment:
 
 def _intent_tally(predicted: Sequence[str], true: Sequence[str], labels: Sequence[str]) -> Tally:
     """A blank prediction misses the true intent, but is no intent itself."""
-    column, size = {label: at for at, label in enumerate(labels)}, len(labels)
+    column, size = {label: index for index, label in enumerate(labels)}, len(labels)
     marks = [
         [
             *([column[wanted]] if found == wanted else []),
@@ -77,8 +77,8 @@ def _row(system: str, label: str | None, statistic: str, found: Estimate, n: flo
 
 def _label_rows(system: str, tally: Tally, labels: Sequence[str]) -> Iterator[Row]:
     counts = tally.counts.tocsc()
-    for at, label in enumerate(labels):
-        hits, predicted, true = (_summed(counts, [part * len(labels) + at]) for part in range(3))
+    for index, label in enumerate(labels):
+        hits, predicted, true = (_summed(counts, [part * len(labels) + index]) for part in range(3))
         if predicted.any() or true.any():
             for name, figure in _detection(hits, predicted, true).items():
                 yield _row(system, label, name, *figure)
@@ -106,7 +106,7 @@ def _confusions(
             "share": count / sizes[wanted],
             "example": examples[wanted, found] or None,
         }
-        for (wanted, found), count in sorted(counts.items(), key=lambda one: (-one[1], one[0]))
+        for (wanted, found), count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     ]
 
 
@@ -116,7 +116,7 @@ def _comparisons(
     """Test each system against the first."""
     old, *others = found.by_system
     right = {
-        name: np.array([one == other for one, other in zip(labels, found.true, strict=True)])
+        name: np.array([label == other for label, other in zip(labels, found.true, strict=True)])
         for name, labels in found.by_system.items()
     }
     rows = []

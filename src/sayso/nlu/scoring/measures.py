@@ -14,7 +14,7 @@ Entries = Sequence[Sequence[str]]
 
 
 def matches(predicted: Sequence[object], true: Sequence[object]) -> Tally:
-    return share([[one == other] for one, other in zip(predicted, true, strict=True)])
+    return share([[given == other] for given, other in zip(predicted, true, strict=True)])
 
 
 def micro_f1(sums: Floats) -> Floats:
@@ -33,7 +33,7 @@ def macro_f1(sums: Floats) -> Floats:
 def span_tally(predicted: Spans, true: Spans, slots: Sequence[str] | None = None) -> Tally:
     """Count a span as a hit only if its slot and both its ends are right, for `micro_f1`."""
     slots = slots or sorted({span.slot for spans in (*predicted, *true) for span in spans})
-    column = {slot: at for at, slot in enumerate(slots)}
+    column = {slot: index for index, slot in enumerate(slots)}
     marks = [
         [
             part * len(slots) + column[span.slot]
@@ -64,10 +64,10 @@ def leaderboard_slot_tally(predicted: Entries, gold: Entries) -> Tally:
     marks: list[list[int]] = []
     for entries in zip(predicted, gold, strict=True):
         marks.append([])
-        for at, slot in enumerate(slots if any(entries) else ()):
+        for index, slot in enumerate(slots if any(entries) else ()):
             found, wanted = ([span for span in entry if slot in span] for entry in entries)
             counted = (found and found == wanted, found, wanted)
-            marks[-1] += [part * len(slots) + at for part in range(3) if counted[part]]
+            marks[-1] += [part * len(slots) + index for part in range(3) if counted[part]]
     return Tally.of(marks, 3 * len(slots), _leaderboard_f1)
 
 

@@ -65,7 +65,7 @@ def _one_column(table: Table, flag: str, taken: Sequence[str], *groups: Sequence
     """Take the only candidate of the first group of names that has any."""
     what = f"the {flag.removeprefix('--')} labels"
     for names in groups:
-        found = [one for one in map(table.find, names) if one and one not in taken]
+        found = [column for column in map(table.find, names) if column and column not in taken]
         if len(found) > 1:
             raise InputError(f"{table.name}: {what} could be {quoted(found)}. Choose with {flag}.")
         if found:
@@ -129,7 +129,9 @@ def _read(
     rows = list(table)
     cells = {name: [cell_at(row.cells, name) for row in rows] for name in (truth, *models)}
     texts = (
-        [one.text for one in own.utterances(table, {"text": text})] if text else [""] * len(rows)
+        [utterance.text for utterance in own.utterances(table, {"text": text})]
+        if text
+        else [""] * len(rows)
     )
     shape = _shape([value for values in cells.values() for value in values])
     labels: dict[str, list[Any]] = {name: [] for name in cells}
@@ -182,8 +184,11 @@ def _keys(tables: Sequence[Table], read: Sequence[Predictions]) -> tuple[str, li
     ids = [found for table in tables if (found := _ids(table))]
     if len(ids) == len(tables):
         return "id", ids
-    if all(any(one.texts) for one in read):
-        texts = (zip(map(as_text, one.texts), one.true, strict=True) for one in read)
+    if all(any(predictions.texts) for predictions in read):
+        texts = (
+            zip(map(as_text, predictions.texts), predictions.true, strict=True)
+            for predictions in read
+        )
         return "text and true label", [_numbered(list(pairs)) for pairs in texts]
     if len({table.size for table in tables}) > 1:
         sizes = ", ".join(f"{table.name} has {counted(table.size, 'row')}" for table in tables)
@@ -204,9 +209,12 @@ def _paired(tables: Sequence[Table], read: Sequence[Predictions]) -> Predictions
     positions = [{key: row for row, key in enumerate(listed)} for listed in keys]
     shared = [key for key in keys[0] if all(key in rows for rows in positions)]
     if not shared:
-        raise InputError(f"{quoted(one.name for one in tables)} have no row in common, by {by}.")
+        raise InputError(
+            f"{quoted(table.name for table in tables)} have no row in common, by {by}."
+        )
     sides = [
-        one.only([rows[key] for key in shared]) for one, rows in zip(read, positions, strict=True)
+        predictions.only([rows[key] for key in shared])
+        for predictions, rows in zip(read, positions, strict=True)
     ]
     first, by_system = sides[0], {}
     for table, name, side in zip(tables, _names(tables), sides, strict=True):

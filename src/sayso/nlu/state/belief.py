@@ -52,10 +52,10 @@ class Belief:
         """Describe each slot and each domain, before this turn's update."""
         schema = self._schema
         slots = np.zeros((len(schema.slots), SLOT_FEATURES), np.float32)
-        for at, slot in enumerate(schema.slots):
+        for index, slot in enumerate(schema.slots):
             held, offer = self.values.get(slot), turn.memory.get(slot)
             if held or offer:
-                slots[at] = (
+                slots[index] = (
                     held is not None,
                     offer is not None,
                     offer is not None and offer.has_domain,
@@ -75,7 +75,7 @@ class Belief:
                 self._turn == 0,
                 domain in self._seen[0],
                 *(self._recency(turns, domain) for turns in self._seen),
-                *(one.get(domain) == last for one, last in zip(self._seen, latest, strict=True)),
+                *(seen.get(domain) == last for seen, last in zip(self._seen, latest, strict=True)),
             )
             for domain in schema.domains
         ]
@@ -96,7 +96,9 @@ class Belief:
         for slot, (gate, span, sources) in sorted(
             decisions.items(), key=lambda pair: pair[1].gate == REFER
         ):
-            source = next((one for one in sources if one != slot and one in self.values), None)
+            source = next(
+                (source for source in sources if source != slot and source in self.values), None
+            )
             if gate == COPY and span:
                 self._set(slot, Value(joined(turn.user[span[0] : span[1] + 1])))
             elif gate == INFORM and slot in turn.memory:

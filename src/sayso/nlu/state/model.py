@@ -81,11 +81,14 @@ def _best_spans(starts: Tensor, ends: Tensor) -> list[list[int]]:
 def _annotated(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
     """Leave out a dialogue's last turns if they have no state, which is not an unchanged one."""
     kept, lost = [], 0
-    for one in dialogues:
-        end = max((at for at, turn in enumerate(one.exchanges, 1) if turn.metadata), default=0)
-        kept.append(replace(one, exchanges=one.exchanges[:end]))
-        lost += len(one.exchanges) - end
-    if not any(one.exchanges for one in kept):
+    for dialogue in dialogues:
+        end = max(
+            (number for number, turn in enumerate(dialogue.exchanges, 1) if turn.metadata),
+            default=0,
+        )
+        kept.append(replace(dialogue, exchanges=dialogue.exchanges[:end]))
+        lost += len(dialogue.exchanges) - end
+    if not any(dialogue.exchanges for dialogue in kept):
         raise InputError(_NO_STATE)
     if lost:
         notice(f"Left out {counted(lost, 'closing user turn')} with no annotated state.")
@@ -105,7 +108,7 @@ class StateTracker(Model[Dialogue]):
 
     @classmethod
     def recipe(cls, examples: Sequence[Dialogue], given: Mapping[str, Any]) -> NluOptions:
-        turns = max(1, sum(len(one.exchanges) for one in examples))
+        turns = max(1, sum(len(example.exchanges) for example in examples))
         epochs = min(max(math.ceil(_TURNS_TO_SEE / turns), _FEWEST_EPOCHS), _MOST_EPOCHS)
         chosen: dict[str, Any] = {**_RECIPE, "num_epochs": epochs, **given}
         return NluOptions(**chosen)
@@ -113,7 +116,7 @@ class StateTracker(Model[Dialogue]):
     @classmethod
     def labels_of(cls, examples: Sequence[Dialogue]) -> dict[str, Any]:
         """MultiWOZ gets TripPy's 30 slots. Other dialogues get those that their states list."""
-        slots = {slot for one in examples for state in annotations(one) for slot in state}
+        slots = {slot for example in examples for state in annotations(example) for slot in state}
         if not slots:
             raise InputError(_NO_STATE)
         if set(map(domain_of, slots)) >= _MULTIWOZ_DOMAINS:
@@ -138,7 +141,7 @@ class StateTracker(Model[Dialogue]):
         ]
 
     def _warn(self, dialogues: Sequence[Dialogue]) -> None:
-        later = [exchange for one in dialogues for exchange in one.exchanges[1:]]
+        later = [exchange for dialogue in dialogues for exchange in dialogue.exchanges[1:]]
         if later and not any(exchange.acts for exchange in later):
             notice(
                 "No system turn has acts, so values that only the system says will be missed. "
@@ -154,8 +157,8 @@ class StateTracker(Model[Dialogue]):
         encoder, extra = self.encoder, {}
         real = encoder.padded([[1] * len(row) for row in rows]).bool()
         words = torch.zeros_like(real)
-        for at, row in enumerate(rows):
-            words[at, row.starts] = True
+        for index, row in enumerate(rows):
+            words[index, row.starts] = True
         if getattr(encoder.model.config, "type_vocab_size", 0) > 1:
             extra["token_type_ids"] = encoder.padded(
                 [[0] * (row.user_end + 1) + [1] * (len(row) - row.user_end - 1) for row in rows]
@@ -175,7 +178,7 @@ class StateTracker(Model[Dialogue]):
         if decision is None or (decision.span and decision.span[1] >= len(row.starts)):
             return 0, _NO_TARGET, _NO_TARGET, _NO_TARGET
         gate, span, sources = decision
-        start, end = (row.starts[at] for at in span) if span else (_NO_TARGET, _NO_TARGET)
+        start, end = (row.starts[index] for index in span) if span else (_NO_TARGET, _NO_TARGET)
         source = self.schema.slots.index(sources[0]) if sources else _NO_TARGET
         return GATES.index(gate), start, end, source
 
@@ -203,14 +206,16 @@ class StateTracker(Model[Dialogue]):
     def learn(self, examples: Sequence[Dialogue], validation: Sequence[Dialogue], run: Run) -> None:
         examples, validation = _annotated(examples), validation and _annotated(validation)
         self._warn(examples)
-        labels = [label(one, self.schema) for one in examples]
+        labels = [label(example, self.schema) for example in examples]
         if (share := unreachable_share(labels)) > _USUAL_UNREACHABLE:
             notice(
                 f"{share:.0%} of the states' new values are not in the user's turn, the system's "
                 "acts or another slot, so they cannot be learned. Spell values as they are said, "
                 "and yes or no as `true` or `false`."
             )
-        said = (text for one in examples for e in one.exchanges for text in (e.system, e.user))
+        said = (
+            text for example in examples for e in example.exchanges for text in (e.system, e.user)
+        )
         run.fit(
             self,
             [lesson for some in map(self._lessons, examples, labels) for lesson in some],
@@ -225,22 +230,26 @@ class StateTracker(Model[Dialogue]):
         reading, starts, ends = self._read(rows)
         return [
             _Read(
-                TurnLogits(*(part[at] for part in reading)),
-                _best_spans(starts[at][:, row.starts], ends[at][:, row.starts]),
+                TurnLogits(*(part[index] for part in reading)),
+                _best_spans(starts[index][:, row.starts], ends[index][:, row.starts]),
             )
-            for at, row in enumerate(rows)
+            for index, row in enumerate(rows)
         ]
 
     def _decisions(self, gates: Tensor, sources: Tensor, read: _Read) -> dict[str, Decision]:
         slots, decisions = self.schema.slots, {}
-        for at, number in enumerate(gates.argmax(-1).tolist()):
+        for index, number in enumerate(gates.argmax(-1).tolist()):
             if (gate := GATES[number]) == COPY:
-                decisions[slots[at]] = Decision(gate, span=(read.spans[at][0], read.spans[at][1]))
+                decisions[slots[index]] = Decision(
+                    gate, span=(read.spans[index][0], read.spans[index][1])
+                )
             elif gate == REFER:
-                ranked = sources[at].argsort(descending=True).tolist()
-                decisions[slots[at]] = Decision(gate, sources=[slots[one] for one in ranked])
+                ranked = sources[index].argsort(descending=True).tolist()
+                decisions[slots[index]] = Decision(
+                    gate, sources=[slots[source] for source in ranked]
+                )
             elif number:
-                decisions[slots[at]] = Decision(gate)
+                decisions[slots[index]] = Decision(gate)
         return decisions
 
     def _track(
@@ -253,14 +262,14 @@ class StateTracker(Model[Dialogue]):
         beliefs = [Belief(self.schema) for _ in dialogues]
         tracked: list[list[Tracked]] = [[] for _ in dialogues]
         for number in range(max(map(len, dialogues))):
-            going = [at for at, turns in enumerate(dialogues) if number < len(turns)]
-            reads = [read[rows[at][number]] for at in going]
-            parts = zip(*(one.reading for one in reads), strict=True)
-            features = [beliefs[at].features(dialogues[at][number]) for at in going]
+            going = [index for index, turns in enumerate(dialogues) if number < len(turns)]
+            reads = [read[rows[index][number]] for index in going]
+            parts = zip(*(read.reading for read in reads), strict=True)
+            features = [beliefs[index].features(dialogues[index][number]) for index in going]
             logits = self._decide(TurnLogits(*map(torch.stack, parts)), features)
-            for at, gates, sources, one in zip(going, *logits, reads, strict=True):
-                decisions = self._decisions(gates, sources, one)
-                tracked[at].append(advance(beliefs[at], dialogues[at][number], decisions))
+            for index, gates, sources, turn_read in zip(going, *logits, reads, strict=True):
+                decisions = self._decisions(gates, sources, turn_read)
+                tracked[index].append(advance(beliefs[index], dialogues[index][number], decisions))
         return tracked
 
     @torch.no_grad()
@@ -271,7 +280,9 @@ class StateTracker(Model[Dialogue]):
         for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
             if start:
                 inform(f"Tracking: {start:,} of {len(dialogues):,} dialogues")
-            turns = [self._turns(one) for one in dialogues[start : start + _DIALOGUES_AT_ONCE]]
+            turns = [
+                self._turns(dialogue) for dialogue in dialogues[start : start + _DIALOGUES_AT_ONCE]
+            ]
             rows = [self._pieces.rows(some) for some in turns]
             cut += sum(row.is_cut for some in rows for row in some)
             tracked += self._track(turns, rows)

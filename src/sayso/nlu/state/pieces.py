@@ -47,24 +47,24 @@ class Pieces:
             }
 
     def _shortened(self, words: Sequence[str | None]) -> list[int]:
-        return [one for word in words for one in self._known[word][:_PIECES_PER_OTHER_WORD]]
+        return [piece for word in words for piece in self._known[word][:_PIECES_PER_OTHER_WORD]]
 
     def _row(self, turn: ObservedTurn, earlier: Sequence[ObservedTurn]) -> EncodedTurn:
         words = [self._known[word] for word in turn.user]
         user, system = list(chain.from_iterable(words)), self._shortened(turn.system)
-        history = [one for old in earlier for one in self._shortened([*old.user, *old.system])]
+        history = [piece for old in earlier for piece in self._shortened([*old.user, *old.system])]
         room = self._limit - 3
         kept = min(len(user), max(room - len(system), (room + 1) // 2))
         ids = [self._start, *user[:kept], self._separator, *system[: room - kept], self._separator]
         if history := history[: max(0, self._limit - len(ids) - 1)]:
             ids += [*history, self._separator]
-        starts = [at for at in accumulate(map(len, words), initial=1) if at <= kept]
+        starts = [offset for offset in accumulate(map(len, words), initial=1) if offset <= kept]
         return EncodedTurn(ids, starts, kept + 1, is_cut=kept < len(user))
 
     def rows(self, turns: Sequence[ObservedTurn]) -> list[EncodedTurn]:
         """Encode one dialogue's turns."""
         self._learn(turns)
         return [
-            self._row(turn, turns[max(0, at - self._history) : at][::-1])
-            for at, turn in enumerate(turns)
+            self._row(turn, turns[max(0, index - self._history) : index][::-1])
+            for index, turn in enumerate(turns)
         ]

@@ -21,11 +21,11 @@ def name_of(slot: str) -> str:
     return slot.partition("-")[2]
 
 
-def _near(one: str, other: str) -> bool:
+def _near(first: str, other: str) -> bool:
     """Whether either one's words are a run of the other's. No words are a run of anything."""
-    shorter, longer = sorted((runs(one), runs(other)), key=len)
+    shorter, longer = sorted((runs(first), runs(other)), key=len)
     size = len(shorter)
-    return any(longer[at : at + size] == shorter for at in range(len(longer) - size + 1))
+    return any(longer[index : index + size] == shorter for index in range(len(longer) - size + 1))
 
 
 def stands_for(informed: str, value: str, variants: Mapping[str, Sequence[str]]) -> bool:

@@ -45,9 +45,9 @@ def occurrences(words: Sequence[str | None], value: str) -> list[tuple[int, int]
     wanted = words_of(value, rewrite=False)
     size = len(wanted)
     return [
-        (at, at + size - 1)
-        for at, word in enumerate(words if wanted else ())
-        if word == wanted[0] and list(words[at : at + size]) == wanted
+        (index, index + size - 1)
+        for index, word in enumerate(words if wanted else ())
+        if word == wanted[0] and list(words[index : index + size]) == wanted
     ]
 
 

@@ -58,7 +58,9 @@ def detail_plots(agreement: Agreement, title: str) -> list[Plot]:
 
 def _curves(sweeps: dict[str, Sweep], title: str) -> list[Plot]:
     figures = {label: swept.figures for label, swept in sweeps.items()}
-    roc = {label: (1 - one["negative_recall"], one["recall"]) for label, one in figures.items()}
+    roc = {
+        label: (1 - rates["negative_recall"], rates["recall"]) for label, rates in figures.items()
+    }
     return [
         plots.curves(
             f"{title}: ROC curves",

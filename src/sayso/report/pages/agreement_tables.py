@@ -79,13 +79,19 @@ def _reasons(rows: Sequence[Result]) -> list[str]:
 def _caveats(agreement: Agreement, rows: Sequence[Result]) -> list[str]:
     published = {row["metric"] for row in rows if "published" in row}
     notes = []
-    for one in agreement.measures:
-        if one.filled is not None:
-            unscored = counted(int(one.filled.sum()), "unscored row")
-            notes.append(f"{one.label}: {unscored}, counted at its worst score.")
-        if one.label in published and one.computed and one.computed.metric.fidelity != "exact":
-            fidelity = one.computed.metric.fidelity
-            notes.append(f"{one.label} is {fidelity}, so it need not match the published figures.")
+    for measure in agreement.measures:
+        if measure.filled is not None:
+            unscored = counted(int(measure.filled.sum()), "unscored row")
+            notes.append(f"{measure.label}: {unscored}, counted at its worst score.")
+        if (
+            measure.label in published
+            and measure.computed
+            and measure.computed.metric.fidelity != "exact"
+        ):
+            fidelity = measure.computed.metric.fidelity
+            notes.append(
+                f"{measure.label} is {fidelity}, so it need not match the published figures."
+            )
     return notes
 
 

@@ -40,7 +40,7 @@ def _by_set(caption: str, cells: Mapping[str, Mapping[str, str]], notes: list[st
 
 def _headline_grid(benchmark: Benchmark) -> Grid:
     cells: dict[str, dict[str, str]] = {}
-    used = {one.headline["row"] for run in benchmark.runs for one in run.agreements}
+    used = {agreement.headline["row"] for run in benchmark.runs for agreement in run.agreements}
     for run in benchmark.runs:
         for agreement in run.agreements:
             statistic = agreement.headline["row"]
@@ -80,7 +80,7 @@ def _peer_grids(benchmark: Benchmark) -> list[Grid]:
 def _cost_grids(benchmark: Benchmark) -> list[Grid]:
     cells = {
         _name(run): {
-            label: number(1000 * one["seconds_per_row"]) for label, one in run.costs.items()
+            label: number(1000 * cost["seconds_per_row"]) for label, cost in run.costs.items()
         }
         for run in benchmark.runs
         if run.costs
@@ -142,12 +142,17 @@ def _set_sections(run: BenchRun, agreement: Agreement, *, brief: bool) -> list[S
 def bench_report(benchmark: Benchmark) -> Report:
     studied = [(run, agreement) for run in benchmark.runs for agreement in run.agreements]
     # The overview is of the row level, where a system-level metric has no figure.
-    by_row = not any(one.per_system for run in benchmark.runs for one in run.scored.measures)
+    by_row = not any(
+        measure.per_system for run in benchmark.runs for measure in run.scored.measures
+    )
     brief = len(benchmark.runs) > _MOST_SETS_IN_FULL and bool(benchmark.means) and by_row
     verdicts = (
         [_mean_verdict(*group) for group in _grouped_means(benchmark).items()]
         if brief
-        else [verdict(one, f"“{one.study.rating.name}” on {_name(run)}") for run, one in studied]
+        else [
+            verdict(agreement, f"“{agreement.study.rating.name}” on {_name(run)}")
+            for run, agreement in studied
+        ]
     )
     if fitted := list(dict.fromkeys(label for run in benchmark.runs for label in run.fitted)):
         verdicts.append(f"Some of these rows were used for fitting {joined(fitted)}.")

@@ -40,8 +40,8 @@ def metric_grid(entry: Entry) -> Grid:
     if card := entry.get("card"):
         facts["trained by"] = card["command"]
         facts["held out"] = " ".join(
-            f"{one['task']}: {one['statistic']} {one['value']:.2f} (chance {one['chance']:.2f})."
-            for one in card["results"]
+            f"{row['task']}: {row['statistic']} {row['value']:.2f} (chance {row['chance']:.2f})."
+            for row in card["results"]
         )
     for name, option in entry["options"].items():
         default = cell_text(option["default"]) or "unset"

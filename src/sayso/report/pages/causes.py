@@ -67,7 +67,7 @@ def with_causes(
     grids, cards = [grid.without_empty_columns()], _cards(rows, readable)
     section = Section("Likely causes", grids, opening=opening, rates=cards)
     verdict = list(report.verdict)
-    rates = sum(one.flag_threshold is not None for one in readable.measures)
+    rates = sum(measure.flag_threshold is not None for measure in readable.measures)
     verdict.insert(rates, _verdict(rows, len(readable.scored)))
     sections = [*report.sections[:1], section, *report.sections[1:]]
     return replace(report, verdict=verdict, sections=sections)

@@ -40,7 +40,7 @@ def colour_key(metric: Metric) -> str:
 def _stretches(claim: Result, scale: _ClaimScale) -> list[tuple[int, int, bool]]:
     """Where a metric names the unsupported words, only those are marked."""
     if words := claim.get("unsupported"):
-        return [(one["start"], one["end"], False) for one in words]
+        return [(word["start"], word["end"], False) for word in words]
     return [(claim["start"], claim["end"], not scale.is_bad(claim))]
 
 
@@ -51,7 +51,7 @@ def _marked_response(response: str, claims: Sequence[Result], scale: _ClaimScale
         return response
     stretches = [stretch for claim in claims for stretch in _stretches(claim, scale)]
     marks: list[Mark] = []
-    for start, end in pairwise(sorted({edge for one in stretches for edge in one[:2]})):
+    for start, end in pairwise(sorted({edge for stretch in stretches for edge in stretch[:2]})):
         if covering := [
             is_good for first, last, is_good in stretches if first <= start and end <= last
         ]:
@@ -72,7 +72,7 @@ def _evidence(claim: Result) -> str:
 
 
 def _problem(claim: Result) -> str:
-    words = " … ".join(one["text"] for one in claim.get("unsupported", ()))
+    words = " … ".join(word["text"] for word in claim.get("unsupported", ()))
     return shortened(f"{claim.get('verdict', 'unsupported')}: {words or _text(claim)}")
 
 
@@ -118,7 +118,9 @@ def _weakest(metric: str, scale: _ClaimScale, rows: Sequence[Result]) -> Grid:
 
 def claim_sections(measures: Sequence[Measure], explained: Sequence[Result]) -> list[Section]:
     scales = {
-        one.computed.label: _ClaimScale.of(one.computed.metric) for one in measures if one.computed
+        measure.computed.label: _ClaimScale.of(measure.computed.metric)
+        for measure in measures
+        if measure.computed
     }
     grids = [
         _weakest(label, scale, [row for row in explained if row["metric"] == label])

@@ -202,7 +202,7 @@ def compare_report(whole: Comparison) -> Report:
             key="difference",
             line=0,
         )
-    inputs = [one.rows.table.name for one in comparison.scored]
-    described = combined_legend({one.rows.table.name: one.measures for one in comparison.scored})
+    inputs = [side.rows.table.name for side in comparison.scored]
+    described = combined_legend({side.rows.table.name: side.measures for side in comparison.scored})
     sections = [*trend_sections(comparison.trend), differences, *sections]
     return Report(f"sayso compare: {joined(inputs)}", verdicts, sections, described)

@@ -147,7 +147,7 @@ def estimate_report(
     grid = _grid(caption, whole, notes)
     own = [row for row in whole if row["metric"] == first["metric"]]
     drawn = plots.intervals(grid.caption, [(_name(row), row) for row in own], axis=labels.name)
-    sections = [Section("Estimates", [grid], [replace(one, file_only=True) for one in drawn])]
+    sections = [Section("Estimates", [grid], [replace(plot, file_only=True) for plot in drawn])]
     if sliced:
         verdict.append(_slice_sentence(sliced))
         notes = ["The verdict compares a slice with the rest, corrected for the number of slices."]

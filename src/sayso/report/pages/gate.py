@@ -175,10 +175,14 @@ def gate_report(
         Section(title, [grid.without_empty_columns() for grid in own if grid.rows])
         for title, own in grids.items()
     ]
-    names = [one.rows.table.name for one in versions]
+    names = [version.rows.table.name for version in versions]
     return Report(
         f"sayso check: {' against '.join(names[::-1][:2])}",
         [f"The gate {'failed' if failures else 'passed'}.", *said],
-        [one for one in (sections[0], *trend_sections(trend), sections[1]) if one.grids],
-        combined_legend(dict(zip(names, (one.measures for one in versions), strict=True))),
+        [
+            section
+            for section in (sections[0], *trend_sections(trend), sections[1])
+            if section.grids
+        ],
+        combined_legend(dict(zip(names, (version.measures for version in versions), strict=True))),
     )

@@ -28,8 +28,8 @@ def scale(described: Described) -> str:
 
 
 def _coverage(described: Sequence[Described]) -> str:
-    scored, unscored, cut = (sum(one[key] for one in described) for key in _COUNTS)
-    why = sum((Counter(one["reasons"]) for one in described), Counter[str]())
+    scored, unscored, cut = (sum(entry[key] for entry in described) for key in _COUNTS)
+    why = sum((Counter(entry["reasons"]) for entry in described), Counter[str]())
     reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in why.items())
     return f"{scored:,} scored, {unscored:,} unscored{reasons and f' ({reasons})'}, {cut:,} cut."
 
@@ -38,9 +38,9 @@ def _calls(described: Sequence[Described]) -> list[str]:
     """Say what a metric that calls out consumed in this run."""
     if not described:
         return []
-    usage = sum((Counter(one["usage"]) for one in described), Counter[str]())
-    costs = [one["cost"] for one in described if one["cost"] is not None]
-    said = [f"{counted(sum(one['failed'] for one in described), 'row')} failed"]
+    usage = sum((Counter(entry["usage"]) for entry in described), Counter[str]())
+    costs = [entry["cost"] for entry in described if entry["cost"] is not None]
+    said = [f"{counted(sum(entry['failed'] for entry in described), 'row')} failed"]
     said += [f"{name} {total:,.10g}" for name, total in usage.items()]
     said += [f"cost {sum(costs):.4g}"] if costs else []
     return [f"Calls in this run: {', '.join(said)}."]
@@ -53,12 +53,12 @@ def _lines(by_input: Mapping[str, Described]) -> list[str]:
         lines.append(f"Fidelity: {first['fidelity']}. {first['fidelity_note']}".strip())
     several = len(by_input) > 1
     lines.append(f"Rows{' in all' * several}: {_coverage(list(by_input.values()))}")
-    lines += _calls([one for one in by_input.values() if "failed" in one])
+    lines += _calls([entry for entry in by_input.values() if "failed" in entry])
     signatures: dict[str, list[str]] = {}
-    for name, one in by_input.items():
-        signatures.setdefault(one["signature"] or "none; read from a column", []).append(name)
-        if several and (one["unscored"] or one["cut"]):
-            lines.append(f"Rows of {name}: {_coverage([one])}")
+    for name, entry in by_input.items():
+        signatures.setdefault(entry["signature"] or "none; read from a column", []).append(name)
+        if several and (entry["unscored"] or entry["cut"]):
+            lines.append(f"Rows of {name}: {_coverage([entry])}")
     for signature, names in signatures.items():
         whose = f" for {joined(names)}" if len(signatures) > 1 else ""
         lines.append(f"Signature{whose}: {signature}")

@@ -33,7 +33,7 @@ def _heat_map(caption: str, labels: Sequence[str], counts: Sequence[Sequence[int
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=size)
         middles, numbers = np.arange(len(labels)) + 0.5, range(1, len(labels) + 1)
         names = (shortened(" ".join(printable(label).split()), 30) for label in labels)
-        named = [f"{name}  {at}" for at, name in enumerate(names, 1)]
+        named = [f"{name}  {number}" for number, name in enumerate(names, 1)]
         axes.set_xticks(middles, map(str, numbers), fontsize=7.5)
         axes.set_yticks(middles, named, fontsize=7.5)
         axes.set(xlabel="predicted", ylabel="true", ylim=(len(labels), 0))
@@ -69,12 +69,12 @@ def matrix_plot(system: str, cells: Cells) -> Plot:
 def matrix_section(system: str, cells: Cells) -> Section:
     labels = sorted(_most_confused(cells, _LABELS_IN_MATRIX))
     body = [
-        [f"{at}. {shortened(true, 60)}", *(str(cells[true, other] or "") for other in labels)]
-        for at, true in enumerate(labels, 1)
+        [f"{number}. {shortened(true, 60)}", *(str(cells[true, other] or "") for other in labels)]
+        for number, true in enumerate(labels, 1)
     ]
     notes = ["A row is a true intent. A column is a predicted one, by its row's number."]
     if len(labels) < _size(cells):
         notes.append(f"Only the {len(labels)} most confused are shown. --json has every pair.")
-    headers = ["true", *(str(at) for at in range(1, len(labels) + 1))]
+    headers = ["true", *(str(number) for number in range(1, len(labels) + 1))]
     grid = Grid("Rows by true and predicted intent", headers, body, notes, page_only=True)
     return Section(f"The confusion matrix of {system}{CLOSER_LOOK}", [grid], folded=True)

@@ -33,8 +33,8 @@ def _overall(found: LabelAssessment) -> Grid:
     rows = [row for row in found.results if row["label"] is None]
     body = [[row["system"], row["statistic"], with_interval(row), f"{row['n']:,}"] for row in rows]
     notes = [
-        f"{one['name']}: true = {one['true']}; predicted = {', '.join(one['predicted'])}."
-        for one in found.predictions.mappings
+        f"{table['name']}: true = {table['true']}; predicted = {', '.join(table['predicted'])}."
+        for table in found.predictions.mappings
     ]
     notes.append(f"Intervals rest on {independent_items(rows)}.")
     return Grid("Scores", ["model", "statistic", "value", "n"], body, notes)
@@ -69,14 +69,16 @@ def _label_grids(system: str, noun: str, rows: Sequence[Row]) -> Iterator[Grid]:
     for row in rows:
         by_label.setdefault(row["label"], {})[row["statistic"]] = row
     # A label that is never true has an F1 of 0, but is not what a team must fix first.
-    order = sorted(by_label.values(), key=lambda one: (not one["f1"]["n"], one["f1"]["value"]))
+    order = sorted(
+        by_label.values(), key=lambda figures: (not figures["f1"]["n"], figures["f1"]["value"])
+    )
     body = [
         [
-            *(one["f1"]["label"], with_interval(one["f1"])),
-            *(number(one[statistic]["value"]) for statistic in ("precision", "recall")),
-            *(f"{one[statistic]['n']:,}" for statistic in ("recall", "precision")),
+            *(figures["f1"]["label"], with_interval(figures["f1"])),
+            *(number(figures[statistic]["value"]) for statistic in ("precision", "recall")),
+            *(f"{figures[statistic]['n']:,}" for statistic in ("recall", "precision")),
         ]
-        for one in order
+        for figures in order
     ]
     headers = [noun, "F1", "precision", "recall", "true", "predicted"]
     is_long = len(body) > 2 * _IN_TERMINAL

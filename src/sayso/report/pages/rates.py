@@ -68,11 +68,11 @@ def _share(measure: Measure, row: Result) -> Rate:
 
 
 def _score(measure: Measure, row: Result, rows: Sequence[Result]) -> Rate:
-    seen = [one[key] for one in rows for key in ("value", "low", "high")]
-    seen = [0, *(one for one in seen if not is_undefined(one))]
+    seen = [other[key] for other in rows for key in ("value", "low", "high")]
+    seen = [0, *(figure for figure in seen if not is_undefined(figure))]
     low, high = measure.range
     ends = (low if math.isfinite(low) else min(seen), high if math.isfinite(high) else max(seen))
-    kinds = {one["aggregate"] for one in rows}
+    kinds = {other["aggregate"] for other in rows}
     title = measure.label if kinds & {"corpus", "system"} else f"Average {measure.label}"
     detail = counted(_size(row), "row") + f", {row['unscored']:,} unscored" * bool(row["unscored"])
     about = measure.computed.metric.description if measure.computed else ""
@@ -103,7 +103,7 @@ def card(
         return rates
     is_high_bad = measure.flag_threshold is not None or measure.higher_is_better is not True
     sign = -1 if is_high_bad else 1
-    rates.sort(key=lambda one: math.inf if is_undefined(one.value) else sign * (one.value or 0))
+    rates.sort(key=lambda rate: math.inf if is_undefined(rate.value) else sign * (rate.value or 0))
     if len(rates) > _MOST_BARS:
         end = "highest" if is_high_bad else "lowest"
         more = f"These are the {_MOST_BARS} {end} of {len(rates):,}. The table has them all."

@@ -55,7 +55,7 @@ def _verdict(points: Rows) -> str:
         return f"{span} More references make it worse."
     if not last["gain_low"] > 0:
         return f"{span} That is no clear gain."
-    enough = next(one for one in points if one["gain"] >= _MOST_OF_THE_GAIN * last["gain"])
+    enough = next(point for point in points if point["gain"] >= _MOST_OF_THE_GAIN * last["gain"])
     return f"{span} {enough['references']} references give {_MOST_OF_THE_GAIN:.0%} of it."
 
 
@@ -103,9 +103,9 @@ def curve_report(curves: Curves) -> Report:
         section = sections.setdefault(title, Section(title))
         section.grids.append(_curve_grid(points))
         section.plots += [] if is_undefined(points[-1]["value"]) else [_curve_plot(points)]
-    described = legend(one.pairs for one in curves.scores)
-    for one in curves.scores:
-        described[one.pairs.label].append(_combination(one))
+    described = legend(curve.pairs for curve in curves.scores)
+    for curve in curves.scores:
+        described[curve.pairs.label].append(_combination(curve))
     title = f"The number of references: {curves.workload.rows.table.name}"
     return Report(title, list(map(_verdict, lines)), list(sections.values()), described)
 

@@ -85,12 +85,15 @@ class ReadableRows:
         chosen |= result.get("slice", {}) | ({CAUSE: result["cause"]} if "cause" in result else {})
         return {self.name("facet", name): value or "" for name, value in chosen.items()}
 
-    def _texts(self, at: int, record: Record) -> Iterator[tuple[str, RowText]]:
-        columns = [one.computed for one in self.measures if one.computed]
+    def _texts(self, position: int, record: Record) -> Iterator[tuple[str, RowText]]:
+        columns = [measure.computed for measure in self.measures if measure.computed]
         explained = [
-            (column.label, claim_texts(column.metric, record.response, column.explanations[at]))
+            (
+                column.label,
+                claim_texts(column.metric, record.response, column.explanations[position]),
+            )
             for column in columns
-            if column.explanations and column.explanations[at]
+            if column.explanations and column.explanations[position]
         ]
         found = explained[0][1] if explained else {}
         yield "question", RowText("".join(user_turns(record.context)[-1:]), "main")
@@ -99,8 +102,8 @@ class ReadableRows:
         yield "reference", RowText(numbered(record.references), "main")
         yield from found.items()
         for column in columns:
-            yield f"why {column.label} is blank", RowText(column.reason(at) or "", "side")
-            yield f"note from {column.label}", RowText(column.note(at) or "", "side")
+            yield f"why {column.label} is blank", RowText(column.reason(position) or "", "side")
+            yield f"note from {column.label}", RowText(column.note(position) or "", "side")
         yield "expected calls", RowText(_calls(record.expected_tools), "side")
         yield "source", RowText(numbered(record.source), "folded" if found else "side")
         yield "conversation", RowText(_conversation(record), "folded")
@@ -112,48 +115,57 @@ class ReadableRows:
         flags = [measure.flagged() for measure in self.measures]
         numbers, wanted = self.scored.rows.positions + 1, set(positions)
         has_systems = any(self.scored.layout.system_names)
-        members = [(one, wanted.intersection(one.rows.tolist())) for one in self.slices]
-        for at, entry in zip(range(max(wanted, default=-1) + 1), self.scored.rows, strict=False):
-            if at not in wanted:
+        members = [(part, wanted.intersection(part.rows.tolist())) for part in self.slices]
+        for position, entry in zip(
+            range(max(wanted, default=-1) + 1), self.scored.rows, strict=False
+        ):
+            if position not in wanted:
                 continue
             record = entry.record
-            keys: dict[str, int | str] = {"row": int(numbers[at])}
+            keys: dict[str, int | str] = {"row": int(numbers[position])}
             keys |= {"id": record.id} if record.id else {}
-            sliced: dict[str, list[str | None]] = {one.column: [] for one in self.slices}
-            for one in (one for one, own in members if at in own):
-                sliced[one.column].append(one.value)
+            sliced: dict[str, list[str | None]] = {part.column: [] for part in self.slices}
+            for part in (part for part, own in members if position in own):
+                sliced[part.column].append(part.value)
             facets = {"system": [record.system]} if has_systems else {}
-            facets |= sliced | ({CAUSE: [self.causes[at]]} if len(self.causes) else {})
-            values = (float(measure.values[at]) for measure in self.measures)
+            facets |= sliced | ({CAUSE: [self.causes[position]]} if len(self.causes) else {})
+            values = (float(measure.values[position]) for measure in self.measures)
             row = ReadableRow(
                 {self.name("key", name): key for name, key in keys.items()},
                 {self.name("facet", name): [*filter(None, own)] for name, own in facets.items()},
                 {
-                    measure.label: RowScore(None if is_undefined(value) else value, bool(own[at]))
+                    measure.label: RowScore(
+                        None if is_undefined(value) else value, bool(own[position])
+                    )
                     for measure, value, own in zip(self.measures, values, flags, strict=True)
                 },
-                {self.name("text", name): one for name, one in self._texts(at, record) if one.text},
+                {
+                    self.name("text", name): text
+                    for name, text in self._texts(position, record)
+                    if text.text
+                },
             )
-            yield at, entry, row
+            yield position, entry, row
 
     def explorer(self) -> RowExplorer:
         chosen = rows_to_show(self.measures, len(self.scored), _MOST_ON_PAGE)
         rows = {}
-        for at, _, row in self._read(chosen):
+        for position, _, row in self._read(chosen):
             texts = {
                 name: RowText(_cut(text, _LONGEST_ON_PAGE[place]), place)
                 for name, (text, place) in row.texts.items()
             }
-            rows[at] = replace(row, texts=texts, at_random=chosen[at])
+            rows[position] = replace(row, texts=texts, at_random=chosen[position])
         ranked = sorted(self.measures, key=lambda measure: not has_worst(measure))
-        columns = [one.computed for one in self.measures if one.computed]
+        columns = [measure.computed for measure in self.measures if measure.computed]
         keys = [colour_key(column.metric) for column in columns if column.explanations]
+        deciding = [measure.label for measure in ranked if has_worst(measure)]
         return RowExplorer(
-            [rows[at] for at in chosen],
+            [rows[position] for position in chosen],
             len(self.scored),
             {measure.label: measure.higher_is_better for measure in ranked},
             [measure.label for measure in self.measures if measure.flag_threshold is not None],
-            f"the worst by {joined([one.label for one in ranked if has_worst(one)], 'or')}",
+            f"the worst by {joined(deciding, 'or')}",
             alerts=[self.name("facet", CAUSE)],
             notes=list(filter(None, keys[:1])),
         )
@@ -165,9 +177,9 @@ class ReadableRows:
         shown = {
             column for name in (*TEXT_FIELDS, "system", "id") for column in mapping.columns(name)
         }
-        shown |= {*mapping.log_columns, *(one.column for one in self.slices)}
-        shown |= {one.label for one in self.measures}
-        for at, entry, row in self._read(order):
+        shown |= {*mapping.log_columns, *(part.column for part in self.slices)}
+        shown |= {measure.label for measure in self.measures}
+        for position, entry, row in self._read(order):
             others: Mapping[str, Any] = {
                 self.name("input", name): RowText(cell_text(value), "folded")
                 for name, value in entry.row.cells.items()
@@ -177,15 +189,15 @@ class ReadableRows:
                 name: RowText(_cut(text, _LONGEST_FOR_EXCEL), place)
                 for name, (text, place) in {**row.texts, **others}.items()
             }
-            rows[at] = replace(row, texts=texts)
-        return [rows[at] for at in order]
+            rows[position] = replace(row, texts=texts)
+        return [rows[position] for position in order]
 
 
 def worst_grid(metric: str, rows: Sequence[ReadableRow]) -> Grid:
     cells = [row.cells() for row in rows[:_WORST_IN_TERMINAL]]
     names = readable_columns(rows)
     short = [name for name in names if any(name in {*row.keys, *row.facets} for row in rows)]
-    held = {name for row in rows for name, one in row.texts.items() if one.place != "folded"}
+    held = {name for row in rows for name, text in row.texts.items() if text.place != "folded"}
     texts = [name for name in names if name in held and name not in ("source", "closest evidence")]
     lines = [
         [
@@ -204,15 +216,15 @@ def note_grids(rows: ReadableRows) -> list[Grid]:
     """Give the terminal what each metric noted about its few worst rows."""
     lines = [
         [
-            one.label,
-            str(rows.scored.rows.positions[at] + 1),
-            number(one.values[at]),
+            measure.label,
+            str(rows.scored.rows.positions[position] + 1),
+            number(measure.values[position]),
             shortened(note),
         ]
-        for one in filter(has_worst, rows.measures)
-        if one.computed and f"{one.label}.note" in one.computed.cells(0)
-        for at in worst_rows(one, _NOTES_IN_TERMINAL)
-        if (note := one.computed.note(at))
+        for measure in filter(has_worst, rows.measures)
+        if measure.computed and f"{measure.label}.note" in measure.computed.cells(0)
+        for position in worst_rows(measure, _NOTES_IN_TERMINAL)
+        if (note := measure.computed.note(position))
     ]
     headers, more = ["metric", "row", "score", "note"], ["--worst N, --html and -o show more."]
     return [Grid("Notes on the worst rows", headers, lines, more, terminal_only=True)] * bool(lines)

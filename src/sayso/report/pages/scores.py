@@ -118,7 +118,7 @@ def _slice_cards(rows: ReadableRows, sliced: Sequence[Result]) -> list[Rate]:
     for (column, label, _), own in groups.items():
         whose = f" ({system_name(own[0])})" if len(systems) > 1 else ""
         bars = card(measures[label], own, _slice_name, rows.filters)
-        rates += [replace(one, text=f"{one.text}, by {column}{whose}") for one in bars]
+        rates += [replace(rate, text=f"{rate.text}, by {column}{whose}") for rate in bars]
     return rates
 
 
@@ -136,7 +136,11 @@ def summary_report(
     flagging = [measure for measure in measures if measure.flag_threshold is not None]
     others = [measure for measure in measures if measure.flag_threshold is None]
     # Beside rates, an average needs no sentence of its own, unless it could not be computed.
-    said = [one for one in others if not flagging or not any(r["n"] for r in _of(one, results))]
+    said = [
+        measure
+        for measure in others
+        if not flagging or not any(r["n"] for r in _of(measure, results))
+    ]
     verdict = [_sentence(measure, _of(measure, results)) for measure in flagging + said]
     name = system_name if len(results) > len(measures) else lambda row: ""
     rates = [

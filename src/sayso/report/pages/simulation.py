@@ -28,7 +28,7 @@ def simulation_report(simulation: Simulation) -> Report:
         "Mean score, by share of inconsistent replies",
         ["metric", *(f"{rate:.0%}" for rate in RATES)],
         [
-            [label, *(number(one["value"]) for one in simulation.systems if one["metric"] == label)]
+            [label, *(number(row["value"]) for row in simulation.systems if row["metric"] == label)]
             for label in (row["metric"] for row in results)
         ],
     )

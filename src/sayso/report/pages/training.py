@@ -27,8 +27,13 @@ def training_report(card: Mapping[str, Any], folder: Path) -> Report:
         "Corpora",
         ["corpus", unit, "removed as rated", "licence"],
         [
-            [one["name"], f"{one['dialogues']:,}", f"{one['removed']:,}", one["licence"]]
-            for one in card["corpora"]
+            [
+                corpus["name"],
+                f"{corpus['dialogues']:,}",
+                f"{corpus['removed']:,}",
+                corpus["licence"],
+            ]
+            for corpus in card["corpora"]
         ],
     )
     preset = card["options"].get("preset", "default")
