@@ -21,7 +21,7 @@ OVERLAP = [
 @pytest.mark.parametrize("name", OVERLAP)
 @pytest.mark.parametrize(("text", "other"), [("Цена 5 евро", "Ждать 5 дней"), ("schön", "schün")])
 def test_letters_outside_ascii_count_or_their_loss_is_announced(name, text, other):
-    rows = [{"response": one, "reference": text, "source": text} for one in (text, other)]
+    rows = [{"response": response, "reference": text, "source": text} for response in (text, other)]
     result = sayso.score(rows, name, resamples=200)
     same, different = (row[name] for row in result.rows)
     if name == "rouge155":

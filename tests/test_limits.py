@@ -216,4 +216,4 @@ def test_the_manual_states_every_limit():
     page = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
     figures = [figure for figure in vars(limits).values() if isinstance(figure, int)]
     figures += [MOST_PAIRS, MOST_PAIRS_IN_BITS, MOST_PAIRS_OF_UNITS]
-    assert [one for one in figures if not re.search(rf" {one:,} ", page)] == []
+    assert [figure for figure in figures if not re.search(rf" {figure:,} ", page)] == []

@@ -108,9 +108,9 @@ def test_the_readmes_commands_run(cli, monkeypatch):
     """On six rows of the packaged example, which is the fewest that a gate accepts."""
     example = load_rows(files("sayso") / "example/support_bots.jsonl")
     rows = [row for row in example if row["system"] == "careful"][:6]
-    rated = [row | {"rating": at % 5, "judge": at % 3} for at, row in enumerate(rows)]
+    rated = [row | {"rating": index % 5, "judge": index % 3} for index, row in enumerate(rows)]
     save_tables(rated, "replies.csv", "old.csv", "new.csv", "log.jsonl")
-    labels = [{"id": row["id"], "label": at % 2} for at, row in enumerate(rows)]
+    labels = [{"id": row["id"], "label": index % 2} for index, row in enumerate(rows)]
     save_tables(labels, "sample-labels.csv")
     save("sayso.toml", 'new = "scored.jsonl"\n[[rule]]\nmetric = "faithfulness"\nmin = 0.1\n')
     save_rows("chats.jsonl", [chat(row["question"], row["response"]) for row in rows])

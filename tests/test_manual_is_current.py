@@ -60,12 +60,14 @@ def test_links_lead_somewhere(page):
 @each_page
 def test_commands_have_the_flags_and_options_that_a_page_gives_them(page):
     text = page.read_text("utf-8").replace("\\\n", " ")
-    lines = re.findall(r"^(?:\$ )?(sayso .*)", "".join(one[2] for one in BLOCK.findall(text)), re.M)
+    lines = re.findall(
+        r"^(?:\$ )?(sayso .*)", "".join(block[2] for block in BLOCK.findall(text)), re.M
+    )
     for line in lines + re.findall(r"`(sayso [a-z][^`]*)`", prose(page)):
         words = shlex.split(line, comments=True)
-        name = next((one for size in (3, 2) if (one := " ".join(words[:size])) in COMMANDS), None)
+        name = next((head for size in (3, 2) if (head := " ".join(words[:size])) in COMMANDS), None)
         assert name, line
-        flags = {"--help", *(flag for one in COMMANDS[name].params for flag in one.opts)}
+        flags = {"--help", *(flag for param in COMMANDS[name].params for flag in param.opts)}
         used = {word.partition("=")[0] for word in words if re.match(r"--?[a-zA-Z]", word)}
         assert used <= flags, line
         given = [after for flag, after in pairwise(words) if flag == "-m"]

@@ -22,7 +22,7 @@ def {name}(record):
 
 
 def judged(name, values):
-    return save_rows(name, [{"id": at, "judge": value} for at, value in enumerate(values)])
+    return save_rows(name, [{"id": index, "judge": value} for index, value in enumerate(values)])
 
 
 def test_as_names_a_metric_and_version_holds_it(cli):
@@ -38,7 +38,8 @@ def test_the_reason_and_cut_columns():
         def score(self, records):
             declined = sayso.Score(None, reason="why")
             return [
-                sayso.Score(1, cut=True) if one.response == "a" else declined for one in records
+                sayso.Score(1, cut=True) if record.response == "a" else declined
+                for record in records
             ]
 
     sayso.score([{"response": "a"}, {"response": "b"}], Partial, output="out.jsonl")
@@ -66,7 +67,7 @@ def test_a_turn_is_text_with_a_speaker():
 def test_a_published_figure_stands_beside_its_result(monkeypatch):
     forget_plugins(monkeypatch)
     monkeypatch.setattr("sayso.analysis.bench.published_figure", lambda *cell: 0.25)
-    rows = [{"response": "a " * at, "rating": at % 3} for at in range(1, 9)]
+    rows = [{"response": "a " * index, "rating": index % 3} for index in range(1, 9)]
     sayso.register(sayso.Dataset(name="mine", files=[], load=lambda _: rows, human="rating"))
     assert {row["published"] for row in sayso.bench("mine", "length").results} == {0.25}
 
@@ -106,7 +107,7 @@ def test_the_exit_statuses(cli, monkeypatch):
 def test_the_values_of_a_comparison():
     good, bad = judged("good.jsonl", [1] * 9), judged("bad.jsonl", [0] * 9)
     found = [sayso.compare(*files, "judge") for files in ((bad, good), (good, bad), (good, good))]
-    assert [one.results[0]["verdict"] for one in found] == ["better", "worse", "unclear"]
+    assert [result.results[0]["verdict"] for result in found] == ["better", "worse", "unclear"]
     for by, said in (("auto", "id"), ("row", "row")):
         assert sayso.compare(good, bad, "judge", by=by).to_dict()["pairings"][0]["by"] == said
 
@@ -123,9 +124,14 @@ def test_the_values_of_a_summary():
 @pytest.mark.parametrize(("thresholds", "origin"), [(None, "tuned"), (0.5, "given")])
 def test_the_values_of_an_agreement(thresholds, origin):
     rows = [
-        {"item": at // 3, "system": "abc"[at % 3], "response": "a " * at, "judge": at % 7 / 7}
-        | {"label": at % 2}
-        for at in range(1, 30)
+        {
+            "item": index // 3,
+            "system": "abc"[index % 3],
+            "response": "a " * index,
+            "judge": index % 7 / 7,
+        }
+        | {"label": index % 2}
+        for index in range(1, 30)
     ]
     results = sayso.meta(rows, "judge", human="label", thresholds=thresholds).results
     own = [row for row in results if row["metric"] == "judge"]

@@ -35,7 +35,7 @@ def unfounded(bullet, page):
     }
     linked = " ".join(sections[name] for name in re.findall(r"results\.md#([\w-]+)", bullet))
     prose = re.sub(r"\]\(.*?\)|`.*?`", "", bullet)
-    return [one for one in NUMBER.findall(prose) if one not in NUMBER.findall(linked)]
+    return [figure for figure in NUMBER.findall(prose) if figure not in NUMBER.findall(linked)]
 
 
 def test_a_figure_counts_only_whole_and_in_the_linked_section():
@@ -49,4 +49,4 @@ def test_the_readmes_figures_stand_on_the_page(generator):
     bullets = figures.split("\n- ")[1:]
     assert any(map(NUMBER.search, bullets))
     page = generator.page()
-    assert {one[:30]: found for one in bullets if (found := unfounded(one, page))} == {}
+    assert {bullet[:30]: found for bullet in bullets if (found := unfounded(bullet, page))} == {}

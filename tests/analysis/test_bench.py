@@ -23,7 +23,7 @@ class Stated(sayso.Metric):
     range = (0.0, 1.0)
 
     def score(self, records):
-        return [None if one.response == "?" else float(one.response) for one in records]
+        return [None if record.response == "?" else float(record.response) for record in records]
 
 
 def stated(**declared):
@@ -144,14 +144,14 @@ def test_scores_of_similar_names_do_not_overwrite_each_other(monkeypatch):
         outputs="out",
     )
     written = [json.loads(path.read_text()) for path in Path("out").glob("*/mine/results.json")]
-    assert sorted(name for one in written for name in one) == sorted([*names, "length"])
+    assert sorted(name for labels in written for name in labels) == sorted([*names, "length"])
 
 
 def put_true_sets(*files):
     aucs = []
     for seed, file in enumerate(files):
         scores, labels = random_set(30, seed)
-        lines = (f"{at},text {at},{scores[at]},{labels[at]}\n" for at in range(30))
+        lines = (f"{index},text {index},{scores[index]},{labels[index]}\n" for index in range(30))
         put(f"true/{file}.csv", ",grounding,generated_text,label\n" + "".join(lines))
         aucs.append(sklearn.roc_auc_score(labels, scores))
     return aucs

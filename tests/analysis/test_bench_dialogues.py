@@ -34,7 +34,7 @@ def test_a_rows_dialogue_is_the_mean_over_the_systems_turns(context, mean_words)
 def first_dialogue(shared_data):
     """The numbers of words in the system's turns, straight from FED's file."""
     entries = json.loads((shared_data / "fed/fed_data.json").read_text())
-    lines = next(one for one in entries if "response" not in one)["context"].split("\n")
+    lines = next(entry for entry in entries if "response" not in entry)["context"].split("\n")
     return [len(line.split()) - 1 for line in lines if line.startswith("System:")]
 
 
@@ -50,7 +50,7 @@ def first_score(name, metric, **options):
 def test_bench_averages_turns_unless_asked_for_the_last(first_dialogue):
     mean, result = first_score("words", words)
     assert mean == pytest.approx(sum(first_dialogue) / len(first_dialogue))
-    assert any("mean over the system's turns" in one for one in result.to_dict()["notices"])
+    assert any("mean over the system's turns" in message for message in result.to_dict()["notices"])
     assert first_score("words", words, unit="last")[0] == first_dialogue[-1]
 
 

@@ -25,7 +25,10 @@ CASES = [
 ]
 BASE = {"reference": "1990", "source": RIGHT, "retrieved_ids": ["a"], "relevant_ids": ["a"]}
 BASE |= {"tool_calls": [], "expected_tools": [], "answerable": None}
-ROWS = [{"question": f"When did shop {at} open?"} | BASE | one[1] for at, one in enumerate(CASES)]
+ROWS = [
+    {"question": f"When did shop {index} open?"} | BASE | case[1]
+    for index, case in enumerate(CASES)
+]
 LIGHT = "answered,retrieval,tool-calls"
 
 
@@ -33,7 +36,7 @@ def test_each_failed_row_gets_its_cause_and_the_summary_counts_them(tiny, monkey
     monkeypatch.setattr(
         Faithfulness, "score", lambda _, records: [float(x.response != ADDITION) for x in records]
     )
-    neural = [with_tiny_models(METRICS.get(one), tiny) for one in ("correctness", "faithfulness")]
+    neural = [with_tiny_models(METRICS.get(name), tiny) for name in ("correctness", "faithfulness")]
     command = ["score", save_rows("log.jsonl", ROWS), "-m", ",".join([*neural, LIGHT])]
     counts = cli(*command, "-o", "out.jsonl", "--json").json["causes"]
     expected = [cause for cause, _ in CASES]

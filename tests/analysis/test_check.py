@@ -27,7 +27,7 @@ class Grounded(Metric):
     harmless_reasons = ("no claim",)
 
     def score(self, records):
-        def one(record):
+        def grade(record):
             if record.response in (REFUSAL, "timeout"):
                 failed = record.response == "timeout"
                 return Score(None, reason="no verdict" if failed else "no claim", failed=failed)
@@ -35,7 +35,7 @@ class Grounded(Metric):
                 0.1 if record.source[0] not in record.response else 1 - len(record.response) / 999
             )
 
-        return list(map(one, records))
+        return list(map(grade, records))
 
 
 @pytest.fixture(autouse=True)
@@ -46,16 +46,16 @@ def grounded(monkeypatch):
 
 def judged(values, **columns):
     return [
-        {"id": at, "judge": value, **{name: cells[at] for name, cells in columns.items()}}
-        for at, value in enumerate(values)
+        {"id": index, "judge": value, **{name: cells[index] for name, cells in columns.items()}}
+        for index, value in enumerate(values)
     ]
 
 
 def answers(response, count=12):
-    facts = [f"Shop {at} opens at nine." for at in range(count)]
+    facts = [f"Shop {index} opens at nine." for index in range(count)]
     return [
-        {"id": at, "source": fact, "response": response.format(fact)}
-        for at, fact in enumerate(facts)
+        {"id": index, "source": fact, "response": response.format(fact)}
+        for index, fact in enumerate(facts)
     ]
 
 
@@ -237,7 +237,9 @@ def test_a_rule_on_a_corrected_rate_sees_through_a_lenient_judge():
     generator = np.random.default_rng(0)
     good = generator.permutation(600) >= 180
     rows = judged(0.6 + 0.2 * good + 0.15 * generator.random(600))
-    save_rows("labels.jsonl", [{"id": at, "label": int(good[at])} for at in range(0, 600, 6)])
+    save_rows(
+        "labels.jsonl", [{"id": index, "label": int(good[index])} for index in range(0, 600, 6)]
+    )
     assert check(rows, max_flagged=0.2, threshold=0.5).passed
     result = check(rows, max_flagged=0.2, human="label", labels="labels.jsonl")
     [row] = result.results
@@ -245,7 +247,9 @@ def test_a_rule_on_a_corrected_rate_sees_through_a_lenient_judge():
     assert 0.2 < row["low"] < 0.3 < row["high"] < 0.4
     assert "corrected by people's labels" in result.failures[0]
     assert check(rows, min=0.6, human="label", labels="labels.jsonl").passed
-    save_rows("labels.jsonl", [{"id": at, "label": 1} for at in np.flatnonzero(good)[:99].tolist()])
+    save_rows(
+        "labels.jsonl", [{"id": index, "label": 1} for index in np.flatnonzero(good)[:99].tolist()]
+    )
     with pytest.raises(sayso.SaysoError, match="cannot rely on the labels"):
         check(rows, max_flagged=0.2, human="label", labels="labels.jsonl")
 

@@ -107,13 +107,13 @@ class TestCorpusScores:
         old, new = texts(6, 0.2, 1), texts(6, 0.3, 2)
         bleu, gaps = sacrebleu.BLEU(references=[old["reference"]]), []
         for swaps in itertools.product((False, True), repeat=6):
-            one, other = (
+            first, other = (
                 bleu.corpus_score(
                     np.where(swaps, a["response"], b["response"]).tolist(), None
                 ).score
                 for a, b in ((old, new), (new, old))
             )
-            gaps.append(abs(one - other))
+            gaps.append(abs(first - other))
         [row] = sayso.compare(rows_of(**old), rows_of(**new), "bleu").results
         assert row["p"] == np.mean(np.array(gaps) >= gaps[0] - 1e-9)
 

@@ -45,9 +45,9 @@ def test_from_a_log_to_a_corrected_rate(cli):
     command = ("estimate", "log.jsonl", "-m", "judge", "--human", "label", "--labels", "labels.csv")
     [row] = cli(*command, "--json").results
     assert row["low"] < np.mean(list(truth.values())) < row["high"] < row["uncorrected"]
-    assert row["uncorrected"] == pytest.approx(np.mean([one["judge"] for one in rows]))
-    weights = [1 / float(one["sampling_probability"]) for one in chosen]
-    given = [truth[one["response"]] for one in chosen]
+    assert row["uncorrected"] == pytest.approx(np.mean([row["judge"] for row in rows]))
+    weights = [1 / float(row["sampling_probability"]) for row in chosen]
+    given = [truth[row["response"]] for row in chosen]
     assert row["labels_only"] == pytest.approx(np.average(given, weights=weights))
     assert row["high"] - row["low"] < 0.8 * (row["labels_only_high"] - row["labels_only_low"])
     assert (row["n"], row["labelled"], row["system"], row["warning"]) == (900, 100, None, None)
@@ -56,8 +56,8 @@ def test_from_a_log_to_a_corrected_rate(cli):
 
 
 def test_the_seed_fixes_the_sample(log):
-    one, same, other = (sayso.sample(log[0], "judge", seed=seed).results for seed in (0, 0, 1))
-    assert one == same != other
+    first, same, other = (sayso.sample(log[0], "judge", seed=seed).results for seed in (0, 0, 1))
+    assert first == same != other
 
 
 def test_a_known_question_is_answered_in_its_own_words(log):
@@ -87,15 +87,15 @@ def test_rows_need_no_id_and_may_be_copies(log):
     labels = filled(sayso.sample(rows, "judge", n=999).results, log[1])
     [row] = estimate(rows, labels).results
     assert row["labelled"] == 60
-    assert row["value"] == pytest.approx(np.mean([log[1][one["response"]] for one in rows]))
+    assert row["value"] == pytest.approx(np.mean([log[1][row["response"]] for row in rows]))
 
 
 def test_each_turn_of_a_chat_gets_its_own_label():
-    def chat(at):
-        texts = (f"Hi {at}", f"Hello {at}", "And?", "More " * at)
+    def chat(index):
+        texts = (f"Hi {index}", f"Hello {index}", "And?", "More " * index)
         return [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(texts)]
 
-    rows = [{"id": at, "messages": chat(at)} for at in range(1, 21)]
+    rows = [{"id": index, "messages": chat(index)} for index in range(1, 21)]
     chosen = sayso.sample(rows, "length", n=40, unit="turns").results
     labels = [row | {"label": int(row["turn"] == 1)} for row in chosen]
     [row] = sayso.estimate(rows, "length", human="label", labels=labels, unit="turns").results
@@ -158,7 +158,9 @@ def test_a_damaged_probability_names_its_row(log, labelled, value):
 
 def test_several_raters_are_averaged_and_a_second_save_replaces_the_first(cli, log, labelled):
     ann = [row | {"rater": "Ann"} for row in labelled]
-    ben = [row | {"label": row["label"] ^ (at < 9), "rater": "Ben"} for at, row in enumerate(ann)]
+    ben = [
+        row | {"label": row["label"] ^ (index < 9), "rater": "Ben"} for index, row in enumerate(ann)
+    ]
     files = {"early.csv": [row | {"label": 0} for row in ann], "ann.csv": ann, "ben.csv": ben}
     flags = [part for name in files for part in ("--labels", write_csv(name, files[name]))]
     arguments = (
@@ -173,7 +175,7 @@ def test_several_raters_are_averaged_and_a_second_save_replaces_the_first(cli, l
     found = cli("estimate", *arguments).json
     mean = [a | {"label": (a["label"] + b["label"]) / 2} for a, b in zip(ann, ben, strict=True)]
     assert [found["results"][0][key] for key in FIGURES] == figures(estimate(log[0], mean))
-    alpha = krippendorff.alpha([[row["label"] for row in one] for one in (ann, ben)])
+    alpha = krippendorff.alpha([[row["label"] for row in sheet] for sheet in (ann, ben)])
     assert found["raters"] == {"alpha": pytest.approx(alpha), "n": 80}
     assert cli("meta", *arguments, "--resamples", 20).json["rows"] == 80
 
@@ -188,13 +190,14 @@ def test_label_studios_exports(log, labelled, form):
         return {"completed_by": 7, "was_cancelled": False, "result": result, **more}
 
     tasks = [
-        {"id": at, "data": row | {"label": ""}, "predictions": []}
+        {"id": index, "data": row | {"label": ""}, "predictions": []}
         | {"annotations": [annotation(1, was_cancelled=True), annotation(row["label"])]}
-        for at, row in enumerate(stars)
+        for index, row in enumerate(stars)
     ]
     flat = [
-        row | {"id": at, "label": [{"rating": row["label"]}], "annotator": 7, "annotation_id": at}
-        for at, row in enumerate(stars)
+        row
+        | {"id": index, "label": [{"rating": row["label"]}], "annotator": 7, "annotation_id": index}
+        for index, row in enumerate(stars)
     ]
     Path("export.json").write_text(json.dumps(tasks if form == "json" else flat))
     write_csv("export.csv", [row | {"label": json.dumps(row["label"])} for row in flat])
@@ -265,10 +268,10 @@ def test_a_sample_for_a_spreadsheet_holds_no_formula(log):
 
 def test_graded_labels_keep_their_scale(log):
     chosen = sayso.sample(log[0], "judge", n=30, scale="0-10").results
-    [row] = estimate(log[0], [one | {"label": 8} for one in chosen]).results
+    [row] = estimate(log[0], [row | {"label": 8} for row in chosen]).results
     assert (row["value"], 6.9 < row["low"] < 7.3, 8.1 < row["high"] < 8.4) == (8, True, True)
     with pytest.raises(SaysoError, match="from 88 to 88, but its scale is 0 to 10"):
-        estimate(log[0], [one | {"label": 88} for one in chosen])
+        estimate(log[0], [row | {"label": 88} for row in chosen])
 
 
 def test_slices_and_systems_each_go_by_their_own_labels(cli):
@@ -276,7 +279,7 @@ def test_slices_and_systems_each_go_by_their_own_labels(cli):
     # The judge cannot tell that German is worse.
     german, more = judged_log(100, passing=0.3, seed=1, lenient=0.3, language="de", system="b")
     rows = english + [
-        row | {"id": f"de{at}", "question": f"{at}?"} for at, row in enumerate(german)
+        row | {"id": f"de{index}", "question": f"{index}?"} for index, row in enumerate(german)
     ]
     labels = filled(sayso.sample(rows, "judge", slice="language").results, truth | more)
     assert sum(row["language"] == "de" for row in labels) == 25

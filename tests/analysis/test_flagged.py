@@ -13,7 +13,7 @@ class Echo(sayso.Metric):
     flag_threshold = 0.5
 
     def score(self, records):
-        return [None if one.response == "?" else float(one.response) for one in records]
+        return [None if record.response == "?" else float(record.response) for record in records]
 
 
 def flagged(row):
@@ -55,7 +55,7 @@ def test_a_plugins_own_option_named_threshold_stays_an_option():
         threshold: float = 3.0
 
         def score(self, records):
-            return [float(len(one.response) > self.threshold) for one in records]
+            return [float(len(record.response) > self.threshold) for record in records]
 
     [row] = sayso.score(rows_of(response=["a", "abc"]), Long(threshold=2)).results
     assert (row["value"], "flagged" in row) == (0.5, False)

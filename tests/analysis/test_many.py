@@ -13,7 +13,7 @@ import sayso
 def test_among_many_metrics_a_pair_gets_nearly_the_test_that_it_gets_alone(statistic):
     rng = np.random.default_rng(0)
     quality = rng.normal(size=200)
-    scores = {f"m{at}": quality + rng.normal(size=200) * (1 + at / 10) for at in range(9)}
+    scores = {f"m{index}": quality + rng.normal(size=200) * (1 + index / 10) for index in range(9)}
     scores["m1"] = 1.0 * (scores["m1"] > -1)
     scores["m2"][:20] = np.nan
     ratings = 1 * (quality > 0) if statistic == "roc_auc" else quality.round()
@@ -33,7 +33,7 @@ def test_among_many_metrics_a_pair_gets_nearly_the_test_that_it_gets_alone(stati
 
 def test_one_row_with_many_ratings_costs_the_others_no_memory():
     def peak(extra):
-        rows = [{"m": at, "rating": [at % 5, at % 3]} for at in range(1000)]
+        rows = [{"m": index, "rating": [index % 5, index % 3]} for index in range(1000)]
         rows[0]["rating"] += [1] * extra
         tracemalloc.start()
         try:
@@ -49,7 +49,7 @@ def test_one_row_with_many_ratings_costs_the_others_no_memory():
 @pytest.mark.parametrize("baseline", [None, "3"])
 def test_many_systems_get_a_line_each(baseline, tmp_path):
     scores = np.add.outer(np.arange(20), np.arange(30)).astype(float)
-    rows = [row for at, row in enumerate(rows_of(m=scores)) if at % 31]
+    rows = [row for index, row in enumerate(rows_of(m=scores)) if index % 31]
     found = sayso.compare(rows, metrics="m", baseline=baseline, resamples=50)
     lines = [line.split() for line in repr(found).splitlines()]
     assert len(found.results) == (19 if baseline else 190)

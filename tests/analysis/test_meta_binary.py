@@ -122,7 +122,7 @@ def test_item_level_auc_is_over_items_with_both_labels():
     scores, good = SCORES.reshape(4, 30), GOOD.reshape(4, 30)
     mixed = [(y, x) for y, x in zip(good.T, scores.T, strict=True) if 0 < y.sum() < 4]
     row = the(meta(good, scores).results, level="item")
-    assert row["value"] == pytest.approx(np.mean([metrics.roc_auc_score(*one) for one in mixed]))
+    assert row["value"] == pytest.approx(np.mean([metrics.roc_auc_score(*item) for item in mixed]))
     assert (row["n"], row["dropped"]) == (len(mixed), 30 - len(mixed))
 
 

@@ -127,7 +127,7 @@ def test_two_systems_have_no_system_level():
 def test_a_table_of_system_means_gets_a_system_level_interval():
     scores, ratings = tied_sample(40)
     found = meta(m=scores, h=ratings, system=np.arange(40)).results
-    rows, systems = (the(found, level=one, statistic="pearson") for one in ("row", "system"))
+    rows, systems = (the(found, level=level, statistic="pearson") for level in ("row", "system"))
     assert (systems["low"], systems["high"]) == pytest.approx((rows["low"], rows["high"]), abs=0.05)
 
 
@@ -212,8 +212,8 @@ class TestBetweenMetrics:
             the(found["comparisons"], level="row", metric="m", other="noise"),
             noise == noise,
         )
-        one, other = (oracle("spearman", side[both], ratings[both]) for side in (scores, noise))
-        assert gap["difference"] == pytest.approx(one - other)
+        first, other = (oracle("spearman", side[both], ratings[both]) for side in (scores, noise))
+        assert gap["difference"] == pytest.approx(first - other)
         assert (gap["n"], gap["dropped"], gap["significant"]) == (190, 10, True)
         assert 0 < gap["low"] < gap["difference"] < gap["high"]
         assert gap["p"] < gap["p_adjusted"] <= 3 * gap["p"]

@@ -167,7 +167,7 @@ class TestCeiling:
             elif request.param == "beside a mean":
                 row |= {"h": np.mean(given), "h_raters": str(given)}
             else:
-                labels = (labels or []) + [{"id": row["id"], "h": one} for one in given]
+                labels = (labels or []) + [{"id": row["id"], "h": rating} for rating in given]
         return sayso.meta(rows, "m", human="h", labels=labels).to_dict()
 
     def test_single_ratings_give_the_rating_alpha_and_one_against_the_rest(self, found):
@@ -178,9 +178,9 @@ class TestCeiling:
         assert alpha["low"] < alpha["value"] < alpha["high"]
         assert (alpha["n"], alpha["dropped"]) == (37, 3)
         pairs = [
-            (own[at], np.nanmean(np.delete(own, at)))
+            (own[index], np.nanmean(np.delete(own, index)))
             for own in singles.T[3:]
-            for at in np.flatnonzero(~np.isnan(own))
+            for index in np.flatnonzero(~np.isnan(own))
         ]
         for statistic in SCIPY:
             row = the(found["ceiling"], statistic=f"rater_vs_rest_{statistic}")
@@ -188,12 +188,12 @@ class TestCeiling:
 
     def test_a_metric_in_one_raters_place_has_that_raters_target(self, found):
         triples = [
-            (score, own[at], np.nanmean(np.delete(own, at)))
+            (score, own[index], np.nanmean(np.delete(own, index)))
             for score, own in zip(SCORES[3:], raters().T[3:], strict=True)
-            for at in np.flatnonzero(~np.isnan(own))
+            for index in np.flatnonzero(~np.isnan(own))
         ]
-        scores, one, rest = np.transpose(triples)
-        metric, rater = (oracle("spearman", side, rest) for side in (scores, one))
+        scores, single, rest = np.transpose(triples)
+        metric, rater = (oracle("spearman", side, rest) for side in (scores, single))
         own, gap = (row for row in found["ceiling"] if row["metric"] == "m")
         assert (own["value"], gap["value"]) == pytest.approx((metric, metric - rater))
 

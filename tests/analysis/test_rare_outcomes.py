@@ -29,7 +29,7 @@ def compare(old, new, **options):
 @pytest.mark.parametrize("right", [0, 1, 25, 49, 50])
 def test_a_pass_rate_gets_the_exact_interval(right):
     rows = rows_of(id=IDS[:50], response=np.where(IDS[:50] < right, "yes", "no"))
-    [row] = sayso.score([one | {"reference": "yes"} for one in rows], "rouge1").results
+    [row] = sayso.score([row | {"reference": "yes"} for row in rows], "rouge1").results
     assert bounds(row) == exact(right, 50)
 
 

@@ -21,12 +21,12 @@ def replies(count=120):
     """German replies are wrong, and every tenth row has no reference."""
     return [
         {
-            "id": at,
-            "language": "en" if at % 6 else "de",
-            "response": f"the shop opens at {at}" if at % 6 else f"closed on day {at}",
-            "reference": f"the shop opens at {at}" if at % 10 else "",
+            "id": index,
+            "language": "en" if index % 6 else "de",
+            "response": f"the shop opens at {index}" if index % 6 else f"closed on day {index}",
+            "reference": f"the shop opens at {index}" if index % 10 else "",
         }
-        for at in range(count)
+        for index in range(count)
     ]
 
 
@@ -47,7 +47,7 @@ def test_a_slice_has_the_corpus_score_of_its_own_rows(cli):
 
 def test_values_as_people_save_them():
     cells = [7, "7.0", " 7 ", 10, True, "TRUE", None, "", ["a", "é"], "['a', 'e\u0301']"]
-    result = sayso.score([{"response": "x", "tag": one} for one in cells], "length", slice="tag")
+    result = sayso.score([{"response": "x", "tag": cell} for cell in cells], "length", slice="tag")
     found = [(row["slice"]["tag"], row["n"]) for row in sliced(result)]
     assert found == [("a", 2), ("true", 2), ("é", 2), ("7", 3), ("10", 1), (None, 2)]
 
@@ -84,7 +84,7 @@ def test_meta_gives_each_slices_agreement(cli):
     ratings, is_german = generator.integers(5, size=80), np.arange(80) < 40
     scores = generator.normal(size=80) + 3 * ratings * ~is_german
     columns = {"rating": ratings, "judge": scores, "language": np.where(is_german, "de", "en")}
-    save_rows("in.jsonl", [{k: v[at].item() for k, v in columns.items()} for at in range(80)])
+    save_rows("in.jsonl", [{k: v[index].item() for k, v in columns.items()} for index in range(80)])
     result = sayso.meta("in.jsonl", "judge", human="rating", slice="language")
     german, english = (row for row in sliced(result) if row["statistic"] == "spearman")
     assert german["value"] == pytest.approx(spearmanr(scores[:40], ratings[:40])[0])
@@ -94,8 +94,11 @@ def test_meta_gives_each_slices_agreement(cli):
 
 def test_compare_finds_a_loss_in_one_slice_and_corrects_for_all(cli):
     language = ["de"] * 12 + ["en"] * 88
-    old = [{"id": at, "judge": int(not 12 <= at < 24), "lang": language[at]} for at in range(100)]
-    new = [{"id": at, "judge": int(at >= 12)} for at in reversed(range(100))]
+    old = [
+        {"id": index, "judge": int(not 12 <= index < 24), "lang": language[index]}
+        for index in range(100)
+    ]
+    new = [{"id": index, "judge": int(index >= 12)} for index in reversed(range(100))]
     files = save_rows("old.jsonl", old), save_rows("new.jsonl", new)
     command = ("compare", *files, "-m", "judge", "--fail-if-worse")
     assert "The gate passed" in cli(*command).out
@@ -106,8 +109,8 @@ def test_compare_finds_a_loss_in_one_slice_and_corrects_for_all(cli):
 
 
 def test_a_slice_keeps_the_extra_samples_of_its_inputs():
-    old = [{"id": at, "judge": 0.5, "half": at % 2} for at in range(6)]
-    new = [{"id": at, "judge": value * at} for at in range(6) for value in (0, 1)]
+    old = [{"id": index, "judge": 0.5, "half": index % 2} for index in range(6)]
+    new = [{"id": index, "judge": value * index} for index in range(6) for value in (0, 1)]
     found = sliced(sayso.compare(old, new, "judge", slice="half"))
     assert [row["new_value"] for row in found] == [1, 1.5]
 

@@ -33,8 +33,8 @@ def test_the_example_has_long_markdown_answers_and_a_tool_call():
             return [len(record.response) for record in records]
 
     demo(Path("out"), Watching(), resamples=20)
-    assert sum(len(one.response) > 400 and "\n\n" in one.response for one in seen) == 4
-    [call] = {call for one in seen for call in one.tool_calls}
+    assert sum(len(record.response) > 400 and "\n\n" in record.response for record in seen) == 4
+    [call] = {call for record in seen for call in record.tool_calls}
     assert (call.name, "cancelled" in call.result) == ("cancel_order", True)
 
 

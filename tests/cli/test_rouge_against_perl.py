@@ -69,4 +69,6 @@ def test_recorded_averages(shared_data):
         for measure, expected in case["mean_low_high"].items():
             values = np.array([by_key[key][measure] for key in sorted(by_key)])
             means = resampled_sums(values, case["resamples"]) / len(values)
-            assert [round(one, 5) for one in average_of(means, case["confidence"])] == expected
+            assert [
+                round(figure, 5) for figure in average_of(means, case["confidence"])
+            ] == expected

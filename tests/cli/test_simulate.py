@@ -12,7 +12,8 @@ def write(rows):
 def labelled(**columns):
     """Forty items with a reply of each kind. Each column is a function of the item and label."""
     return [
-        {"item": item, "label": label} | {name: one(item, label) for name, one in columns.items()}
+        {"item": item, "label": label}
+        | {name: score_of(item, label) for name, score_of in columns.items()}
         for item in range(40)
         for label in (0, 1)
     ]
@@ -83,11 +84,11 @@ def test_the_data_set_and_its_file_agree_on_244_contexts(cli, shared_data):
 @pytest.mark.parametrize(
     ("change", "metric", "message"),
     [
-        (lambda at: {"item": at}, "s", "--map item=COLUMN"),
-        (lambda at: {"label": at % 3}, "s", "must hold two labels"),
-        (lambda at: {"response": "Hi."}, "distinct", "no score to a row"),
+        (lambda index: {"item": index}, "s", "--map item=COLUMN"),
+        (lambda index: {"label": index % 3}, "s", "must hold two labels"),
+        (lambda index: {"response": "Hi."}, "distinct", "no score to a row"),
     ],
 )
 def test_input_that_cannot_be_simulated(cli, change, metric, message):
-    rows = [row | change(at) for at, row in enumerate(labelled(s=lambda _, ok: ok))]
+    rows = [row | change(index) for index, row in enumerate(labelled(s=lambda _, ok: ok))]
     assert message in cli("simulate", write(rows), "-m", metric, status=2).err

@@ -37,7 +37,7 @@ def expected_rows(shared_data, name):
 
 
 def places(spans):
-    return [(one["start"], one["end"]) for one in spans if one["text"]]
+    return [(span["start"], span["end"]) for span in spans if span["text"]]
 
 
 @pytest.mark.parametrize("name", PEERS)
@@ -46,11 +46,11 @@ def test_texts_labels_and_stored_scores(shared_data, name):
     absent = expected.keys() - {row["id"] for row in rows}
     assert len(rows) == len(expected) - len(absent)
     # FaithJudge's copy of the QA task leaves out some answers with no error.
-    lost = Counter(expected[one]["label"] for one in absent)
+    lost = Counter(expected[name]["label"] for name in absent)
     assert lost == ({1: 348} if name == "ragtruth-qa" else {})
     for row in rows:
         other = expected[row["id"]]
-        turns = [one if isinstance(one, str) else one["text"] for one in row.get("context", [])]
+        turns = [turn if isinstance(turn, str) else turn["text"] for turn in row.get("context", [])]
         assert (turns, row.get("source", [])) == (other["context"], other["source"])
         for key in ("response", "label", "system", "worst_label"):
             assert row.get(key) == other.get(key)
@@ -85,7 +85,7 @@ def test_peers_are_judged_on_the_sampled_rows_and_stay_out_of_the_means(shared_d
         and (row["level"], row["statistic"]) == ("row", "roc_auc")
     ]
     rows = sayso.load_dataset("ragtruth-qa")
-    sample = [rows[at] for at in np.random.RandomState(0).permutation(len(rows))[:150]]
+    sample = [rows[index] for index in np.random.RandomState(0).permutation(len(rows))[:150]]
     labels, scores = zip(*columns(sample, "label", "modernbert-tagger"), strict=True)
     assert (tagger["n"], tagger["value"]) == (150, pytest.approx(roc_auc_score(labels, scores)))
     assert "hhem-2.1-english (stored)" in cli("bench", "llm", *options).out
@@ -116,14 +116,14 @@ def test_ragtruth_prefers_upstreams_files_and_needs_no_stored_scores():
         {"source_id": "2", "task_type": "QA", "source": "MARCO", "source_info": asked},
         {"source_id": "3", "task_type": "Data2txt", "source": "Yelp", "source_info": {"é": None}},
     ]
-    [before] = [one for one in sayso.list_datasets() if one["name"] == "ragtruth-qa"]
+    [before] = [entry for entry in sayso.list_datasets() if entry["name"] == "ragtruth-qa"]
     put("llm/raw/ragtruth/source_info.jsonl", sources)
     put(
         "llm/raw/ragtruth/response.jsonl",
         [reply("1", spans=["Ten"]), reply("2", "train"), reply("3")],
     )
     put("llm/raw/ragtruth/ragtruth_qa.jsonl", "The excerpt is not read.")
-    [after] = [one for one in sayso.list_datasets() if one["name"] == "ragtruth-qa"]
+    [after] = [entry for entry in sayso.list_datasets() if entry["name"] == "ragtruth-qa"]
     assert (before["excerpt"], after["excerpt"]) == (True, False)
     assert columns(sayso.load_dataset("ragtruth-qa"), "id", "context", "source", "label") == [
         ("1-m", ["How many?"], ["Nine.", "See passage 1:"], 0)
@@ -133,4 +133,4 @@ def test_ragtruth_prefers_upstreams_files_and_needs_no_stored_scores():
     ]
     result = sayso.bench("ragtruth-qa", "overlap", resamples=20).to_dict()
     assert result["datasets"]["ragtruth-qa"]["excerpt"] is False
-    assert any("without other tools' stored scores" in one for one in result["notices"])
+    assert any("without other tools' stored scores" in message for message in result["notices"])

@@ -51,14 +51,14 @@ LABELLED = {
 
 
 def test_every_set_that_claims_to_be_checked_is_checked_here():
-    checked = {one["name"] for one in sayso.list_datasets() if one["checked"]}
+    checked = {entry["name"] for entry in sayso.list_datasets() if entry["checked"]}
     assert checked == {*RATED, *LABELLED}
 
 
 @pytest.mark.parametrize("name", RATED)
 def test_rated_sets(name):
     rows = sayso.load_dataset(name)
-    [main] = [one["human"] for one in sayso.list_datasets() if one["name"] == name]
+    [main] = [entry["human"] for entry in sayso.list_datasets() if entry["name"] == name]
     qualities = [key.removesuffix("_raters") for key in rows[0] if key.endswith("_raters")]
     assert (len(rows), len({row.get("system") for row in rows}), len(qualities)) == RATED[name]
     assert all(row["response"] and row[main] is not None for row in rows)
@@ -79,7 +79,7 @@ def test_usr_ratings_equal_unievals_copy(shared_data):
     copy = json.loads(
         (shared_data / "published-scores/unieval/topical_chat_result.json").read_bytes()
     )
-    theirs = [one["scores"]["overall"] for one in copy if "Ground Truth" not in one["system_id"]]
+    theirs = [row["scores"]["overall"] for row in copy if "Ground Truth" not in row["system_id"]]
     assert [row["overall"] for row in sayso.load_dataset("usr-topicalchat")] == pytest.approx(
         theirs
     )
@@ -87,7 +87,7 @@ def test_usr_ratings_equal_unievals_copy(shared_data):
 
 def test_p2_p3_fed_dialogues(shared_data):
     entries = json.loads((shared_data / "fed/fed_data.json").read_bytes())
-    transcripts = [one["context"].split("\n") for one in entries if "response" not in one]
+    transcripts = [entry["context"].split("\n") for entry in entries if "response" not in entry]
     rows = sayso.load_dataset("fed-dialogue")
     for row, lines in zip(rows, transcripts, strict=True):
         assert row["response"] == lines[-2].removeprefix("System:").strip()
@@ -111,7 +111,9 @@ def test_p5_p6_dstc9_is_in_a_fixed_order_and_judges_system_turns(shared_data):
     for row, (text, _) in zip(rows, groupby(raters), strict=True):
         lines = [line.strip() for line in text.split("\n")]
         lines = [line for line in lines if line not in ("", "User:", "System:")]
-        ending = next((one for one in ("User:", "System:") if lines[-1].startswith(one)), "bare")
+        ending = next(
+            (prefix for prefix in ("User:", "System:") if lines[-1].startswith(prefix)), "bare"
+        )
         endings[ending] += 1
         replies = [line for line in lines if not line.startswith("User:")]
         assert row["response"] == replies[-1].removeprefix("System:").strip()

@@ -127,7 +127,9 @@ def test_the_list_marks_what_has_not_been_seen(cli):
 
 def test_every_seen_file_is_pinned_and_every_set_credited(cli):
     entries = cli("data", "list", "--json").results
-    assert {name for suite in SUITES.values() for name in suite} <= {one["name"] for one in entries}
+    assert {name for suite in SUITES.values() for name in suite} <= {
+        entry["name"] for entry in entries
+    }
     for entry in entries:
         assert all(entry[key] for key in ("citation", "licence", "description"))
         for file in entry["files"] if entry["name"] not in UNSEEN else []:
@@ -137,7 +139,7 @@ def test_every_seen_file_is_pinned_and_every_set_credited(cli):
 
 def test_the_manual_lists_every_set():
     manual = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
-    assert [one.name for one in DATASETS.all() if f"`{one.name}`" not in manual] == []
+    assert [dataset.name for dataset in DATASETS.all() if f"`{dataset.name}`" not in manual] == []
 
 
 def test_a_true_set_exports_both_names_and_scores_without_a_map(cli):

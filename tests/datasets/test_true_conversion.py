@@ -17,7 +17,10 @@ TRUE_COLUMNS = ("grounding", "generated_text", "label")
 
 def test_frank_needs_a_majority_for_every_sentence_of_a_validation_summary():
     def entry(summary, *sentences, split="valid"):
-        marks = [{f"annotator_{at}": codes for at, codes in enumerate(one)} for one in sentences]
+        marks = [
+            {f"annotator_{index}": codes for index, codes in enumerate(sentence)}
+            for sentence in sentences
+        ]
         return {"hash": "007", "model_name": "bart", "article": "A", "summary": summary} | {
             "split": split,
             "summary_sentences_annotations": marks,
@@ -94,8 +97,8 @@ def test_vitaminc_reads_the_development_split_from_the_archive(caplog):
             ("dev", ["REFUTES", "SUPPORTS", "NOT ENOUGH INFO"]),
         ):
             entries = [
-                {"unique_id": f"{split}{at}", "evidence": "é", "claim": "c", "label": label}
-                for at, label in enumerate(labels)
+                {"unique_id": f"{split}{index}", "evidence": "é", "claim": "c", "label": label}
+                for index, label in enumerate(labels)
             ]
             archive.writestr(f"vitaminc/{split}.jsonl", "\n".join(map(json.dumps, entries)))
     rows = sayso.load_dataset("true-vitaminc")
@@ -125,11 +128,11 @@ def test_dialfact_keeps_factual_claims_that_have_evidence():
 
 def test_qags_needs_a_majority_for_every_sentence():
     def sentence(text, answers):
-        return {"sentence": text, "responses": [{"response": one} for one in answers.split()]}
+        return {"sentence": text, "responses": [{"response": answer} for answer in answers.split()]}
 
     first = sentence("One.", "yes no yes")
     entries = [[first], [first, sentence("Two.", "no no yes")]]
-    path = put("qags.jsonl", [{"article": "A", "summary_sentences": one} for one in entries])
+    path = put("qags.jsonl", [{"article": "A", "summary_sentences": entry} for entry in entries])
     assert columns(convert.qags([path]), *TRUE_COLUMNS) == [("A", "One.", 1), ("A", "One. Two.", 0)]
 
 
@@ -190,7 +193,7 @@ def test_mnbm_labels_equal_the_published_ones_row_for_row(shared_data):
     spans = shared_data / "mnbm/hallucination_annotations_xsum_summaries.csv"
     with spans.open(encoding="utf-8", newline="") as stream:
         articles = {row["bbcid"] for row in csv.DictReader(stream)}
-    blanks = put("xsum.jsonl", [{"id": one, "document": ""} for one in articles])
+    blanks = put("xsum.jsonl", [{"id": article, "document": ""} for article in articles])
     published = shared_data / "published-scores/true/summac_conv_true_results.json"
     labels = [row["label"] for row in convert.mnbm([spans, blanks])]
     assert labels == json.loads(published.read_bytes())["mnbm"][1]

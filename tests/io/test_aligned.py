@@ -14,15 +14,20 @@ def aligned(responses, *references):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_an_empty_line_is_a_row_and_shifts_nothing(end):
     read = aligned(end.join(["a", "", "c", ""]), "x\ny\nz")
-    assert read == [Record(one, references=other) for one, other in (("a", "x"), ("", "y"), "cz")]
+    assert read == [
+        Record(response, references=other) for response, other in (("a", "x"), ("", "y"), "cz")
+    ]
 
 
 def test_a_blank_reference_is_missing_not_empty():
-    assert [one.references for one in aligned("a\nb\n", "x\ny\n", "\nz\n")] == [("x",), ("y", "z")]
+    assert [record.references for record in aligned("a\nb\n", "x\ny\n", "\nz\n")] == [
+        ("x",),
+        ("y", "z"),
+    ]
 
 
 def test_blank_lines_at_the_end_are_rows_only_beside_text():
-    assert [one.response for one in aligned("a\n\n\n\n", "x\ny\n")] == ["a", ""]
+    assert [record.response for record in aligned("a\n\n\n\n", "x\ny\n")] == ["a", ""]
 
 
 def test_only_a_line_end_ends_a_line():

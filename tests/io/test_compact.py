@@ -9,7 +9,7 @@ from sayso.errors import InputError
 
 
 def chats(messages):
-    return [chat(*(f"{name} says word {at}" for at in range(messages))) for name in "abc"]
+    return [chat(*(f"{name} says word {index}" for index in range(messages))) for name in "abc"]
 
 
 def written(rows, name="out.jsonl", **options):
@@ -39,7 +39,9 @@ def test_a_compact_file_reads_back_turn_by_turn(name):
 
 def test_a_sample_keeps_the_logs_of_its_rows():
     rows = written(chats(6), compact=True, sample=4).rows
-    assert [one.response for one in records("out.jsonl")] == [row["turn_text"] for row in rows]
+    assert [record.response for record in records("out.jsonl")] == [
+        row["turn_text"] for row in rows
+    ]
 
 
 def test_sorted_rows_find_their_logs_and_a_lost_log_is_an_error(cli):

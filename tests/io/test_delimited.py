@@ -59,7 +59,7 @@ def test_a_skipped_line_is_announced(variant, said, caplog):
 
 def test_replies_that_look_like_missing_values_or_numbers_stay_text():
     replies = ["None", "N/A", "null", "42", "NaN", "1e3", "true"]
-    read = records(save("in.csv", "id,response\n" + "".join(f"007,{one}\n" for one in replies)))
+    read = records(save("in.csv", "id,response\n" + "".join(f"007,{reply}\n" for reply in replies)))
     assert read == [Record(reply, id="007") for reply in replies]
 
 

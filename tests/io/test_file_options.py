@@ -75,4 +75,4 @@ def test_nlu(cli):
     save("in.csv", NOTES + "text:intent:predicted\nhi:a:a\nbye:b:a\n")
     assert cli("nlu", "evaluate", "in.csv", "--json", *OPTIONS).results[0]["value"] == 0.5
     corpus = gather(Sources(train="in.csv", test="in.csv", header_row=42, delimiter=":"))
-    assert [one.text for one in (*corpus.train, *corpus.test)] == ["hi", "bye"] * 2
+    assert [example.text for example in (*corpus.train, *corpus.test)] == ["hi", "bye"] * 2

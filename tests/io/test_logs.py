@@ -184,7 +184,7 @@ def test_other_ways_to_save_a_conversation(row, expected):
 def test_a_call_that_failed_or_only_asked_for_a_tool_is_not_scored_by_an_earlier_reply():
     outputs = (OUTPUT, [], None, ITEMS[1:2])
     found = sayso.score(
-        [{"input": [ASKED, SAID, ASKED], "output": one} for one in outputs], "length"
+        [{"input": [ASKED, SAID, ASKED], "output": output} for output in outputs], "length"
     )
     assert [row["length"] for row in found.rows] == [1, 0, 0, 0]
     assert noticed(found, "row 4: the model only calls a tool")

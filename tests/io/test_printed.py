@@ -24,7 +24,7 @@ SQUAD = {"text": list(TWO), "answer_start": [1, 1]}
         str([np.nan, [*TWO]]),
         str(np.array([np.nan, *TWO, None], dtype=object)),
         str([TWO]),
-        str([{"text": one, "score": np.nan} for one in TWO]),
+        str([{"text": text, "score": np.nan} for text in TWO]),
         str(SQUAD),
         json.dumps(SQUAD),
         SQUAD,

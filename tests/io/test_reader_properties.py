@@ -28,7 +28,7 @@ from sayso.io.numbers import parse_number
 
 def texts(without="", **sizes):
     awkward = [*"\"'\\,;|\t\r\n <>&[]{}=\ufeff\u2028\x85", "None", "N/A", "007", "Total"]
-    pieces = st.sampled_from([one for one in awkward if one not in without])
+    pieces = st.sampled_from([choice for choice in awkward if choice not in without])
     letters = st.characters(exclude_categories=["Cs", "Cc", "Cn"], exclude_characters=without)
     return st.lists(pieces | letters, max_size=12, **sizes).map("".join)
 
@@ -124,13 +124,13 @@ def test_json_of_any_shape_is_read_or_refused(value, in_list):
     with suppress(InputError):
         read = records(save("in.json", json.dumps([value] if in_list else value)))
         assert read
-        assert all(isinstance(one.response, str) for one in read)
+        assert all(isinstance(record.response, str) for record in read)
 
 
 @for_all(st.lists(texts(without="\n", min_size=1), max_size=4), texts())
 def test_a_see_page_gives_back_its_sentences(sentences, title):
-    page = save("in.html", see_page(title, [one.encode() for one in sentences]))
-    expected = [one.replace("<", "[").encode() for one in sentences]
+    page = save("in.html", see_page(title, [sentence.encode() for sentence in sentences]))
+    expected = [sentence.replace("<", "[").encode() for sentence in sentences]
     assert read_summary(page) == read_summary(page, "SEE") == expected
 
 
@@ -154,7 +154,9 @@ def test_a_configuration_that_an_xml_library_wrote(evaluations, lower_case):
             for key, file in files.items():
                 child(group, kind[0], file, ID=key)
     read = read_configuration(save("in.xml", ElementTree.tostring(root)))
-    assert {one.id: (one.summaries, one.references) for one in read} == {
+    assert {
+        evaluation.id: (evaluation.summaries, evaluation.references) for evaluation in read
+    } == {
         name: (
             {key: Path(f"PEER/{file}") for key, file in peers.items()},
             [Path(f"MODEL/{file}") for file in models.values()],

@@ -195,7 +195,7 @@ class Grounded(sayso.Metric):
     [
         ([{"response": "r", "source": cell} for cell in ([], "", ["a"])], [0, 0, 1]),
         ([{"response": "r", "instructions": cell} for cell in ("i", "")], [0, None]),
-        ([{"messages": [*AGENT[at:2], AGENT[4]]} for at in (0, 1)], [0, None]),
+        ([{"messages": [*AGENT[index:2], AGENT[4]]} for index in (0, 1)], [0, None]),
         ([{"messages": [*AGENT[1:3], says("tool", ""), AGENT[4]]}], [0]),
         ([Record("r", source=[])], [0]),
     ],
@@ -235,7 +235,9 @@ def test_a_plugin_keeps_its_own_option_or_method_of_that_name():
     ],
 )
 def test_user_turns(speakers, expected):
-    assert user_turns([Turn(str(at), one) for at, one in enumerate(speakers)]) == list(expected)
+    assert user_turns(
+        [Turn(str(index), speaker) for index, speaker in enumerate(speakers)]
+    ) == list(expected)
 
 
 @pytest.mark.parametrize(

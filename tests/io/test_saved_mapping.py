@@ -21,7 +21,7 @@ def test_meta_and_compare_reuse_the_mapping_of_a_scored_file(scored):
     expected = {"response": "reply", "references": "answer"}
     assert sayso.meta(scored, human="rating").to_dict()["mapping"] == expected
     inputs = sayso.compare(scored, scored, by="row").to_dict()["inputs"]
-    assert [one["mapping"] for one in inputs] == [expected] * 2
+    assert [entry["mapping"] for entry in inputs] == [expected] * 2
 
 
 def test_it_passes_on_to_the_next_output(scored):

@@ -128,6 +128,6 @@ def test_a_record_of_column_names_is_not_taken_for_the_header(text):
 
 @pytest.mark.parametrize("count", range(3, 9))
 def test_ids_that_count_from_zero_are_no_totals(count, caplog):
-    text = "id,judge\n" + "".join(f"{at},1\n" for at in range(count))
+    text = "id,judge\n" + "".join(f"{index},1\n" for index in range(count))
     assert len(cells(save("in.csv", text))) == count
     assert not caplog.text

@@ -33,13 +33,13 @@ ROWS = [
     row("The shop opens at nine.", "We open at nine.", "The shop opens at nine. It shuts at six."),
     row("A dog sat on a mat and the cat left.", "The cat sat.", "The dog sat on the mat."),
 ]
-ROWS = [{**one, "system": "a"} for one in ROWS]
+ROWS = [{**row, "system": "a"} for row in ROWS]
 
 
 @pytest.fixture(params=BUILT_IN, ids=lambda metric: metric.name)
 def metric(request, monkeypatch):
-    for one in ROWS if request.param.name == "citations" else ():
-        monkeypatch.setitem(one, "response", f"{one['response']} [1]")
+    for row in ROWS if request.param.name == "citations" else ():
+        monkeypatch.setitem(row, "response", f"{row['response']} [1]")
     return request.param
 
 
@@ -82,7 +82,7 @@ def test_declarations_are_complete(metric):
 def test_ordinary_rows_are_scored_in_range(metric, spec):
     found = figures(metric, spec, ROWS)
     assert None not in found
-    assert all(metric.range[0] <= one <= metric.range[1] for one in found)
+    assert all(metric.range[0] <= score <= metric.range[1] for score in found)
 
 
 def test_order_and_batch_size_do_not_matter(metric, spec):

@@ -81,7 +81,11 @@ def scores_of(spec, rows):
 def replaced_by_tiny_ones(metric):
     """Name the models and weights that users get, since the scores here cannot show a change."""
     options = declared_options(metric).items()
-    named = {name: one.default for name, one in options if name.endswith("model") and one.default}
+    named = {
+        name: option.default
+        for name, option in options
+        if name.endswith("model") and option.default
+    }
     if metric.name == "faithfulness":
         for name, preset in PRESETS.items():
             named[name] = [*preset, type(metric)(preset=name).stored.identity]
@@ -89,7 +93,7 @@ def replaced_by_tiny_ones(metric):
     return named | ({"weights": type(metric)().stored.identity} if is_learned else {})
 
 
-@pytest.mark.parametrize("metric", BUILT_IN, ids=lambda one: one.name)
+@pytest.mark.parametrize("metric", BUILT_IN, ids=lambda metric: metric.name)
 def test_scores_move_only_with_the_version(metric, models, request, tmp_path, monkeypatch):
     path = GOLDEN / f"{metric.name}.json"
     pinned = json.loads(path.read_bytes()) if path.exists() else {}
@@ -112,7 +116,9 @@ def test_scores_move_only_with_the_version(metric, models, request, tmp_path, mo
         rows = [row | {"response": f"{row['response']} [1] Rain fell [2][9]."} for row in ROWS]
     found["scores"] = scores_of(spec, rows)
     low, high = metric.range
-    inside = [one for one in found["scores"].values() if one and low + 0.01 < one < high - 0.01]
+    inside = [
+        score for score in found["scores"].values() if score and low + 0.01 < score < high - 0.01
+    ]
     assert inside, "Scores at the ends of the range guard nothing. Add a row that suits the metric."
     if is_new:
         path.parent.mkdir(exist_ok=True)
@@ -138,6 +144,6 @@ def test_a_folder_from_an_earlier_version_scores_as_it_did(path, models, tmp_pat
 
 def close(scores):
     return {
-        key: None if one is None else pytest.approx(one, abs=2e-5, rel=1e-4)
-        for key, one in scores.items()
+        key: None if score is None else pytest.approx(score, abs=2e-5, rel=1e-4)
+        for key, score in scores.items()
     }

@@ -22,8 +22,8 @@ def written(spec, quote):
 def test_quoted_values_survive_a_comma_list(given, swapped):
     if swapped:
         given = [
-            Spec(one.name, {key: text.replace("'", '"') for key, text in one.options.items()})
-            for one in given
+            Spec(spec.name, {key: text.replace("'", '"') for key, text in spec.options.items()})
+            for spec in given
         ]
     text = ", ".join(written(spec, "'" if swapped else '"') for spec in given)
     assert list(map(parse_spec, split_list([text]))) == given

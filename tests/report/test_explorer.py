@@ -91,7 +91,7 @@ def test_filter_search_sort_and_save(open_report):
 
 def test_each_cards_count_lists_that_many_rows(open_report):
     tags = ([], ["billing"], ["billing", "a, b"], ["a, b"])
-    rows = [row | {"tags": tags[at // 2 % 4]} for at, row in enumerate(stated_rows())]
+    rows = [row | {"tags": tags[index // 2 % 4]} for index, row in enumerate(stated_rows())]
     page = open_report(rows, slice="tags")
     links = page.locator(".card a").all()
     assert len(links) == 2 + 2 * 3
@@ -131,8 +131,13 @@ def test_without_its_script_the_page_still_lists_every_row(missing):
 def test_100_000_rows_make_a_small_page_that_says_which_it_holds(open_report):
     passage = 'A "quoted" <passage> & more, in 日本語. ' * 20
     rows = [
-        {"id": f"r{at}", "response": f"Reply {at}", "source": passage, "given": at * 7 % 100_000}
-        for at in range(100_000)
+        {
+            "id": f"r{index}",
+            "response": f"Reply {index}",
+            "source": passage,
+            "given": index * 7 % 100_000,
+        }
+        for index in range(100_000)
     ]
 
     class Given(sayso.Metric):
@@ -157,8 +162,8 @@ def test_100_000_rows_make_a_small_page_that_says_which_it_holds(open_report):
 def test_a_causes_count_lists_its_rows(open_report):
     calls = [["search"], [], ["book"], ["search"]]
     rows = [
-        {"id": f"r{at}", "response": "Done.", "tool_calls": made, "expected_tools": ["search"]}
-        for at, made in enumerate(calls)
+        {"id": f"r{index}", "response": "Done.", "tool_calls": made, "expected_tools": ["search"]}
+        for index, made in enumerate(calls)
     ]
     page = open_report(rows, "tool-calls")
     page.locator(".rate", has_text="Wrong tool").get_by_text("2 of 4 rows").click()

@@ -67,7 +67,10 @@ def test_label_reload_save_and_estimate(cli, open_page):
 
 
 def test_a_scale_on_a_phone_with_awkward_text(open_page):
-    rows = [{"id": at, "question": AWKWARD, "response": AWKWARD, "judge": at} for at in range(3)]
+    rows = [
+        {"id": index, "question": AWKWARD, "response": AWKWARD, "judge": index}
+        for index in range(3)
+    ]
     sayso.sample(rows, "judge", scale=(1, 10), question=AWKWARD).save_html("page.html")
     page = open_page("page.html", PHONE)
     assert response_on(page) == AWKWARD

@@ -69,7 +69,9 @@ def test_the_curves_are_scikit_learns(sign):
         drawn = {tuple(point) for point in lines_of(result, f"{name} class")[0].T.round(9)}
         assert set(zip(recall.round(9)[:-1], precision.round(9), strict=False)) <= drawn
     _, _, (thresholds, recalls), *_ = lines_of(result, "thresholds for judge")
-    expected = [sklearn.recall_score(labels, sign * scores > sign * one) for one in thresholds]
+    expected = [
+        sklearn.recall_score(labels, sign * scores > sign * threshold) for threshold in thresholds
+    ]
     assert recalls == pytest.approx(expected)
 
 
@@ -80,7 +82,7 @@ def test_the_curves_are_scikit_learns(sign):
         (changed(good=lambda row: 1)[:6], "judge", "good"),
         (changed(judge=lambda row: None)[:6], "judge", "good"),
         (rated_rows(9), "distinct", "good"),
-        ([{"judge": at, "quality": at % 3} for at in range(9)], "judge", "quality"),
+        ([{"judge": index, "quality": index % 3} for index in range(9)], "judge", "quality"),
     ],
 )
 def test_thin_data_still_makes_a_report(rows, metric, human):

@@ -22,7 +22,7 @@ def words_of(page):
 
 
 def given(*values):
-    return [row | {"system": None, "given": one} for row, one in zip(stated_rows(), values)]  # noqa: B905
+    return [row | {"system": None, "given": value} for row, value in zip(stated_rows(), values)]  # noqa: B905
 
 
 def test_it_opens_with_the_rate_then_slices_then_rows_then_statistics():
@@ -63,7 +63,7 @@ def test_one_figure_gets_no_plot_on_the_page_but_still_its_file():
 
 
 def test_long_rows_are_cut_with_a_word_and_the_page_stays_small():
-    rows = [{"response": f"{at} " + '"' * 30_000} for at in range(100, 250)]
+    rows = [{"response": f"{index} " + '"' * 30_000} for index in range(100, 250)]
     page = page_of(rows, "length")
     assert len(page.encode()) < 10_000_000
     assert "[10,004 more characters]" in page
@@ -71,9 +71,12 @@ def test_long_rows_are_cut_with_a_word_and_the_page_stays_small():
 
 
 def test_many_systems_show_their_worst_and_say_so():
-    rows = [{"system": f"s{at}", "response": "a " * at + "b", "reference": "b"} for at in range(20)]
+    rows = [
+        {"system": f"s{index}", "response": "a " * index + "b", "reference": "b"}
+        for index in range(20)
+    ]
     cards = words_of(page_of(rows, "rouge1")).partition("Average rouge1")[2].partition(" Rows ")[0]
-    assert re.findall(r"\bs(\d+)", cards) == [str(at) for at in range(19, 7, -1)]
+    assert re.findall(r"\bs(\d+)", cards) == [str(index) for index in range(19, 7, -1)]
     assert "the 12 lowest of 20" in cards
 
 

@@ -24,7 +24,8 @@ def printed(grid, width):
 
 
 @pytest.mark.parametrize(
-    "command", [*(f"{one} --resamples 20" for one in COMMANDS.values()), "metrics", "data list"]
+    "command",
+    [*(f"{command} --resamples 20" for command in COMMANDS.values()), "metrics", "data list"],
 )
 def test_output_fits_80_columns_with_whole_intervals(cli, monkeypatch, command):
     monkeypatch.setenv("COLUMNS", "80")

@@ -149,7 +149,9 @@ def test_a_cache_that_cannot_be_used_is_left_alone_and_announced(damage, said):
     before = DATABASE.read_bytes()
     result = sayso.score(saying("a", "bb"), Letters)
     assert column(result, "letters") == [1, 2]
-    [message] = [one for one in result.to_dict()["notices"] if "without the score cache" in one]
+    [message] = [
+        message for message in result.to_dict()["notices"] if "without the score cache" in message
+    ]
     assert said in message
     assert DATABASE.read_bytes() == before
 

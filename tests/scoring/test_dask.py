@@ -82,12 +82,12 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
     run = gated_run(cluster.with_workers(2))
     with ThreadPoolExecutor() as threads:
         result, victim = threads.submit(run), waiting_process()
-        [worker] = [one for one in cluster.workers if one.pid == victim]
+        [worker] = [worker for worker in cluster.workers if worker.pid == victim]
         worker.kill()
         worker.wait()
         Path("gate").unlink()
         assert column(result.result(), "gated") == NUMBERS
-    assert {process for process, _ in computed()} <= {one.pid for one in cluster.workers}
+    assert {process for process, _ in computed()} <= {worker.pid for worker in cluster.workers}
     assert (victim, 150) not in computed()
 
 

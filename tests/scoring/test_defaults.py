@@ -46,7 +46,7 @@ def test_the_fields_that_are_filled_decide(row, expected):
 def test_the_core_install_picks_only_what_it_can_run(monkeypatch):
     for module in ("defaults", "selection"):
         monkeypatch.setattr(f"sayso.scoring.{module}.has_extra", lambda _: False)
-    metrics = [one["metric"] for one in sayso.score([RAG | IDS]).results]
+    metrics = [row["metric"] for row in sayso.score([RAG | IDS]).results]
     assert metrics == ["token-f1:against=source", *GENERAL[1:], "answered", "retrieval"]
 
 

@@ -95,7 +95,7 @@ def test_memory_grows_by_under_50_bytes_a_row(monkeypatch):
 def test_merged_items_give_the_textbook_interval_even_on_periodic_data(monkeypatch):
     monkeypatch.setattr("sayso.analysis.summary._MOST_UNITS", 500)
     values = np.arange(5000) % 2
-    rows = [{"item": at, "response": "a " * (1 + value)} for at, value in enumerate(values)]
+    rows = [{"item": index, "response": "a " * (1 + value)} for index, value in enumerate(values)]
     [found] = sayso.score(rows, "length").results
     assert found["high"] - found["low"] == pytest.approx(2 * 1.96 * 0.5 / 5000**0.5, rel=0.15)
 

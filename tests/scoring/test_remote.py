@@ -51,7 +51,7 @@ def test_only_failed_rows_are_asked_again_and_notes_come_from_the_cache():
     assert column(first, "paid") == [1, None, 3, 1]
     assert first.rows[1]["paid.reason"].startswith("OSError: HTTP 429")
     assert [described(first)[key] for key in ("failed", "cost", "usage")] == [1, 0.5, {"tokens": 6}]
-    assert any("no score for 1 row" in one for one in first.to_dict()["notices"])
+    assert any("no score for 1 row" in message for message in first.to_dict()["notices"])
     BUSY.clear()
     ASKED.clear()
     second = sayso.score(rows, Paid)

@@ -15,7 +15,10 @@ from sayso.scoring.requests import requests_for
 
 @pytest.mark.parametrize("unit", ["last", "turns", "dialogue"])
 def test_a_file_is_parsed_once_and_gives_what_its_rows_do(unit, monkeypatch):
-    rows = [chat(f"q{at}", "a b", "and?", "c " * at) | {"id": at, "n": at % 2} for at in range(9)]
+    rows = [
+        chat(f"q{index}", "a b", "and?", "c " * index) | {"id": index, "n": index % 2}
+        for index in range(9)
+    ]
     options = {"unit": unit, "slice": "n", "cache": False}
     expected = sayso.score(rows, "length", **options)
     monkeypatch.setattr("sayso.scoring.rows._BATCH_ROWS", 3)
@@ -31,8 +34,13 @@ def test_a_file_is_parsed_once_and_gives_what_its_rows_do(unit, monkeypatch):
 
 def test_a_part_of_a_part_keeps_its_rows_items_and_reasons():
     rows = [
-        {"item": at // 2, "system": "ab"[at % 2], "response": "a", "reference": "a" * (at != 5)}
-        for at in range(8)
+        {
+            "item": index // 2,
+            "system": "ab"[index % 2],
+            "response": "a",
+            "reference": "a" * (index != 5),
+        }
+        for index in range(8)
     ]
     with running({}) as run:
         table = run.open(rows)

@@ -84,7 +84,9 @@ def test_a_metric_sees_only_the_fields_that_it_declares():
         (metric(lambda _: Score(1, {"extra": 1})), "must declare"),
         (type("M", (Metric,), {"name": "m", "score": lambda *_: []}), "returned 0 scores for 1"),
         (
-            metric(lambda one: Score(1, statistics=[1] * letters(one)), corpus_score=lambda *_: 0),
+            metric(
+                lambda record: Score(1, statistics=[1] * letters(record)), corpus_score=lambda *_: 0
+            ),
             "as many `statistics`",
         ),
     ],
@@ -108,7 +110,7 @@ def test_a_system_level_metric_appears_in_the_summary_only():
     rows = [{"system": name, "response": text} for name, text in ("ax", "by", "ax", "bz")]
     result = sayso.score(rows, "distinct:n=1")
     assert result.rows == rows
-    assert [(one["system"], one["value"]) for one in result.results] == [("a", 0.5), ("b", 1)]
+    assert [(row["system"], row["value"]) for row in result.results] == [("a", 0.5), ("b", 1)]
 
 
 def test_a_dialogue_level_metric_gets_the_whole_conversation_once():

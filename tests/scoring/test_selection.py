@@ -41,7 +41,7 @@ def test_options_do_not_outlast_their_run():
 
 def test_the_signature_has_the_options_but_not_the_spelling():
     asked = ["rouge1", "Rouge1:stem=false:as=x:version=1", "rouge1:stem=true"]
-    default, spelled, stemmed = (one["signature"] for one in sayso.score(STEMMED, asked).results)
+    default, spelled, stemmed = (row["signature"] for row in sayso.score(STEMMED, asked).results)
     assert default == spelled != stemmed
 
 
@@ -81,7 +81,7 @@ def test_a_bad_request(asked, said):
     [(saying("a b"), ["length", "distinct"]), (STEMMED, ["rougeL", "chrf", "length"])],
 )
 def test_default_metrics_follow_the_fields(rows, chosen):
-    assert [one["metric"] for one in sayso.score(rows).results] == chosen
+    assert [row["metric"] for row in sayso.score(rows).results] == chosen
 
 
 def test_a_function_takes_fields_by_name_or_the_record():

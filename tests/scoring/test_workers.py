@@ -152,7 +152,7 @@ def test_a_killed_workers_rows_are_scored_again(two):
 
     result = sayso.score(saying(*map(str, range(80))), dying, **two)
     assert column(result, "dying") == list(range(80))
-    assert any("A worker died" in one for one in result.to_dict()["notices"])
+    assert any("A worker died" in message for message in result.to_dict()["notices"])
 
 
 def test_a_row_that_kills_every_worker_ends_the_run():

@@ -51,8 +51,8 @@ def test_the_sweep_holds_the_figures_at_every_threshold():
     scores, positive = labelled(15)
     thresholds, figures = sweep(scores, positive)
     assert list(thresholds) == [-np.inf, *sorted(set(scores))]
-    for at, threshold in enumerate(thresholds):
-        found = {name: values[at] for name, values in figures.items()}
+    for index, threshold in enumerate(thresholds):
+        found = {name: values[index] for name, values in figures.items()}
         assert found == scikit_figures(positive, scores > threshold)
 
 

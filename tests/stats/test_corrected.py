@@ -17,11 +17,11 @@ def judged(generator, size, passing=0.7, wrong=0.1):
 
 
 def coverage(found, truth):
-    return np.mean([one.low <= truth <= one.high for one in found])
+    return np.mean([estimate.low <= truth <= estimate.high for estimate in found])
 
 
 def width(found):
-    return np.mean([one.high - one.low for one in found])
+    return np.mean([estimate.high - estimate.low for estimate in found])
 
 
 @pytest.mark.parametrize(("passes", "size"), [(70, 100), (95, 100), (25, 50), (180, 200)])
@@ -70,8 +70,8 @@ def test_the_metrics_units_and_direction_do_not_matter(change):
     generator = np.random.default_rng(0)
     labels, scores = judged(generator, 400)
     scores, shown = scores + generator.random(400), hidden(labels, np.arange(60))
-    one, other = (corrected_mean(shown, s, np.arange(400)) for s in (scores, change(scores)))
-    assert other.estimate() == pytest.approx(one.estimate(), rel=1e-4)
+    first, other = (corrected_mean(shown, s, np.arange(400)) for s in (scores, change(scores)))
+    assert other.estimate() == pytest.approx(first.estimate(), rel=1e-4)
 
 
 def simulate(make, truth, repeats=250):
@@ -80,7 +80,9 @@ def simulate(make, truth, repeats=250):
     helped = [corrected_mean(*run).estimate() for run in runs]
     alone = [corrected_mean(run[0], None, *run[2:]).estimate() for run in runs]
     assert coverage(helped, truth) >= 0.91
-    assert np.mean([one.value for one in helped]) == pytest.approx(truth, abs=width(helped) / 15)
+    assert np.mean([estimate.value for estimate in helped]) == pytest.approx(
+        truth, abs=width(helped) / 15
+    )
     return width(helped) / width(alone)
 
 
@@ -116,7 +118,7 @@ def test_unscored_rows_count_like_any_others():
 
 def test_ten_copies_of_a_row_are_worth_one():
     def make(generator):
-        labels, scores = (np.repeat(one, 10) for one in judged(generator, 100))
+        labels, scores = (np.repeat(values, 10) for values in judged(generator, 100))
         return hidden(labels, np.arange(200)), scores, np.arange(1000) // 10
 
     assert simulate(make, 0.7) < 1

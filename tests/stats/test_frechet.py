@@ -8,8 +8,8 @@ from sayso.stats.frechet import frechet_distance
 def test_it_equals_the_formula_with_a_matrix_root():
     drawer = np.random.default_rng(0)
     first, second = drawer.normal(size=(40, 5)), drawer.normal(1, 2, (25, 5)).cumsum(axis=1)
-    one, other = np.cov(first.T), np.cov(second.T)
-    spreads = np.trace(one + other - 2 * linalg.sqrtm(one @ other).real)
+    covariance, other = np.cov(first.T), np.cov(second.T)
+    spreads = np.trace(covariance + other - 2 * linalg.sqrtm(covariance @ other).real)
     expected = np.square(first.mean(0) - second.mean(0)).sum() + spreads
     assert frechet_distance(first, second) == pytest.approx(expected)
 

@@ -50,7 +50,7 @@ def test_a_weight_is_so_many_copies(sample):
     x, y, weights = sample
     found = WeightedSample(x, y).compute(CORRELATIONS, weights[:, None].astype(float))[:, 0]
     copies = x.repeat(weights), y.repeat(weights)
-    assert list(found) == close([by_definition(one, *copies) for one in CORRELATIONS])
+    assert list(found) == close([by_definition(name, *copies) for name in CORRELATIONS])
 
 
 @for_all(columns(NUMBERS, SMALL), SMALL)

@@ -13,9 +13,13 @@ def judged_log(size=400, *, passing=0.7, seed=0, lenient=0.0, **more):
     labels = generator.random(size) < passing
     scores = np.clip(generator.normal(0.3 + 0.5 * labels + lenient, 0.15), 0, 1).round(3)
     rows = [
-        {"id": f"{at:03}", "question": f"Question {at}?", "response": f"Answer {seed}, {at}."}
+        {
+            "id": f"{index:03}",
+            "question": f"Question {index}?",
+            "response": f"Answer {seed}, {index}.",
+        }
         | {"judge": float(score), **more}
-        for at, score in enumerate(scores)
+        for index, score in enumerate(scores)
     ]
     return rows, {row["response"]: int(label) for row, label in zip(rows, labels, strict=True)}
 

@@ -30,21 +30,21 @@ def intents(count, seed=0, topics=TOPICS):
             " ".join([*draw.sample(_FILLERS, draw.randint(1, 2)), *draw.sample(topics[name], 2)]),
             name,
         )
-        for name in (names[at % len(names)] for at in range(count))
+        for name in (names[index % len(names)] for index in range(count))
     ]
 
 
 def slots(count, seed=0):
     """A number is a time after `at` and a stay with `days`. Alone, it is what was asked for."""
     draw, examples = random.Random(seed), []
-    for at in range(count):
+    for index in range(count):
         number, lead = draw.choice(NUMBERS), " ".join(draw.sample(_FILLERS, draw.randint(1, 3)))
         asked = draw.choice("xy")
         before, value, slot, requested = [
             (f"{lead} at ", number, "time", ()),
             (f"{lead} in ", f"{number} days", "stay", ()),
             ("", number, asked, (asked,)),
-        ][at % 3]
+        ][index % 3]
         span = SlotSpan(slot, len(before), len(before) + len(value))
         examples.append(SlotExample(f"{before}{value}.", (span,), requested))
     return examples
@@ -57,8 +57,8 @@ def tree_texts(count, seed=0):
         "[IN:TRIP {} train to [SL:PLACE [IN:FIND [SL:KIND shop ] on {} ] ] ]",
     )
     return [
-        shapes[at % 2].format(" ".join(draw.sample(_FILLERS, 2)), draw.choice(NUMBERS))
-        for at in range(count)
+        shapes[index % 2].format(" ".join(draw.sample(_FILLERS, 2)), draw.choice(NUMBERS))
+        for index in range(count)
     ]
 
 
@@ -85,7 +85,7 @@ def trained(kind, examples, encoder, *, validation=(), mlm_texts=(), work=None, 
 
 
 def weights(model):
-    return torch.cat([one.flatten().float() for one in model.state_dict().values()])
+    return torch.cat([tensor.flatten().float() for tensor in model.state_dict().values()])
 
 
 def write_rows(name, rows):
@@ -98,16 +98,18 @@ def read_rows(name):
 
 
 def write_intents(name, examples):
-    return write_rows(name, [{"text": one.text, "intent": one.intent} for one in examples])
+    return write_rows(
+        name, [{"text": example.text, "intent": example.intent} for example in examples]
+    )
 
 
 def write_slots(name, examples):
     rows = [
         {
-            "text": one.text,
-            "slots": [span._asdict() for span in one.spans],
-            "requested_slots": one.requested,
+            "text": example.text,
+            "slots": [span._asdict() for span in example.spans],
+            "requested_slots": example.requested,
         }
-        for one in examples
+        for example in examples
     ]
     return write_rows(name, rows)

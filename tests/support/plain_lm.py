@@ -16,7 +16,9 @@ class PlainModel:
     @torch.no_grad()
     def log_probabilities(self, prefix, continuation):
         table = self.model(torch.tensor([[*prefix, *continuation]])).logits[0].log_softmax(-1)
-        return [float(table[at, token]) for at, token in enumerate(continuation, len(prefix) - 1)]
+        return [
+            float(table[index, token]) for index, token in enumerate(continuation, len(prefix) - 1)
+        ]
 
     def after(self, prefix, text):
         return self.log_probabilities(self.ids(prefix), self.ids(text))

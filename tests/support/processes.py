@@ -120,7 +120,7 @@ class Cluster(ExitStack):
     def with_workers(self, count):
         from distributed import Client
 
-        self.workers = [one for one in self.workers if one.poll() is None]
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) > count:
             self.workers.pop().kill()
         for _ in range(count - len(self.workers)):

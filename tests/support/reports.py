@@ -13,11 +13,11 @@ def rated_rows(size=36):
     generator = np.random.default_rng(0)
     words = np.array(["we", "open", "at", "six", "on", "weekdays", "and", "close", "late", "too"])
     rows = []
-    for at in range(size):
+    for index in range(size):
         quality = int(generator.integers(1, 6))
         rows.append(
-            {"id": f"r{at}", "item": f"q{at // 3}", "system": "abc"[at % 3]}
-            | {"question": f"When do you open shop {at // 3}?", "reference": " ".join(words[:6])}
+            {"id": f"r{index}", "item": f"q{index // 3}", "system": "abc"[index % 3]}
+            | {"question": f"When do you open shop {index // 3}?", "reference": " ".join(words[:6])}
             | {"response": " ".join(generator.choice(words, generator.integers(3, 12)))}
             | {"quality": quality, "good": int(quality > 3), "noise": generator.random()}
             | {"judge": quality / 5 + generator.normal(0, 0.1)}
@@ -65,9 +65,9 @@ class Stated(sayso.Metric):
 def stated_rows(size=60):
     """Each tenth row is unscored. The others score in a shuffled order, each differently."""
     return [
-        {"id": f"r{at}", "system": "ab"[at % 2], "language": ("en", "de", "fr")[at % 3]}
-        | {"question": f"When does shop {at} open?", "response": f"Shop {at} opens at nine"}
-        | {"source": [f"Shop {at} opens at six. It is small.", "Parking is free."]}
-        | {"given": None if at % 10 == 9 else at * 7 % size / size}
-        for at in range(size)
+        {"id": f"r{index}", "system": "ab"[index % 2], "language": ("en", "de", "fr")[index % 3]}
+        | {"question": f"When does shop {index} open?", "response": f"Shop {index} opens at nine"}
+        | {"source": [f"Shop {index} opens at six. It is small.", "Parking is free."]}
+        | {"given": None if index % 10 == 9 else index * 7 % size / size}
+        for index in range(size)
     ]

@@ -174,8 +174,8 @@ def write_evaluations(folder, generator, *, count, file_format="SPL", systems=("
     def element(tag, name, number, fewest):
         lines = enumerate(random_text(generator, fewest=fewest), 1)
         content = "".join(
-            line.format(at=at, text=text, end=generator.choice(["</a>", "</a>", "", "<b>x</a>"]))
-            for at, text in lines
+            line.format(at=index, text=text, end=generator.choice(["</a>", "</a>", "", "<b>x</a>"]))
+            for index, text in lines
         )
         newline = generator.choice(["\n", "\n", "\r\n"])
         (folder / f"{number}.{name}").write_text(content, "utf-8", newline=newline)

@@ -25,7 +25,7 @@ class Script:
         """Name a metric. The folders only give its signature something to describe."""
         models = ("qg_model", "qa_model", "nli_model")[: 3 if name == "q2" else 2]
         prompt = "" if "prompt=" in options else ":prompt={answer} @ {response}"
-        return name + "".join(f":{one}={self._tiny.nli}" for one in models) + prompt + options
+        return name + "".join(f":{model}={self._tiny.nli}" for model in models) + prompt + options
 
     def as_text(self, text):
         return text

@@ -32,7 +32,7 @@ class SeededModels(TinyModels):
     def _save(self, name, *arguments, **options):
         folder = super()._save(name, *arguments, **options)
         path = Path(folder, "model.safetensors")
-        shapes = {key: one.shape for key, one in load_file(path).items()}
+        shapes = {key: tensor.shape for key, tensor in load_file(path).items()}
         path.unlink()
         tensors = {key: _tensor(f"{name}.{key}", shape, 0.4) for key, shape in shapes.items()}
         save_file(tensors, path, {"format": "pt"})
@@ -54,7 +54,7 @@ def layout_of(spec):
     """Describe a trained folder in a few lines. Training anew would vary with the processor."""
     stored = Weights.open(Path(spec.rpartition(":weights=")[2]))
     files = {
-        name: {key: _described(key, one) for key, one in stored.tensors(name).items()}
+        name: {key: _described(key, tensor) for key, tensor in stored.tensors(name).items()}
         for name in (file.removesuffix(".safetensors") for file in stored.card["files"])
     }
     options = {k: v for k, v in stored.card["options"].items() if not k.endswith("model")}
@@ -83,7 +83,7 @@ def with_seeded_weights(metric, layout, models, folder):
         "constants": layout["constants"],
     }
     files = {
-        file: {key: _rebuilt(metric, file, key, one) for key, one in tensors.items()}
+        file: {key: _rebuilt(metric, file, key, tensor) for key, tensor in tensors.items()}
         for file, tensors in layout["files"].items()
     }
     save_weights(folder, card, files)

@@ -32,8 +32,8 @@ def log(*turns, start=()):
 
 
 def dialogue(*turns):
-    [one] = multiwoz.dialogues({"D1.json": log(*turns)})
-    return one
+    [dialogue] = multiwoz.dialogues({"D1.json": log(*turns)})
+    return dialogue
 
 
 def _errand(random):

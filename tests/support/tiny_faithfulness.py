@@ -30,11 +30,11 @@ def _seeded(network, spread):
     """NumPy promises that RandomState's numbers never change."""
     return {
         name: torch.tensor(
-            spread * np.random.RandomState(zlib.crc32(name.encode())).standard_normal(one.shape)
+            spread * np.random.RandomState(zlib.crc32(name.encode())).standard_normal(tensor.shape)
             + (name.startswith("norms") and name.endswith("weight")),
             dtype=torch.float32,
         )
-        for name, one in network.state_dict().items()
+        for name, tensor in network.state_dict().items()
     }
 
 
@@ -50,7 +50,7 @@ def seeded_faithfulness(tiny, *, preset="best", trusts_nli=False):
         files = locate(tiny.encoder)
         reader = Reader(WordEncoder(files, Hardware("cpu")), _Credulous(), english=True)
         [[reading]] = reader.read([Record("Rain fell.", source="Rain fell.")])
-        tagger = Tagger(*(one.shape[1] for one in reading.inputs), hidden=8, meaning=4)
+        tagger = Tagger(*(tensor.shape[1] for tensor in reading.inputs), hidden=8, meaning=4)
         inputs = detector_inputs(sentences_of("Rain fell.")[0], reading.inputs.states)
         always = _seeded(ClaimDetector(inputs.shape[1], 2), 0) | {
             "layers.4.bias": torch.tensor([9.0])

@@ -29,7 +29,9 @@ def test_length_equals_the_table():
     pairs = random_pairs()
     expected = [rouge_scorer._lcs_table(*pair)[-1][-1] for pair in pairs]
     assert [lcs_length(*pair) for pair in pairs] == expected
-    matcher = Matcher([[response] for _, response in pairs], [[[one]] for one, _ in pairs])
+    matcher = Matcher(
+        [[response] for _, response in pairs], [[[sentence]] for sentence, _ in pairs]
+    )
     assert matcher.lcs_lengths().tolist() == expected
 
 
@@ -49,7 +51,7 @@ def random_batch():
     sets = [[text() for _ in range(generator.randint(1, 4))] for _ in range(60)]
     responses, references = [text() for _ in range(150)], generator.choices(sets, k=150)
     pairs = [
-        (one, ours) for ours, texts in zip(responses, references, strict=True) for one in texts
+        (text, ours) for ours, texts in zip(responses, references, strict=True) for text in texts
     ]
     return Matcher(responses, references), pairs
 

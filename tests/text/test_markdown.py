@@ -38,8 +38,8 @@ def test_plain_text(markdown, plain):
 @given(st.text("ab 1.*_`#-|[]()<>\n\r", max_size=60))
 def test_each_character_points_to_itself(markdown):
     for block in blocks_of(markdown):
-        for character, at in zip(block.text.text, block.text.origins, strict=True):
-            assert at == NOWHERE or markdown[at] == character
+        for character, origin in zip(block.text.text, block.text.origins, strict=True):
+            assert origin == NOWHERE or markdown[origin] == character
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_each_character_points_to_itself(markdown):
 )
 def test_values_come_with_their_keys(text):
     [(_, fields)] = records_in(text)
-    assert [(" ".join(one.names), one.value.text) for one in fields] == [
+    assert [(" ".join(field.names), field.value.text) for field in fields] == [
         ("shop has Wifi", "no"),
         ("shop rating", "4.5"),
         ("shop fax", "unknown"),
@@ -61,7 +61,7 @@ def test_values_come_with_their_keys(text):
 
 def test_csv_is_a_table_and_prose_with_commas_is_not():
     [(_, fields)] = records_in("plan,fee\nPro,9\nMax,20")
-    assert [(one.names[0], one.value.text) for one in fields][2:] == [
+    assert [(field.names[0], field.value.text) for field in fields][2:] == [
         ("plan", "Max"),
         ("fee", "20"),
     ]

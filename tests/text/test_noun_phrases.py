@@ -58,7 +58,7 @@ def test_spacy_follows_the_papers_rules():
     assert [span.of(text) for span in parser.phrases(text)] == ["Paris", "the old bridge", "Paris"]
     # spaCy takes the numeral of "World War I" for a subject, and the paper's rule follows it.
     parsed = [case for case in QUESTIONS if "War" not in case[0]]
-    assert [(one, parser.is_personal(one)) for one, _ in parsed] == parsed
+    assert [(phrase, parser.is_personal(phrase)) for phrase, _ in parsed] == parsed
 
 
 @pytest.mark.parametrize(

@@ -41,9 +41,14 @@ def test_rounding_and_conversion():
 
 
 def test_a_range_has_no_negative_end_and_shares_its_half_of_the_day():
-    assert [one.written for one in quantities_in("3-5 days")] == [3, 5]
-    assert [one.value / 60 for one in quantities_in("9-5 pm, 1 to 4 pm")] == [9, 17, 13, 16]
-    assert [one.bound for one in quantities_in("between 2 and 4 kg")] == [1, -1]
+    assert [quantity.written for quantity in quantities_in("3-5 days")] == [3, 5]
+    assert [quantity.value / 60 for quantity in quantities_in("9-5 pm, 1 to 4 pm")] == [
+        9,
+        17,
+        13,
+        16,
+    ]
+    assert [quantity.bound for quantity in quantities_in("between 2 and 4 kg")] == [1, -1]
 
 
 @pytest.mark.parametrize(

@@ -75,11 +75,13 @@ def test_one_reference_is_one_of_the_references_for_all_systems_alike(cli):
     rows = rated_rows()
     for row in rows:
         row["references"] = ["fact1x1 fact2x2 pad0 pad5 pad7", "pad1 pad2 other"]
-    rows = [row | {"item": at // 4} for at, row in enumerate(rows)]
+    rows = [row | {"item": index // 4} for index, row in enumerate(rows)]
     oracle, ratings = RougeScorer(["rouge1"]), [row["quality"] for row in rows]
     expected = sorted(
-        spearmanr([oracle.score(one, row["response"])["rouge1"][2] for row in rows], ratings)[0]
-        for one in rows[0]["references"]
+        spearmanr([oracle.score(reference, row["response"])["rouge1"][2] for row in rows], ratings)[
+            0
+        ]
+        for reference in rows[0]["references"]
     )
     first = run(cli, rows, "--subsets", 12, "--json").results[0]
     assert [first["worst_subset"], first["best_subset"]] == pytest.approx(expected)
@@ -159,7 +161,9 @@ def test_bad_usage(cli, options, message):
 
 def test_systems_that_resamples_miss_get_metas_interval(cli):
     rows = rated_rows()
-    rows += [rows[at] | {"system": f"rare{at}", "quality": at % 5} for at in range(0, 24, 4)]
+    rows += [
+        rows[index] | {"system": f"rare{index}", "quality": index % 5} for index in range(0, 24, 4)
+    ]
     last = line(run(cli, rows, "-m", "rouge1", "--json").results, "system")[-1]
     found = line(run(cli, rows, "-m", "rouge1", "--json", command=["meta"]).results, "system")
     expected = next(

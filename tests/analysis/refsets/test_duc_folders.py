@@ -115,9 +115,11 @@ def test_subsets_are_seeded_and_listed(cli):
         return [line.split(".") for line in Path(f"out/{name}.references.txt").read_text().split()]
 
     per_length, per_author = listed(0, "diffLensSingle"), listed(0, "diffLensSingle_3")
-    assert [(one[0], int(one[2])) for one in per_length] == list(product(TOPICS, LENGTHS))
-    assert sorted((one[0], one[4]) for one in per_author) == list(product(TOPICS, "ABC"))
-    assert len({(one[0], one[2]) for one in per_author}) == len({(o[0], o[4]) for o in per_length})
+    assert [(fields[0], int(fields[2])) for fields in per_length] == list(product(TOPICS, LENGTHS))
+    assert sorted((fields[0], fields[4]) for fields in per_author) == list(product(TOPICS, "ABC"))
+    assert len({(fields[0], fields[2]) for fields in per_author}) == len(
+        {(o[0], o[4]) for o in per_length}
+    )
     assert listed(1, "diffLensSingle") != per_length == listed(0, "diffLensSingle")
     subset = Path("out/diffLensSingle.csv").read_text()
     for path in Path("models").iterdir():

@@ -70,14 +70,14 @@ def test_a_tagger_equals_lettucedetects_own_detector(tiny, question):
         f"checker:model={tiny.word_tagger}", response=RESPONSE, source=PASSAGES, **context
     )
     tokens = detector.predict(PASSAGES, RESPONSE, question)[:-1]  # The last is [SEP].
-    assert row["m"] == pytest.approx(1 - max(one["prob"] for one in tokens), abs=1e-5)
+    assert row["m"] == pytest.approx(1 - max(token["prob"] for token in tokens), abs=1e-5)
 
     def letters(spans):
-        places = {at for one in spans for at in range(one["start"], one["end"])}
-        return {at for at in places if not RESPONSE[at].isspace()}
+        places = {index for span in spans for index in range(span["start"], span["end"])}
+        return {index for index in places if not RESPONSE[index].isspace()}
 
     theirs = letters(detector.predict(PASSAGES, RESPONSE, question, "spans"))
-    assert letters(one for claim in claims for one in claim["unsupported"]) == theirs
+    assert letters(span for claim in claims for span in claim["unsupported"]) == theirs
     assert 0 < len(theirs) < len(RESPONSE.replace(" ", "")) - 1
 
 
@@ -97,7 +97,7 @@ def test_a_taggers_score_is_its_weakest_token_after_the_last_question(tiny):
         f"checker:model={tiny.word_tagger}", response=RESPONSE, source=PASSAGES, context=context
     )
     first, second = float(own[:6].min()), float(own[6:].min())
-    assert [(one["text"], one["score"]) for one in claims] == [
+    assert [(claim["text"], claim["score"]) for claim in claims] == [
         ("The shop opens at six.", pytest.approx(first, abs=1e-5)),
         ("A dog sat on the mat, 2 days.", pytest.approx(second, abs=1e-5)),
     ]
@@ -107,7 +107,7 @@ def test_a_taggers_score_is_its_weakest_token_after_the_last_question(tiny):
 def test_a_token_gets_the_best_window_of_a_long_source(tiny):
     passages = [f"The {thing} sat on the mat, " * 50 + "no." for thing in ("cat", "dog")]
     spec = f"checker:model={tiny.word_tagger}"
-    apart = [value(spec, "dog", source=[one]) for one in passages]
+    apart = [value(spec, "dog", source=[passage]) for passage in passages]
     assert abs(apart[0] - apart[1]) > 1e-3
     assert value(spec, "dog", source=passages) == pytest.approx(max(apart), abs=1e-5)
 
@@ -150,14 +150,14 @@ def test_templates(classifier, folder, option, texts):
 def test_the_weakest_sentence_decides_and_each_has_its_best_chunk(classifier):
     chunks = [f"The {thing} sat, " * 20 + "rain fell." for thing in ("cat", "dog")]
     sentences = ["A cat sat.", "The dog left."]
-    table = [[support_of(classifier, f"{one}[SEP]{s}")[1] for one in chunks] for s in sentences]
+    table = [[support_of(classifier, f"{chunk}[SEP]{s}")[1] for chunk in chunks] for s in sentences]
     row, claims = explained(
         f"checker:model={classifier}:template=minicheck",
         response=" ".join(sentences),
         source=chunks,
     )
     assert row["m"] == pytest.approx(min(map(max, table)), abs=1e-5)
-    assert [one["evidence"]["passage"] for one in claims] == [r.index(max(r)) for r in table]
+    assert [claim["evidence"]["passage"] for claim in claims] == [r.index(max(r)) for r in table]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_f1_is_averaged_over_the_likely_answers_unless_the_best_one_matches(
 def test_the_explanation_points_into_both_texts(script):
     row = museum(script) | {"source": ["It was sunny.", "A museum opened in 1990."]}
     steps = explained(script, row)["m.explanation"]
-    assert [(one["text"], one["question"], one["answer"], one["nli"]) for one in steps] == [
+    assert [(step["text"], step["question"], step["answer"], step["nli"]) for step in steps] == [
         ("The museum", "What opened?", "museum", None),
         ("March 1990", "When did it open?", "1990", "neutral"),
         ("Oslo", "Where did it open?", None, None),
@@ -154,8 +154,8 @@ def test_rows_scored_together_keep_their_own_questions(script):
     row, chat = museum(script), {"response": "Yes!", "source": "No."}
     rows = [row, chat, row | {"source": row["response"]}, row | {"source": "Rain."}]
     metric = choose(script.spec("q2")).metric
-    found = metric.score([sayso.Record(**one) for one in rows])
-    assert [one.value for one in found] == pytest.approx([5 / 9, 0.5, 1, 0])
+    found = metric.score([sayso.Record(**row) for row in rows])
+    assert [score.value for score in found] == pytest.approx([5 / 9, 0.5, 1, 0])
 
 
 def test_an_answer_at_the_end_of_a_long_source_is_found(script):
@@ -211,5 +211,5 @@ def test_the_signature_names_the_finder_and_the_seed_only_when_it_matters(script
 def test_the_default_models_tell_a_wrong_fact_from_a_right_one():
     source = "Metallica is an American heavy metal band formed in Los Angeles in 1981."
     responses = ["They were formed in Los Angeles in 1981.", "They were formed in Paris in 1995."]
-    rows = [{"response": one, "source": source} for one in responses]
+    rows = [{"response": response, "source": source} for response in responses]
     assert values("q2", rows) == pytest.approx([1, 0], abs=0.01)

@@ -48,7 +48,7 @@ def test_without_a_source_another_text_stands_in(script, field):
 def test_a_source_is_asked_about_its_start_and_a_context_about_its_end(script, field, asked):
     row = {"response": "Yes!", field: ["It is in Oslo.", "It is in Rome."]}
     found = one(script, row, ":sentences=1")
-    assert script.prompts == [f"{one} @ It is in {asked}." for one in ("It", asked)]
+    assert script.prompts == [f"{subject} @ It is in {asked}." for subject in ("It", asked)]
     assert (found["m.precision"], found["m.cut"]) == (0, True)
 
 

@@ -26,8 +26,8 @@ def oracle(tiny):
 
 
 def test_true_nli_is_the_probability_of_1_against_0(tiny, oracle):
-    output, (one, zero, _) = oracle(f"premise: {SOURCE} hypothesis: {RESPONSE}", "1 0")
-    expected = float(output.logits[0, 0, [one, zero]].softmax(0)[0])
+    output, (yes, zero, _) = oracle(f"premise: {SOURCE} hypothesis: {RESPONSE}", "1 0")
+    expected = float(output.logits[0, 0, [yes, zero]].softmax(0)[0])
     spec = f"true-nli:model={tiny.text_to_text}:prompt=paper"
     assert value(spec, RESPONSE, source=SOURCE) == pytest.approx(expected, abs=1e-5)
     flipped = value(f"{spec}:answers=0/1", RESPONSE, source=SOURCE)
@@ -62,8 +62,8 @@ def test_bartscore_is_minus_the_loss_of_the_response_given_the_source(tiny, orac
 def test_bartscore_takes_both_directions_for_the_best_reference(tiny, oracle):
     references = [SOURCE, "Rain fell.", "We open at five."]
     pairs = [
-        (-float(oracle(one, RESPONSE)[0].loss), -float(oracle(RESPONSE, one)[0].loss))
-        for one in references
+        (-float(oracle(reference, RESPONSE)[0].loss), -float(oracle(RESPONSE, reference)[0].loss))
+        for reference in references
     ]
     spec = f"bartscore:model={tiny.text_to_text}:against=references"
     [found] = scored(spec, [{"response": RESPONSE, "references": references}])

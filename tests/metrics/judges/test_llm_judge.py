@@ -248,7 +248,7 @@ def test_a_rubric_file_reaches_the_prompt_and_is_signed_by_its_content(server):
     moved = run("b.toml", "\ufeff" + RUBRIC.replace("\n", "\r\n"), concurrency=2, **PRICES)
     assert (moved["signature"], len(server.requests)) == (first["signature"], 1)
     others = run("a.toml", RUBRIC.replace("Rude", "Curt")), run("a.toml", RUBRIC, model="other")
-    assert len({one["signature"] for one in (first, *others)}) == len(server.requests) == 3
+    assert len({row["signature"] for row in (first, *others)}) == len(server.requests) == 3
 
 
 @pytest.mark.parametrize(
@@ -321,7 +321,9 @@ def test_a_server_that_counts_no_tokens_still_has_a_cost(server):
 
 def test_a_cascade_sends_only_the_doubtful_rows_and_keeps_their_verdicts(server, monkeypatch):
     def local(self, records):
-        return [Score(None if one.response == "-" else float(one.response)) for one in records]
+        return [
+            Score(None if record.response == "-" else float(record.response)) for record in records
+        ]
 
     monkeypatch.setattr(Faithfulness, "score", local)
     monkeypatch.setattr(Faithfulness, "signature_details", lambda self: {})

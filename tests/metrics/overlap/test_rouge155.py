@@ -25,7 +25,8 @@ def test_every_recorded_case_matches_perl(shared_data):
         options = {name: value for name, value in case["options"].items() if value is not None}
         options["remove_stop_words"] = options.pop("remove_stopwords")
         record = sayso.Record(
-            "\n".join(case["summary"]), references=["\n".join(one) for one in case["references"]]
+            "\n".join(case["summary"]),
+            references=["\n".join(reference) for reference in case["references"]],
         )
         for variant, expected in case["scores"].items():
             [score] = Rouge155(variant=variant, split="newline", **options).score([record])

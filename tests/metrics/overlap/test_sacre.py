@@ -43,7 +43,10 @@ def test_rows_equal_sacrebleu(metric):
 @pytest.mark.parametrize("metric", ORACLES)
 def test_the_summary_is_sacrebleus_corpus_score(metric):
     kind, options = ORACLES[metric]
-    streams = [[one[at] if at < len(one) else None for one in REFERENCES] for at in range(3)]
+    streams = [
+        [reference[index] if index < len(reference) else None for reference in REFERENCES]
+        for index in range(3)
+    ]
     [summary] = sayso.score(ROWS, metric).results
     expected = kind(**options).corpus_score(RESPONSES, streams).score / 100
     assert summary["value"] == pytest.approx(expected, abs=1e-12)

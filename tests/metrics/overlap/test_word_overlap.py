@@ -58,7 +58,7 @@ def test_distinct_is_per_system_and_in_the_summary_only():
         {"system": "b", "response": "one"},
     ]
     result = sayso.score(rows, "distinct")
-    assert [one["value"] for one in result.results] == [pytest.approx(2 / 3), None]
+    assert [row["value"] for row in result.results] == [pytest.approx(2 / 3), None]
     assert result.rows == rows
 
 

@@ -8,7 +8,7 @@ SOURCE = ["Tents ship free.", "Boots cost 80 euros.", "Stoves burn gas."]
 
 
 def cited(response, source=SOURCE, first=1, **fields):
-    return [one.passage for one in marks_in(Record(response, (), source, **fields), first)]
+    return [mark.passage for mark in marks_in(Record(response, (), source, **fields), first)]
 
 
 @pytest.mark.parametrize(

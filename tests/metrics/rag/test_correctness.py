@@ -101,8 +101,8 @@ def test_any_reference_will_do_and_plain_rows_reach_no_model(spec, monkeypatch):
 def test_a_bare_no_is_compared_with_what_the_response_says(spec, monkeypatch):
     asked = script_nli(monkeypatch, lambda *_: (0.05, 0.9))
     row = {"question": "Do you ship to Peru?", "response": "We only ship within Europe."}
-    found = scored(spec, [row | {"reference": one} for one in ("No", "Yes")])
-    assert [one["m"] for one in found] == pytest.approx([0.9, 0.05])
+    found = scored(spec, [row | {"reference": answer} for answer in ("No", "Yes")])
+    assert [row["m"] for row in found] == pytest.approx([0.9, 0.05])
     assert set(asked) == {("We only ship within Europe.", "We ship to Peru.")}
 
 
@@ -119,5 +119,5 @@ def test_aliases_paraphrase_and_long_references():
         ("When does the pool open?", long, long.replace("7 am", "9 am"), False),
         ("Are bikes allowed?", "Bikes are allowed on all trains.", "Bikes are banned.", False),
     ]
-    rows = [dict(zip(("question", "reference", "response"), one, strict=False)) for one in cases]
-    assert [row["m"] > 0.5 for row in scored("correctness", rows)] == [one[3] for one in cases]
+    rows = [dict(zip(("question", "reference", "response"), case, strict=False)) for case in cases]
+    assert [row["m"] > 0.5 for row in scored("correctness", rows)] == [case[3] for case in cases]

@@ -21,23 +21,25 @@ def test_it_equals_ir_measures(k):
         }
         for _ in range(200)
     ]
-    judged = {str(at): dict.fromkeys(row["relevant_ids"], 1) for at, row in enumerate(rows)}
+    judged = {str(index): dict.fromkeys(row["relevant_ids"], 1) for index, row in enumerate(rows)}
     run = {
-        str(at): {one: -float(rank) for rank, one in enumerate(row["retrieved_ids"])}
-        for at, row in enumerate(rows)
+        str(index): {
+            passage_id: -float(rank) for rank, passage_id in enumerate(row["retrieved_ids"])
+        }
+        for index, row in enumerate(rows)
     }
     measures = [nDCG @ k, R @ k, P @ k, RR @ k] if k else [nDCG, SetR, SetP, RR]
     found = scored(f"retrieval:k={k}" if k else "retrieval", rows)
     expected = list(ir_measures.iter_calc(measures, judged, run))
     assert len(expected) == len(rows) * len(COLUMNS)
-    for one in expected:
-        column = COLUMNS[measures.index(one.measure)]
-        assert found[int(one.query_id)][column] == pytest.approx(one.value, abs=1e-9)
+    for result in expected:
+        column = COLUMNS[measures.index(result.measure)]
+        assert found[int(result.query_id)][column] == pytest.approx(result.value, abs=1e-9)
 
 
 def test_a_repeated_id_counts_once():
     [row] = scored("retrieval", [{"retrieved_ids": ["a", "a", "b"], "relevant_ids": ["a", "b"]}])
-    assert [row[one] for one in COLUMNS] == [1, 1, 1, 1]
+    assert [row[column] for column in COLUMNS] == [1, 1, 1, 1]
 
 
 def test_an_empty_retrieval_scores_0_and_nothing_relevant_is_null():

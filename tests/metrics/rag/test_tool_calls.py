@@ -83,7 +83,7 @@ def test_a_file_without_calls_is_refused():
 
 def test_compare_does_not_take_the_column_of_calls_for_the_metric():
     old, new = (
-        [{"id": at, "tool_calls": [made], "expected_tools": [FIND]} for at in range(12)]
+        [{"id": index, "tool_calls": [made], "expected_tools": [FIND]} for index in range(12)]
         for made in (FIND, BOOK)
     )
     assert sayso.compare(old, new, "tool-calls").results[0]["difference"] == -1

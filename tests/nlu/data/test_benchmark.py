@@ -112,7 +112,7 @@ def test_a_wrong_task_or_missing_data_is_named(cli):
     ("shots", "expected"), [(2, "aabb"), (5, "aaaaabbb"), (20, "a" * 12 + "bbb")]
 )
 def test_an_intent_with_too_few_examples_gives_all_it_has(shots, expected):
-    examples = [IntentExample(str(at), intent) for at, intent in enumerate("bbb" + "a" * 12)]
+    examples = [IntentExample(str(index), intent) for index, intent in enumerate("bbb" + "a" * 12)]
     chosen = splits.k_shot(examples, shots)
     assert "".join(example.intent for example in chosen) == expected
     assert len(set(chosen)) == len(chosen)

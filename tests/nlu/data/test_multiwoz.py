@@ -31,7 +31,7 @@ def dialogue(**first_reply):
 
 def archive(split, count):
     FOLDER.mkdir(parents=True, exist_ok=True)
-    content = {f"{split}{at}": dialogue(dialog_act=ACTS) for at in range(count)}
+    content = {f"{split}{index}": dialogue(dialog_act=ACTS) for index in range(count)}
     with zipfile.ZipFile(FOLDER / f"{split}.json.zip", "w") as opened:
         opened.writestr(f"{split}.json", json.dumps(content))
 
@@ -47,24 +47,24 @@ def small_archives(isolated, monkeypatch):
 
 
 def ids(dialogues):
-    return [one.id for one in dialogues]
+    return [dialogue.id for dialogue in dialogues]
 
 
 def test_part_of_validation_stands_in_for_an_absent_train_split(caplog):
     splits = benchmark.load_splits("multiwoz")
-    assert ids(splits["train"]) == [f"val{at}.json" for at in range(30)]
-    assert ids(splits["validation"]) == [f"val{at}.json" for at in range(30, 130)]
-    assert all(one.exchanges == EXCHANGES for split in splits.values() for one in split)
+    assert ids(splits["train"]) == [f"val{index}.json" for index in range(30)]
+    assert ids(splits["validation"]) == [f"val{index}.json" for index in range(30, 130)]
+    assert all(dialogue.exchanges == EXCHANGES for split in splits.values() for dialogue in split)
     assert "stand in" in caplog.text
 
 
 def test_trippys_files_are_the_train_split_and_give_the_few_shot_draw(caplog):
-    names = [f"T{at}" for at in range(50)]
+    names = [f"T{index}" for index in range(50)]
     saved(FOLDER / "MULTIWOZ2.1/train_dials.json", {f"{name}.json": dialogue() for name in names})
     acts = {name: {"1": ACTS, "2": "No Annotation"} for name in names}
     saved(FOLDER / "MULTIWOZ2.1/dialogue_acts.json", acts)
     splits = benchmark.load_splits("multiwoz")
-    assert [one.exchanges for one in splits["train"]] == [EXCHANGES] * 50
+    assert [dialogue.exchanges for dialogue in splits["train"]] == [EXCHANGES] * 50
     drawn = np.random.RandomState(0).choice(names, 5)
     assert ids(splits["few-shot"]) == list(dict.fromkeys(f"{name}.json" for name in drawn))
     assert len(splits["validation"]) == 130
@@ -85,7 +85,7 @@ def test_an_exported_stand_in_says_so_and_is_never_taken_for_the_real_split(cli)
         assert any("stand in" in notice for notice in notices)
     assert "stand in" in (FOLDER / "MULTIWOZ2.1_fewshot/README.txt").read_text()
     kind, read = read_examples(FOLDER / "MULTIWOZ2.1/test_dials.json")
-    assert (kind, [one.exchanges for one in read]) == ("state", [EXCHANGES] * 2)
+    assert (kind, [dialogue.exchanges for dialogue in read]) == ("state", [EXCHANGES] * 2)
 
 
 def test_a_live_dialogue_ends_on_the_users_turn():

@@ -32,7 +32,7 @@ NEW = {"4": ("yes", "no")}
     ids=["frozen", "tuned", "example", "observers", "all"],
 )
 def test_each_recipe_learns_a_small_task(tiny, given):
-    unseen = [one for one in HELD_OUT if one not in TRAIN]
+    unseen = [example for example in HELD_OUT if example not in TRAIN]
     assert trained("intent", TRAIN, tiny.encoder, **given).figure(unseen)[1] >= 0.9
 
 
@@ -61,7 +61,7 @@ def test_a_fixed_classifier_takes_no_new_intent(tiny):
 def test_an_intents_name_is_one_more_example(tiny):
     examples = [IntentExample("yes", "theCat"), IntentExample("no", "rain_fell")]
     found = trained("intent", examples, tiny.encoder).predict(["the cat", "rain fell"])
-    assert [one.intent for one in found] == ["theCat", "rain_fell"]
+    assert [prediction.intent for prediction in found] == ["theCat", "rain_fell"]
     assert name_as_text("Оплата/card-Arrival?") == "оплата card arrival"
 
 
@@ -78,7 +78,9 @@ def test_observers_are_the_last_20_positions_of_a_padded_input(tiny):
 def test_a_confidence_does_not_depend_on_the_batch(tiny):
     model, texts = trained("intent", TRAIN, tiny.encoder), ["a cat", "it is open", "we sat a " * 5]
     alone = [model.predict([text])[0].confidence for text in texts]
-    assert [one.confidence for one in model.predict(texts)] == pytest.approx(alone, abs=1e-4)
+    assert [prediction.confidence for prediction in model.predict(texts)] == pytest.approx(
+        alone, abs=1e-4
+    )
 
 
 def test_an_intents_probability_is_its_examples_share_of_the_attention():

@@ -94,7 +94,9 @@ def test_examples_add_an_intent_for_one_run(cli, train, data):
 
 
 def test_map_names_a_teams_own_columns(cli, train):
-    rows = [{"said": one.text, "topic": one.intent, "label": "x"} for one in intents(36)]
+    rows = [
+        {"said": example.text, "topic": example.intent, "label": "x"} for example in intents(36)
+    ]
     data = write_rows("own.jsonl", rows)
     assert "--map text=COLUMN" in train(data, status=2).err
     flags = ("--map", "text=said", "--map", "intent=topic", "--test_data_path", data, "--json")
@@ -127,7 +129,9 @@ def test_a_map_of_another_tasks_labels_is_refused(train, data):
 
 @pytest.mark.parametrize("column", ["said", "text"])
 def test_mlm_text_has_the_mapped_column_or_the_standard_one(column):
-    data = write_rows("own.jsonl", [{"said": one.text, "intent": one.intent} for one in intents(8)])
+    data = write_rows(
+        "own.jsonl", [{"said": example.text, "intent": example.intent} for example in intents(8)]
+    )
     more = write_rows("more.jsonl", [{column: "it rained"}])
     corpus = gather(Sources(train=str(data), mlm=str(more), columns={"text": "said"}))
     assert corpus.mlm_texts == ["it rained"]
@@ -153,7 +157,7 @@ def test_run_pys_flags_and_a_checkpoint_without_its_vocabulary(cli, tiny, data):
     found = cli("nlu", "train", *flags.split()).results
     assert [row["split"] for row in found] == ["validation", "test"]
     outputs = json.loads(Path("out/outputs.json").read_text())
-    right = [intent == one.intent for intent, one in zip(outputs, test, strict=True)]
+    right = [intent == example.intent for intent, example in zip(outputs, test, strict=True)]
     assert found[1]["value"] == sum(right) / 6 > 0.8
     before = card("out")
     assert (before["options"]["seed"], before["options"]["max_grad_norm"]) == (33, -1)
@@ -201,7 +205,10 @@ def test_a_tuned_model_takes_its_threshold_from_validation_examples(cli, train, 
     held_out = [*intents(60, seed=1), IntentExample("yes no", "unknown")]
     train(data, *QUICK, "--val_data_path", write_intents("val.jsonl", held_out), "--overwrite")
     assert card()["labels"]["held_out"] == 60
-    marks = [row["out_of_scope"] for row in predicted(cli, "model", [one.text for one in held_out])]
+    marks = [
+        row["out_of_scope"]
+        for row in predicted(cli, "model", [example.text for example in held_out])
+    ]
     assert sum(marks[:-1]) <= 3
     assert marks[-1]
 
@@ -219,7 +226,7 @@ def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
 
 def test_mlm_during_gets_a_second_epoch_to_come_before():
     corpus = NluCorpus("top", trees(2) * 20_000, [], [], [])
-    assert [options_for(corpus, one).num_epochs for one in ({}, {"mlm_during": True})] == [1, 2]
+    assert [options_for(corpus, given).num_epochs for given in ({}, {"mlm_during": True})] == [1, 2]
 
 
 def test_someone_elses_encoder_folder_is_left_alone(train, data):
@@ -326,7 +333,7 @@ def small_benchmark(monkeypatch, tiny):
 def test_submit_writes_the_leaderboards_forms(cli, train, small_benchmark):
     train("hwu", output="models/a")
     train("dstc8", *QUICK, output="models/b")
-    train(write_rows("t.jsonl", [{"tree": one} for one in tree_texts(40)]), *QUICK, output="own")
+    train(write_rows("t.jsonl", [{"tree": text} for text in tree_texts(40)]), *QUICK, output="own")
     assert "TASK=own" in cli("nlu", "submit", "own", "-o", "all.json", status=2).err
     assert "which hwu is not" in cli("nlu", "submit", "hwu=own", "-o", "all.json", status=2).err
     assert "lacks 'banking'" in cli("nlu", "submit", "models", "top=own", "-o", "all.json").err
@@ -335,7 +342,7 @@ def test_submit_writes_the_leaderboards_forms(cli, train, small_benchmark):
     # The leaderboard loses a word that a full stop follows, so of "six days." it keeps "six".
     six = len(slots(3, seed=1)[1].text.split()) - 2
     assert found["dstc8"] == [[], [f"stay:{six}-{six + 1}"], []]
-    assert found["top"] == [[one.intent, list(one.tags)] for one in trees(3, seed=1)]
+    assert found["top"] == [[example.intent, list(example.tags)] for example in trees(3, seed=1)]
 
 
 def test_a_few_shot_submission_takes_five_few_shot_runs(cli, train, small_benchmark):
@@ -359,7 +366,7 @@ def test_a_few_shot_submission_takes_five_few_shot_runs(cli, train, small_benchm
 def test_shots_are_dialoglues_own_splits(shared_data, shots):
     lines = (shared_data / f"dialoglue/clinc/splits/train_{shots}/seq.in").read_text().splitlines()
     found = gather(Sources(train="clinc", shots=shots)).train
-    assert [one.text.lower().split() for one in found] == [line.split() for line in lines]
+    assert [parse.text.lower().split() for parse in found] == [line.split() for line in lines]
 
 
 def test_mlm_text_comes_from_lines_tables_or_the_pool(data, monkeypatch):

@@ -93,7 +93,7 @@ def test_mlm_reaches_the_taggers_and_reads_the_text_given(tiny, kind, examples):
         weights(trained(kind, examples, tiny.encoder, **BASE | given).encoder.model.encoder)
         for given in ({}, MLM, MLM | {"mlm_texts": ["what is a question", "yes or no"]})
     ]
-    assert not any(torch.allclose(found[at], found[at - 1]) for at in range(3))
+    assert not any(torch.allclose(found[index], found[index - 1]) for index in range(3))
 
 
 def test_masking_follows_berts_shares():
@@ -104,7 +104,7 @@ def test_masking_follows_berts_shares():
     assert torch.equal(damaged[~picked], ids[~picked])
     assert not picked[~eligible].any()
     shares = [picked[eligible], damaged[picked] == 4, damaged[picked] == 7]
-    assert [one.float().mean() for one in shares] == pytest.approx([0.15, 0.8, 0.1], abs=0.02)
+    assert [share.float().mean() for share in shares] == pytest.approx([0.15, 0.8, 0.1], abs=0.02)
 
 
 def test_mlm_learns_to_fill_a_gap(tiny):

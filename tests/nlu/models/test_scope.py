@@ -44,7 +44,7 @@ def test_a_text_that_only_sounds_like_an_intent_is_out_of_scope():
         "cancel_order": "please stop my order|I don't want it any more|cancel my purchase|"
         "do not send it|I ordered this by mistake",
     }
-    examples = [IntentExample(one, name) for name in texts for one in texts[name].split("|")]
+    examples = [IntentExample(text, name) for name in texts for text in texts[name].split("|")]
     model = trained("intent", examples, "sentence-transformers/all-mpnet-base-v2")
     parcel, cat = model.predict(["when will the package arrive", "where is my cat"])
     assert (parcel.intent, parcel.out_of_scope, cat.out_of_scope) == ("track_order", False, True)

@@ -88,6 +88,6 @@ def test_the_tree_tagger_learns_roots_and_nested_tags(tiny):
 
 def test_the_rules_allow_every_real_tree(shared_data):
     examples = load_split("top", "validation")
-    pairs = {pair for one in examples for pair in itertools.pairwise(("O", *one.tags))}
+    pairs = {pair for example in examples for pair in itertools.pairwise(("O", *example.tags))}
     assert all(TreeTagger.continues(a[2:], b[2:]) for a, b in pairs if b.startswith("I-"))
     assert not TreeTagger.continues("SL_PLACE", "SL_PLACE_IN_FIND")

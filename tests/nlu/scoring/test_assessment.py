@@ -28,7 +28,9 @@ def values(finished, label=None):
 
 def noisy(true, share, seed):
     random = np.random.default_rng(seed)
-    return [str(random.choice(list("abce"))) if random.random() < share else one for one in true]
+    return [
+        str(random.choice(list("abce"))) if random.random() < share else label for label in true
+    ]
 
 
 def spans(*triples):
@@ -65,7 +67,7 @@ def test_two_models_get_mcnemars_test_however_they_are_paired(pairing, evaluate)
         found = evaluate(name, "--predicted", "old", "--predicted", "new")
     else:
         step = 1 if pairing == "position" else -1
-        keys = [f"key {at}" for at in range(200)]
+        keys = [f"key {index}" for index in range(200)]
         old = table("old.csv", **{pairing: keys}, gold=TRUE, pred=OLD)
         new = table("new.jsonl", **{pairing: keys[::step]}, gold=TRUE[::step], pred=NEW[::step])
         found = evaluate(old, new)
@@ -111,7 +113,7 @@ def test_what_is_ambiguous_or_unpaired_is_an_error(first, second, cause, cli):
 
 
 def test_text_names_the_column_that_pairs_two_files(evaluate, cli):
-    said = [f"key {at}" for at in range(200)]
+    said = [f"key {index}" for index in range(200)]
     old = table("old.csv", said=said, gold=TRUE, pred=OLD)
     new = table("new.csv", said=said[::-1], gold=TRUE[::-1], pred=NEW[::-1])
     [row] = evaluate(old, new, "--text", "said").json["comparisons"]

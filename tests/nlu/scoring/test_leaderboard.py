@@ -137,7 +137,7 @@ def test_a_cleared_slot_is_wrong_only_by_the_annotated_states():
     dialogues = [Dialogue("a", tuple(Exchange("", (), "east", area) for area in areas))]
     slots, said = ["hotel-area"], {"hotel-area": (2, "east")}
     schema = Schema(slots, {})
-    turns = [state.read_turn(turn_record(slots, "a", at, **said), slots) for at in range(2)]
+    turns = [state.read_turn(turn_record(slots, "a", index, **said), slots) for index in range(2)]
     for gold, expected in ((state.derived_gold, True), (state.annotated_gold, False)):
         outcomes = state.strict_outcomes(turns, gold(dialogues, schema), schema)
         assert [right for _, right in outcomes] == [True, expected]

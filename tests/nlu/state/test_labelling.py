@@ -40,11 +40,11 @@ def test_the_test_set_gets_the_reference_labels_and_they_decode_to_its_ceiling(s
         expected = json.load(stream)
     config = multiwoz.config()
     schema, records = Schema(config["slots"], config["label_maps"]), []
-    for one in benchmark.load_split("multiwoz", "test"):
-        labels, belief = label(one, schema), Belief(schema)
-        assert [{"state": t.state, "gate": t.gates} for t in labels] == expected.pop(one.id)
-        turns = zip(observe(one, schema.slots), map(gold_decisions, labels), strict=True)
-        records += leaderboard_records(one, [advance(belief, *turn) for turn in turns], schema)
+    for example in benchmark.load_split("multiwoz", "test"):
+        labels, belief = label(example, schema), Belief(schema)
+        assert [{"state": t.state, "gate": t.gates} for t in labels] == expected.pop(example.id)
+        turns = zip(observe(example, schema.slots), map(gold_decisions, labels), strict=True)
+        records += leaderboard_records(example, [advance(belief, *turn) for turn in turns], schema)
     assert not expected
     assert len(records) == 7372
     # The reference decoder gives 0.8490. It works on word pieces, and this one on words.
@@ -80,7 +80,7 @@ def test_an_offer_is_informed_and_then_referred_to():
         ("Done.", {}, "a taxi to it", {"taxi-destination": "gonville hotel"}),
     )
     labels = label(taken, SCHEMA)
-    assert [one.gates for one in labels] == [
+    assert [label.gates for label in labels] == [
         {"hotel-parking": "true"},
         {"hotel-name": "inform"},
         {"taxi-destination": "refer"},
@@ -102,15 +102,15 @@ def test_a_repeated_value_counts_only_while_one_slot_holds_it():
 def test_the_gold_keeps_what_the_annotation_clears_and_what_nobody_said():
     cleared = dialogue(("", {}, "hi", {"hotel-area": "east"}), ("", {}, "no", {"hotel-area": ""}))
     labels = label(cleared, SCHEMA)
-    assert [(one.state, one.gates) for one in labels] == [({"hotel-area": "east"}, {})] * 2
+    assert [(label.state, label.gates) for label in labels] == [({"hotel-area": "east"}, {})] * 2
     assert annotated_states(cleared, SCHEMA.slots) == [{"hotel-area": "east"}, {}]
 
 
 def test_the_first_booking_overrides_the_state():
     booked = [{"name": "avalon", "reference": "X1"}, {"name": "other"}]
     state = {"hotel": {"book": {"booked": booked}, "semi": {"name": "not mentioned"}}}
-    one = Dialogue("D1.json", (Exchange("", (), "hi", state),))
-    assert annotated_states(one, SCHEMA.slots) == [{"hotel-name": "avalon"}]
+    dialogue = Dialogue("D1.json", (Exchange("", (), "hi", state),))
+    assert annotated_states(dialogue, SCHEMA.slots) == [{"hotel-name": "avalon"}]
 
 
 @pytest.mark.parametrize(

@@ -34,8 +34,10 @@ def model(tiny):
 
 def with_states(dialogues, change):
     return [
-        replace(one, exchanges=tuple(replace(e, metadata=change(e)) for e in one.exchanges))
-        for one in dialogues
+        replace(
+            dialogue, exchanges=tuple(replace(e, metadata=change(e)) for e in dialogue.exchanges)
+        )
+        for dialogue in dialogues
     ]
 
 
@@ -82,8 +84,8 @@ def test_tracking_never_reads_the_state(model):
 
 def test_a_turn_depends_on_neither_later_turns_nor_other_dialogues(model):
     together = model.track(UNSEEN)
-    for one, turns in zip(UNSEEN[:4], together, strict=False):
-        assert model.track([replace(one, exchanges=one.exchanges[:2])]) == [turns[:2]]
+    for example, turns in zip(UNSEEN[:4], together, strict=False):
+        assert model.track([replace(example, exchanges=example.exchanges[:2])]) == [turns[:2]]
 
 
 def test_empty_and_overlong_turns_are_tracked(model):
@@ -126,7 +128,7 @@ def test_only_history_solves_a_task_whose_answer_is_a_turn_back(tiny):
 @pytest.mark.parametrize("option", ["mlm_pre", "mlm_during"])
 def test_mlm_trains_the_trackers_own_encoder(tiny, option):
     plain, other = (trained(tiny, TRAIN[:4], num_epochs=2, **{option: on}) for on in (False, True))
-    weights = [next(one.encoder.layers[-1].parameters()) for one in (plain, other)]
+    weights = [next(model.encoder.layers[-1].parameters()) for model in (plain, other)]
     assert not torch.allclose(*weights, atol=1e-3)
 
 
