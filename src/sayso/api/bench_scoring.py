@@ -15,6 +15,7 @@ from sayso.errors import SaysoError, has_extra, install_line
 from sayso.io.columns import FieldMapping
 from sayso.io.table import Table
 from sayso.metrics.base import Metric
+from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.neural import NeuralMetric
 from sayso.notices import notice
 from sayso.options import Options
@@ -79,9 +80,15 @@ def _averaged_over_turns(
             has_cell = not choice.part and is_published(dataset, choice.metric, mapping)
             is_last = unit == "last" or (unit is None and has_cell)
             (last if is_last else averaged).append(choice)
+    whole = [
+        one
+        for one in averaged
+        if isinstance(one.metric, LearnedMetric) and one.metric.judges_whole_dialogues
+    ]
     for some, rule in (
         (last, "only the system's last turn, as in the published figures"),
-        (averaged, "the mean over the system's turns"),
+        ([one for one in averaged if one not in whole], "the mean over the system's turns"),
+        (whole, "that of the conversation as a whole"),
     ):
         if some:
             labels = ", ".join(choice.label for choice in some)

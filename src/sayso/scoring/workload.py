@@ -11,6 +11,7 @@ from sayso.io.names import note_alike_systems
 from sayso.io.sidecar import read_sidecar
 from sayso.io.table import Table
 from sayso.metrics.base import takes_no_source
+from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.notices import notice
 from sayso.options import Options
 from sayso.records import ALL_FIELDS
@@ -78,6 +79,8 @@ class Workload:
         needed = {"system", "item"}
         for choice in choices_of(requests):
             _configure(choice, table, mapping)
+            if isinstance(metric := choice.metric, LearnedMetric) and metric.judges_whole_dialogues:
+                metric.level = "dialogue" if options["unit"] == "dialogue" else "turn"
             needed.update(choice.metric.needs, choice.metric.uses)
         mapping.check_unambiguous(sorted(needed))
         reader = RecordReader(table, mapping, needed, options["unit"], options["keep_reasoning"])

@@ -48,6 +48,11 @@ class LearnedMetric(NeuralMetric):
         """Turn to weights fitted without a rated set, and name the sets that they did not see."""
         return ()
 
+    @property
+    def judges_whole_dialogues(self) -> bool:
+        """Whether, given a whole dialogue, it has a better way than the mean over its turns."""
+        return False
+
     def configure(self, fields: Collection[str]) -> None:
         if self.uses_weights():
             trained = {k: v for k, v in self.stored.card["options"].items() if k not in vars(self)}
