@@ -1,12 +1,13 @@
 """A metric's fidelity follows the weights and checkpoints that it is given."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
+from support.tiny_training import write_corpus
 
 import sayso
-from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import SHIPPED
 from sayso.records import FIELDS
 from sayso.scoring.selection import choose
@@ -26,7 +27,7 @@ def fidelity(spec):
 @pytest.mark.parametrize(
     ("spec", "expected"),
     [
-        *((name, "stand-in") for name in ("adem", "bleurt", "dialogrpt", "flowscore")),
+        *((name, "adapted") for name in ("adem", "bleurt", "dialogrpt", "flowscore")),
         *((name, "adapted") for name in ("ruber", "bert-ruber", "pone", "maude", "dynaeval")),
         ("bleurt:published_model=Elron/bleurt-large-512@main", "exact"),
         ("bleurt:published_model=cross-encoder/ms-marco-MiniLM-L6-v2", "adapted"),
@@ -40,15 +41,24 @@ def test_only_the_papers_weights_are_exact(spec, expected):
     assert fidelity(spec) == expected
 
 
-@pytest.mark.parametrize("name", ["adem", "bleurt"])
-def test_weights_that_were_trained_on_ratings_are_no_stand_in(name, trained):
+@pytest.mark.parametrize("name", ["adem", "bleurt", "flowscore"])
+def test_weights_that_were_trained_on_the_papers_signal_are_no_stand_in(name, trained):
     assert fidelity(trained(name)) == "adapted"
-    assert METRICS.get(name).fidelity == "stand-in"
+
+
+def test_bleurt_without_ratings_is_a_stand_in(cli, tiny):
+    corpus, spec = write_corpus(Path("chats.jsonl")), f"bleurt:model={tiny.encoder}"
+    cli("train", spec, "--corpus", corpus, "--examples", 10, "-o", "w")
+    assert fidelity("bleurt:weights=w") == "stand-in"
 
 
 def test_dialogrpt_is_a_stand_in_until_the_users_ratings_train_its_feedback_ranker(trained):
     assert fidelity(trained("dialogrpt")) == "stand-in"  # Its corpus has no pair of rated replies.
     card = Path(shutil.copytree(SHIPPED / "dialogrpt", "mine"), "card.json")
+    assert fidelity("dialogrpt:weights=mine") == "adapted"
+    earlier = json.loads(card.read_text())
+    del earlier["files"]["feedback.safetensors"]
+    card.write_text(json.dumps(earlier))
     assert fidelity("dialogrpt:weights=mine") == "stand-in"
     card.write_text(card.read_text().replace("--seed", "--human votes --seed"))
     assert fidelity("dialogrpt:weights=mine") == "adapted"
@@ -59,4 +69,4 @@ def test_a_stand_in_warns_even_when_its_scores_are_cached(trained):
         notices = sayso.score([ROW], trained(name), resamples=200).to_dict()["notices"]
         return any(f"{name} is a stand-in" in one for one in notices)
 
-    assert [warns("flowscore"), warns("flowscore"), warns("adem")] == [True, True, False]
+    assert [warns("dialogrpt"), warns("dialogrpt"), warns("adem")] == [True, True, False]

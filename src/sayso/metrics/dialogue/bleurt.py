@@ -6,11 +6,14 @@ from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Fidelity, Score
-from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, checked
+from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked
+from sayso.metrics.dialogue.ratings_stage import RATED_SETS_LICENCE, RATINGS, RatingsStageMetric
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from sayso.models.cross_encoder import CrossEncoder, EncodedTurns, NewHead
     from sayso.models.published import PairClassifier
 
@@ -26,10 +29,19 @@ def read(model: "CrossEncoder", reference: str, response: str) -> "EncodedTurns"
 
 
 def new_head() -> "NewHead":
-    """The first output is the score. The others serve only in training."""
+    """The first output is the score, unless a stage on the rated sets follows."""
     from sayso.models.heads.pairs import PairHead
 
     return partial(PairHead, outputs=1 + SIGNALS)
+
+
+def features(model: "CrossEncoder", readings: Sequence["EncodedTurns"]) -> "Tensor":
+    """What the stage on the rated sets reads: all the outputs, and the response's vector."""
+    import torch
+
+    from sayso.models.pair_features import pair_features
+
+    return torch.cat(pair_features(model, readings), 1)
 
 
 def _best_of_each(records: Sequence[Record], scores: Iterable[Score]) -> list[Score]:
@@ -41,16 +53,23 @@ def _best_of_each(records: Sequence[Record], scores: Iterable[Score]) -> list[Sc
     return best
 
 
-class Bleurt(CrossEncodedMetric):
+class Bleurt(CrossEncodedMetric, RatingsStageMetric):
     name = "bleurt"
+    version = 2
     description = "A learned estimate of how well the response conveys its best reference."
     needs = ("response", "references")
-    typical = "Half of the rated sets' replies get -1.05 to -0.65."
+    typical = "Four in five replies of the USR and GRADE sets score -0.3 to 0.4. 0 is average."
     citation = "Sellam et al., BLEURT, ACL 2020"
-    fidelity: Fidelity = "stand-in"
+    fidelity: Fidelity = "adapted"
     fidelity_note = (
-        "Its weights saw no human ratings. They have only the paper's first stage: MiniLM with an "
-        "adapter predicts BLEU, ROUGE and BERTScore on altered dialogue turns."
+        "Both of the paper's stages, on a small encoder with an adapter: other metrics' scores of "
+        "altered dialogue turns, and then people's ratings. In the packaged weights those are "
+        "USR's and GRADE's ratings of replies, in place of WMT's of translations, and they fit "
+        "only a last linear layer."
+    )
+    licence = (
+        f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw {CORPORA}, and the last layer "
+        f"saw {RATED_SETS_LICENCE}."
     )
     published_options = ("published_model",)
     published_note = "The published method, with a checkpoint that is not known to be BLEURT's."
@@ -61,11 +80,13 @@ class Bleurt(CrossEncodedMetric):
 
     def configure(self, fields: Collection[str]) -> None:
         super().configure(fields)
-        if self.uses_weights() and "ratings" in self.stored.card.get("stages", ()):
-            self.fidelity = "adapted"
+        if self.weights:
+            self.typical = "Typical values depend on the weights."
+        if self.uses_weights() and RATINGS not in self.stored.card.get("stages", ()):
+            self.fidelity = "stand-in"
             self.fidelity_note = (
-                "Both of the paper's stages, on a small encoder with an adapter: other metrics' "
-                "scores of altered dialogue turns, and then the ratings given in training."
+                "These weights saw no human ratings. They have only the paper's first stage: an "
+                "encoder with an adapter predicts BLEU, ROUGE and BERTScore on altered turns."
             )
 
     def are_the_papers(self, repositories: Sequence[str]) -> bool:
@@ -78,7 +99,11 @@ class Bleurt(CrossEncodedMetric):
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
         model = self._regressor
         readings = [read(model, text, one.response) for one in records for text in one.references]
-        found = zip(model.logits(readings)[:, 0].tolist(), readings, strict=True)
+        if self.has_ratings_stage:
+            values = self.predicted_ratings(features(model, readings))
+        else:
+            values = model.logits(readings)[:, 0]
+        found = zip(values.tolist(), readings, strict=True)
         scores = (checked(Score(value, cut=one.cut), one, "reference") for value, one in found)
         return _best_of_each(records, scores)
 

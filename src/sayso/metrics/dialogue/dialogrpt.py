@@ -9,12 +9,17 @@ from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, ch
 from sayso.metrics.dialogue.frozen import turns_of
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
+from sayso.stats.linear import Linear
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
     from sayso.models.published import Ranker
 
 RANDOM, MACHINE, UPDOWN = "human_vs_rand", "human_vs_machine", "updown"
+FEEDBACK = "feedback"
+"""The name of the stage on ranked replies, and of its file."""
 CONTEXT_TURNS = 2
 _FEEDBACK_WEIGHTS = {UPDOWN: 1.0, "depth": 0.48, "width": -0.5}
 _OPTIONS = {
@@ -37,21 +42,38 @@ def read(model: "CrossEncoder", record: Record) -> "EncodedTurns":
     return reading._replace(cut=reading.cut or len(record.context) > CONTEXT_TURNS)
 
 
+def features(model: "CrossEncoder", records: Sequence[Record]) -> "Tensor":
+    """The rankers' logits, the response's length, and its vector.
+
+    The length is that of the whole response, which the encoder may not have read to its end.
+    """
+    import torch
+
+    from sayso.models.pair_features import pair_features
+
+    logits, vectors = pair_features(model, [read(model, one) for one in records])
+    words = logits.new_tensor([[len(one.response.split())] for one in records])
+    return torch.cat([logits, words.log1p(), vectors], 1)
+
+
 class DialogRpt(CrossEncodedMetric):
     name = "dialogrpt"
+    version = 2
     description = "How human the response seems, times how well people would receive it."
     range = (0.0, 1.0)
-    typical = "Half of the rated sets' replies get 0.1 to 0.3. Longer ones score higher."
+    typical = "Four in five USR and GRADE replies get 0.02 to 0.15. Longer ones score higher."
     parts: tuple[str, ...] = (RANDOM, MACHINE, UPDOWN)
     citation = "Gao et al., Dialogue Response Ranking Training, EMNLP 2020"
-    fidelity: Fidelity = "stand-in"
+    fidelity: Fidelity = "adapted"
     fidelity_note = (
-        "Its weights saw no readers' feedback. In the packaged ones, Topical-Chat's turn ratings "
-        "replace Reddit's votes, and nothing replaces a thread's depth and width. Three of the "
-        "five rankers are outputs of one adapted MiniLM, in place of five GPT-2s."
+        "Three of the five rankers, on one adapted encoder in place of five GPT-2s. Only updown "
+        "saw people's feedback: it is a linear layer fitted to ranked replies, OASST's in the "
+        "packaged weights, in place of Reddit's votes. There it orders replies no better than "
+        "their length does. Nothing replaces depth and width."
     )
     licence = (
-        f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw distilgpt2's text, {CORPORA}."
+        f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw distilgpt2's text, {CORPORA}. "
+        "updown saw OASST1 (Apache-2.0 upstream; our copy states none)."
     )
     published_options = tuple(_OPTIONS.values())
     published_note = "The published method, with rankers that are not known to be DialogRPT's."
@@ -73,12 +95,25 @@ class DialogRpt(CrossEncodedMetric):
             self.parts, self.range = tuple(_OPTIONS), (-0.5 / 0.98, 1.48 / 0.98)
             return
         self.parts = tuple(self.stored.constants["rankers"])
-        if UPDOWN in self.parts and "--human" in self.stored.card.get("command", "").split():
-            self.fidelity = "adapted"
+        if self.weights:
+            self.typical = "Typical values depend on the weights."
+        if self._has_feedback_stage:
+            self.parts = (RANDOM, MACHINE, UPDOWN)
+        elif UPDOWN in self.parts and "--human" in self.stored.card.get("command", "").split():
             self.fidelity_note = (
                 "Three of the five rankers, as outputs of one adapted encoder. The ratings given "
                 "in training replace Reddit's votes."
             )
+        else:
+            self.fidelity = "stand-in"
+            self.fidelity_note = (
+                "These weights saw no readers' feedback: no ranked replies, and no ratings named "
+                "with --human. Any updown ranker learned from a corpus's own ratings of its turns."
+            )
+
+    @property
+    def _has_feedback_stage(self) -> bool:
+        return f"{FEEDBACK}.safetensors" in self.stored.card["files"]
 
     def are_the_papers(self, repositories: Sequence[str]) -> bool:
         own = [f"microsoft/DialogRPT-{part.replace('_', '-')}" for part in _OPTIONS]
@@ -88,12 +123,19 @@ class DialogRpt(CrossEncodedMetric):
     def _rankers(self) -> "CrossEncoder":
         from sayso.models.heads.pairs import RankerHead
 
-        return self.classifier("rankers", partial(RankerHead, outputs=len(self.parts)))
+        outputs = len(self.stored.constants["rankers"])
+        return self.classifier("rankers", partial(RankerHead, outputs=outputs))
+
+    @cached_property
+    def _updown(self) -> Linear:
+        return Linear.unpacked(self.stored.tensors(FEEDBACK)[UPDOWN].double().numpy())
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
-        readings = [read(self._rankers, one) for one in records]
-        columns = self._rankers.logits(readings).sigmoid().T.tolist()
-        rows = rows_of(dict(zip(self.parts, columns, strict=True)))
+        names, found = self.stored.constants["rankers"], features(self._rankers, records)
+        columns = dict(zip(names, found[:, : len(names)].sigmoid().T.tolist(), strict=True))
+        if self._has_feedback_stage:
+            columns[UPDOWN] = self._updown(found.numpy()).tolist()
+        rows, readings = rows_of(columns), [read(self._rankers, one) for one in records]
         return [
             checked(Score(overall(parts), parts, cut=one.cut), one)
             for parts, one in zip(rows, readings, strict=True)

@@ -1,26 +1,36 @@
 """FlowScore: whether each reply moves the conversation the way that its history foretold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.io.chat import own_turns
-from sayso.metrics.base import Score
+from sayso.metrics.base import Fidelity, Score
+from sayso.metrics.dialogue.cross_encoded import CORPORA
 from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
 from sayso.text.typed import as_typed
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from sayso.models.causal_lm import CausalModel
-    from sayso.models.heads.flow import FlowPredictor
+    from sayso.models.heads.flow import ContextEncoder, FlowPredictor
     from sayso.models.prefix_tree import Tokens
 
 FEWEST_TURNS = 4
+ENCODER = "encoder"
+"""The name of the context encoder's file, which the first version's folders lack."""
 _TURN_TOKENS = 128
 _LEAST_AGREEMENT = 1e-6
+
+
+def uncased(turn: str) -> str:
+    """Some corpora and systems write no capitals, which should not pass for a change of subject."""
+    return as_typed(turn).lower()
 
 
 def laid_out(model: "CausalModel", turns: Sequence[str]) -> "tuple[list[Tokens], bool]":
@@ -29,9 +39,14 @@ def laid_out(model: "CausalModel", turns: Sequence[str]) -> "tuple[list[Tokens],
 
     room, line_break = model.max_tokens - 1, model.line("")
     most = min(_TURN_TOKENS, room // FEWEST_TURNS - len(line_break))
-    whole = [model.tokens(as_typed(turn)) for turn in turns]
+    whole = [model.tokens(turn) for turn in turns]
     kept, cut = newest([one[:most] + line_break for one in whole], room)
     return kept, cut or any(len(one) > most for one in whole)
+
+
+def embeddings_of(model: "CausalModel") -> "Tensor":
+    table: Tensor = model.checkpoint.model.get_input_embeddings().weight
+    return table
 
 
 def flow_score(similarities: Sequence[float]) -> float:
@@ -42,25 +57,43 @@ def flow_score(similarities: Sequence[float]) -> float:
 
 class FlowScore(LearnedMetric):
     name = "flowscore"
+    version = 2
     description = "Whether the replies move a conversation as its history foretells."
     needs = ("response", "context")
     level = "dialogue"
     range = (-math.inf, -1.0)
-    typical = "-1.36 to -1.26 for open chat, and -1.39 for noise. Null below four turns."
+    typical = (
+        "Four in five real chats get -1.34 to -1.11, and shuffled ones or noise about -1.5 to "
+        "-1.8. Null below four turns."
+    )
     citation = "Li et al., Conversations Are Not Flat, ACL 2021"
-    fidelity = "stand-in"
+    fidelity: Fidelity = "adapted"
     fidelity_note = (
-        "Its language model was not trained on DialoFlow's objective, and noise scores nearly as "
-        "well as conversation. The published score and predictor read a frozen distilgpt2's states."
+        "A small recurrent network on distilgpt2's word embeddings replaces the GPT-2 that was "
+        "tuned on Reddit. It is trained on DialoFlow's three objectives, and on losses of ours "
+        "that rank real conversations above shuffled ones, wrong turns and noise."
     )
-    licence = (
-        "distilgpt2: Apache-2.0. The packaged predictor saw DailyDialog (CC BY-NC-SA 4.0), "
-        "PersonaChat and Topical-Chat"
-    )
+    licence = f"distilgpt2: Apache-2.0. The packaged networks saw {CORPORA}."
 
     model: Annotated[ModelPath, "A GPT-2 or Llama-type language model: hub id or folder."] = (
         "distilbert/distilgpt2"
     )
+
+    def configure(self, fields: Collection[str]) -> None:
+        super().configure(fields)
+        if self.weights:
+            self.typical = "Typical values depend on the weights. Null below four turns."
+        if not self._has_encoder:
+            self.fidelity = "stand-in"
+            self.fidelity_note = (
+                "These weights only forecast a frozen language model's states, which DialoFlow's "
+                "objectives did not shape, so noise scores nearly as well as conversation. Train "
+                "them again."
+            )
+
+    @property
+    def _has_encoder(self) -> bool:
+        return f"{ENCODER}.safetensors" in self.stored.card["files"]
 
     @cached_property
     def _language_model(self) -> "CausalModel":
@@ -77,16 +110,32 @@ class FlowScore(LearnedMetric):
         predictor.load_state_dict(tensors)
         return predictor.to(self.hardware.torch_device()).eval()
 
+    @cached_property
+    def _encoder(self) -> "ContextEncoder":
+        from sayso.models.heads.flow import ContextEncoder
+
+        tensors = self.stored.tensors(ENCODER)
+        encoder = ContextEncoder(*reversed(tensors["narrow.weight"].shape))
+        encoder.load_state_dict(tensors)
+        return encoder.to(self.hardware.torch_device()).eval().requires_grad_(False)
+
+    def _states(self, conversations: "Sequence[Sequence[Tokens]]") -> "list[Tensor]":
+        if not self._has_encoder:
+            return self._language_model.states(conversations)
+        encoder, table = self._encoder, embeddings_of(self._language_model)
+        return [encoder(encoder.read(table, turns).vectors[None])[0] for turns in conversations]
+
     def score(self, records: Sequence[Record]) -> list[Score]:
         scores = [Score(None, reason=f"fewer than {FEWEST_TURNS} turns")] * len(records)
+        spelled = uncased if self._has_encoder else as_typed
         layouts = {
-            at: laid_out(self._language_model, [*record.context, record.response])
+            at: laid_out(self._language_model, [*map(spelled, (*record.context, record.response))])
             for at, record in enumerate(records)
             if len(record.context) + 1 >= FEWEST_TURNS
         }
         if not layouts:
             return scores
-        states = self._language_model.states([turns for turns, _ in layouts.values()])
+        states = self._states([turns for turns, _ in layouts.values()])
         for (at, (turns, cut)), found in zip(layouts.items(), states, strict=True):
             context, similarities = records[at].context, self._predictor.similarities(found)
             dropped = len(context) + 1 - len(turns)

@@ -40,3 +40,13 @@ class AdemHead(nn.Module):
         wanted = context @ self.with_context + reference @ self.with_reference
         scores: Tensor = self.shift + self.scale * (wanted * reply).sum(-1)
         return scores
+
+
+def terms(head: nn.Module, triples: Tensor) -> Tensor:
+    """An `AdemHead`'s score, and the products that its two matrices weigh.
+
+    A linear function of these is ADEM again, with other matrices.
+    """
+    reduced = head.get_submodule("reduce")(triples)
+    products = reduced[:, :2, :, None] * reduced[:, 2, None, None, :]
+    return torch.cat([head(triples)[:, None], products.flatten(1)], 1)

@@ -10,14 +10,15 @@ from torch import Tensor
 
 from sayso.metrics.dialogue.adem import RATINGS_TASK, Adem
 from sayso.metrics.dialogue.frozen import MAX_TURNS
-from sayso.models.heads.adem import context_vector
+from sayso.models.heads.adem import AdemHead, context_vector, terms
 from sayso.notices import notice
 from sayso.training.conversations import conversation_of
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import CorpusDialogue
-from sayso.training.job import Job, Trained
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.negatives import RandomReplies
 from sayso.training.rated_replies import RatedReply, agreement, rated_replies
+from sayso.training.rating_fits import split_off_rated_sets, with_ratings_stage
 from sayso.training.trainer import Schedule, Step
 from sayso.training.vector_cache import corpus_vectors
 
@@ -91,7 +92,7 @@ def _rated(name: str, job: Job) -> tuple[str, list[list[RatedReply]]]:
     return task, [taught[: job.limit(_REPLIES)], *others]
 
 
-def train(metric: Adem, job: Job) -> Trained:
+def _fit_matrices(metric: Adem, head: AdemHead, job: Job) -> HeldOutResult:
     task, parts = _rated(metric.name, job)
     taught, checked, held_out = parts
     triples = [_triples(metric, part) for part in parts]
@@ -107,7 +108,6 @@ def train(metric: Adem, job: Job) -> Trained:
     targets = 1 + 4 * (given - given.min()) / (given.max() - given.min())
     lengths = [len(one.response.split()) for one in taught]
     weights = inputs.new_tensor(length_balance(lengths, targets.round().long().tolist()))
-    head = metric.new_head().to(job.device)
     head.adapt(inputs, float(targets.mean()))
 
     def loss(batch: list[int], step: Step) -> Tensor:
@@ -121,8 +121,24 @@ def train(metric: Adem, job: Job) -> Trained:
 
     job.fit("matrices", head, range(len(taught)), loss, _SCHEDULE, validate=validate)
     scores, ratings = head(to_report).tolist(), [one.rating for one in held_out]
-    finding = agreement(task, "pearson", scores, ratings)
-    return Trained({"head": head.state_dict()}, [finding])
+    return agreement(task, "pearson", scores, ratings)
+
+
+def train(metric: Adem, job: Job) -> Trained:
+    job, rated = split_off_rated_sets(metric.name, job)
+    head = metric.new_head().to(job.device)
+    if not rated:
+        finding = _fit_matrices(metric, head, job)
+        return Trained({"head": head.state_dict()}, [finding])
+    triples, findings = _triples(metric, rated.replies).to(job.device), []
+    if any(one.wrong_replies for one in job.dialogues):
+        findings.append(_fit_matrices(metric, head, job))
+    else:
+        head.adapt(triples, 0)
+    with torch.no_grad():
+        features = terms(head, triples)
+    trained = Trained({"head": head.state_dict()}, findings)
+    return with_ratings_stage(trained, job, rated, features, scores=1, balance=length_balance)
 
 
 RECIPES = {"adem": train}

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from sayso.errors import InputError
-from sayso.metrics.dialogue.bleurt import Bleurt, new_head, read
+from sayso.metrics.dialogue.bleurt import SIGNALS, Bleurt, features, new_head, read
+from sayso.metrics.dialogue.ratings_stage import RATINGS
 from sayso.metrics.embedding.bertscore import BertScore
 from sayso.metrics.overlap.rouge import RougeL
 from sayso.metrics.overlap.sacre import Bleu
@@ -22,6 +23,7 @@ from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.matching import in_passes, new_classifier
 from sayso.training.rated_replies import agreement, rated_replies
+from sayso.training.rating_fits import split_off_rated_sets, with_ratings_stage
 from sayso.training.trainer import Schedule, Step
 from sayso.training.word_edits import WordEdits
 
@@ -118,6 +120,7 @@ def _rated_pairs(job: Job) -> list[tuple[list[Record], Tensor]]:
 
 
 def train(metric: Bleurt, job: Job) -> Trained:
+    job, rated_sets = split_off_rated_sets(metric.name, job)
     rated = _rated_pairs(job) if any(RATING in one.ratings for one in job.dialogues) else None
     random = job.random("copies")
     pairs = (
@@ -133,8 +136,13 @@ def train(metric: Bleurt, job: Job) -> Trained:
     model.head.get_parameter("matcher.line").data.copy_(torch.tensor([0.25, -1.4]))
     findings = [_regress(job, "signals", model, [*zip(pairs, with_mean, strict=True)], _SCHEDULE)]
     if rated:
-        findings.append(_regress(job, "ratings", model, rated, replace(_SCHEDULE, epochs=3)))
-    return Trained({"regressor": tensors_of(model)}, findings)
+        findings.append(_regress(job, RATINGS, model, rated, replace(_SCHEDULE, epochs=3)))
+    trained = Trained({"regressor": tensors_of(model)}, findings)
+    if not rated_sets:
+        return trained
+    readings = [read(model, one.references[0], one.response) for one in rated_sets.replies]
+    found = features(model, readings)
+    return with_ratings_stage(trained, job, rated_sets, found, scores=1 + SIGNALS)
 
 
 RECIPES = {"bleurt": train}

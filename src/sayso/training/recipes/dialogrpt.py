@@ -1,5 +1,6 @@
-"""DialogRPT learns to prefer a person's reply to a random, a generated or a worse rated one."""
+"""DialogRPT learns to prefer a person's reply to a random, a generated or a worse received one."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,24 +11,43 @@ from torch import Tensor
 
 from sayso.errors import InputError
 from sayso.metrics.dialogue import dialogrpt
-from sayso.metrics.dialogue.dialogrpt import CONTEXT_TURNS, MACHINE, RANDOM, UPDOWN, DialogRpt
+from sayso.metrics.dialogue.dialogrpt import (
+    CONTEXT_TURNS,
+    FEEDBACK,
+    MACHINE,
+    RANDOM,
+    UPDOWN,
+    DialogRpt,
+)
+from sayso.metrics.dialogue.learned import SHIPPED
 from sayso.models.causal_lm import CausalModel
+from sayso.models.cross_encoder import CrossEncoder
 from sayso.models.heads.pairs import RankerHead
 from sayso.models.locate import locate
-from sayso.notices import notice
+from sayso.models.weights import Weights, fingerprint
+from sayso.notices import counted, inform, notice
 from sayso.records import Record
 from sayso.training import contrasts
 from sayso.training.contrasts import Contrast, Read, some_replies
-from sayso.training.job import Job, Trained
+from sayso.training.corpus import RANK, RATING
+from sayso.training.job import HeldOutResult, Job, Trained
 from sayso.training.machine_replies import REPLY_TOKENS, machine_replies
 from sayso.training.matching import matched_classifier
+from sayso.training.ranked_replies import (
+    FOLDS,
+    Rankings,
+    cross_validated,
+    fit_ranker,
+    rankings,
+    share_in_order,
+)
 from sayso.training.rated_replies import RatedReply, rated_replies
 
 _RATES = {**contrasts.AFTER_MATCHING.rates, "head.by_length": 8e-2}
 _SCHEDULE = replace(contrasts.AFTER_MATCHING, learning_rate=1e-3, rates=_RATES)
 _PAIRS = {RANDOM: 100, MACHINE: 336, UPDOWN: 400}
 _CHECKED = {RANDOM: 80, MACHINE: 144, UPDOWN: 200}
-_CENTRED, _RATED = 100, 50_000
+_CENTRED, _RATED, _RANKED = 100, 50_000, 10_000
 _TASKS = {
     RANDOM: contrasts.RANDOM_TASK,
     MACHINE: "the real reply over a generated one",
@@ -65,14 +85,16 @@ def _feedback(job: Job) -> list[list[tuple[Record, Record]]]:
     if all(pairs):
         return pairs
     notice(
-        "Too few conversations have replies with different ratings (--human), so dialogrpt gets "
-        "no updown ranker, and judges only how human a reply seems."
+        "Too few conversations have replies with different ratings (--human) or ranks (a column "
+        f"`{RANK}`), so dialogrpt gets no updown ranker, and judges only how human a reply seems."
     )
     return []
 
 
-def train(metric: DialogRpt, job: Job) -> Trained:
-    feedback, random = _feedback(job), job.random("wrong replies")
+def _train_rankers(
+    metric: DialogRpt, job: Job, feedback: list[list[tuple[Record, Record]]]
+) -> Trained:
+    random = job.random("wrong replies")
     names = [RANDOM, MACHINE, UPDOWN] if feedback else [RANDOM, MACHINE]
     generator = CausalModel.load(locate(metric.generator_model), job.hardware)
     model = matched_classifier(metric.files, job, partial(RankerHead, outputs=len(names)))
@@ -118,6 +140,71 @@ def train(metric: DialogRpt, job: Job) -> Trained:
         if some
     ]
     return Trained({"rankers": contrasts.tensors_of(model)}, findings, {"rankers": names})
+
+
+def _packaged_rankers(metric: DialogRpt) -> Trained | None:
+    """They are a start only for the model that they were trained on."""
+    packaged = Weights.open(SHIPPED / metric.name)
+    if fingerprint(metric.files) != packaged.card["models"]["model"]:
+        return None
+    inform("With no corpus but the ranked one, all but updown stay as they are packaged.")
+    rows = (HeldOutResult(**one) for one in packaged.card["results"])
+    constants = {"rankers_command": packaged.card["command"], **packaged.constants}
+    findings = [one for one in rows if not one.task.startswith(UPDOWN)]
+    return Trained({"rankers": packaged.tensors("rankers")}, findings, constants)
+
+
+def _with_feedback(trained: Trained, metric: DialogRpt, job: Job, ranked: Rankings) -> Trained:
+    """Fit updown on what the finished rankers make of each ranked reply."""
+    started, outputs = time.monotonic(), len(trained.constants["rankers"])
+    new_head = partial(RankerHead, outputs=outputs)
+    tensors = {name: one.cpu() for name, one in trained.files["rankers"].items()}
+    model = CrossEncoder.load(metric.files, job.hardware, new_head, tensors)
+    records = [Record(one.turns[-1], one.turns[:-1]) for one in ranked.replies]
+    features = dialogrpt.features(model, records).numpy()
+    ranker = fit_ranker(features, ranked.pairs, outputs + 1)
+    shares = {
+        f"cross-validated in {FOLDS} folds": cross_validated(features, ranked, outputs + 1),
+        "by length alone": share_in_order(features[:, outputs], ranked.pairs),
+    }
+    findings = [
+        HeldOutResult(
+            f"{UPDOWN}: the better ranked of two replies, {how}",
+            "pairwise_accuracy",
+            share,
+            0.5,
+            len(ranked.pairs),
+        )
+        for how, share in shares.items()
+    ]
+    job.stages[FEEDBACK] = {
+        "examples": len(ranked.pairs),
+        "parameters": len(ranker.weights),
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    files = {**trained.files, FEEDBACK: {UPDOWN: torch.from_numpy(ranker.packed())}}
+    return Trained(files, [*trained.findings, *findings], trained.constants)
+
+
+def train(metric: DialogRpt, job: Job) -> Trained:
+    every = [*job.dialogues, *job.validation, *job.held_out]
+    with_ranks = {one.corpus for one in every if RANK in one.ratings}
+    if not with_ranks or any(RATING in one.ratings for one in every):
+        return _train_rankers(metric, job, _feedback(job))
+    ranked = rankings(every, job.limit(_RANKED))
+    if len(set(ranked.folds)) < FOLDS:
+        notice(
+            f"The column `{RANK}` is not used: fewer than {FOLDS} conversations have replies to "
+            "one context with different ranks."
+        )
+        return _train_rankers(metric, job, _feedback(job))
+    notice(
+        f"dialogrpt takes the column `{RANK}` as people's order of the replies to one context, "
+        f"the lowest being the best: {counted(len(ranked.pairs), 'pair')}."
+    )
+    has_others = any(one.corpus not in with_ranks for one in every)
+    packaged = None if has_others else _packaged_rankers(metric)
+    return _with_feedback(packaged or _train_rankers(metric, job, []), metric, job, ranked)
 
 
 RECIPES = {"dialogrpt": train}
