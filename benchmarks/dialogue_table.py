@@ -27,6 +27,7 @@ from sayso.analysis.levels.system import FEWEST_SYSTEMS
 from sayso.datasets.published import published_figure
 from sayso.datasets.store import UnavailableError
 from sayso.io.atomic import write_text
+from sayso.metrics.dialogue.learned import LearnedMetric
 from sayso.metrics.signature import signature_of
 from sayso.records import FIELDS
 from sayso.scoring.selection import choose
@@ -77,9 +78,12 @@ def timing(metric):
 
 
 def measure(spec, metric, name, sample, *, again):
+    # The published figures are of a dialogue's last reply. `quality` has none, and reads it all.
+    is_whole = isinstance(metric, LearnedMetric) and metric.judges_whole_dialogues
+    unit = "dialogue" if is_whole else "last"
     with timing(metric) as spent:
         result = sayso.bench(
-            name, [spec], sample=sample, resamples=2, cache=not again, unit="last"
+            name, [spec], sample=sample, resamples=2, cache=not again, unit=unit
         ).to_dict()
     described = result["datasets"][name]["metrics"][spec]
     cell = {

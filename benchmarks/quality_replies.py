@@ -1,35 +1,49 @@
 """Check that `quality` tells good replies from wrong ones, on DailyDialog++.
 
-    python benchmarks/quality_replies.py FILE
+    python benchmarks/quality_replies.py FOLDER
 
-FILE is its dev.json. Training leaves out every conversation that shares text with that file. Its
-first 400 contexts were looked at while choosing the signals, so they are passed over here.
+FOLDER holds the corpora that `deb`'s card names. The reply encoder learned from DailyDialog++, so
+only the contexts that its training set aside are used. Their own turns may stand in DailyDialog
+too, but their replies do not.
 """
 
 import random
 import sys
+from pathlib import Path
 
 from measuring import save
 from scipy.stats import binomtest
 
 import sayso
-from sayso.training.corpus import read_corpus
+from sayso.metrics.dialogue.deb import Deb
+from sayso.training.corpus import read_corpora
 from sayso.training.rated_sets import RatedSets
+from sayso.training.splits import split
 
-SEEN_IN_DESIGN, CONTEXTS = 400, 200
+
+def set_aside(folder):
+    """Repeat the encoder's split of its corpora."""
+    card, rated = Deb().stored.card, RatedSets()
+    names = [str(Path(folder, Path(corpus["name"]).name)) for corpus in card["corpora"]]
+    corpora = read_corpora(names, {}, None)
+    kept = [one for corpus in corpora for one in corpus.dialogues if not rated.holding(one)]
+    taught, validation, held_out = split(kept, card["seed"])
+    if len(taught) != card["dialogues"]["train"]:
+        sys.exit(f"{folder} does not hold the corpora as the encoder saw them.")
+    return [*validation, *held_out]
 
 
-def triples(path):
+def triples(folder):
     """Give each context one good reply and one wrong reply, within two words of each other."""
-    drawer, rated = random.Random(0), RatedSets()
-    for one in read_corpus(path, {}).dialogues[SEEN_IN_DESIGN:]:
+    drawer = random.Random(0)
+    for one in set_aside(folder):
         pairs = [
             (good, wrong)
             for good in (one.turns[-1], *one.alternatives)
             for wrong in one.wrong_replies
             if abs(len(good.split()) - len(wrong.split())) <= 2
         ]
-        if pairs and not rated.holding(one):
+        if pairs:
             yield list(one.turns[:-1]), *drawer.choice(pairs)
 
 
@@ -39,9 +53,9 @@ def share_above(first, second):
     return {"value": test.statistic, "low": round(low, 3), "high": round(high, 3), "n": test.n}
 
 
-def replies(path):
-    contexts, good, wrong = zip(*list(triples(path))[:CONTEXTS], strict=True)
-    # Neighbours in the file can be stretches of one conversation.
+def replies(folder):
+    contexts, good, wrong = zip(*triples(folder), strict=True)
+    # Neighbours can be stretches of one conversation.
     others = contexts[len(contexts) // 2 :] + contexts[: len(contexts) // 2]
     pairs = [*zip(contexts * 2 + others, good + wrong + good, strict=True)]
     rows = sayso.score([{"context": c, "response": r} for c, r in pairs], "quality").rows

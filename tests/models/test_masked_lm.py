@@ -47,3 +47,16 @@ def test_the_context_keeps_its_end_and_the_reply_its_start(limits, kept, cut, ti
     cloze = model.read("the rain fell", "a cat sat", **limits)
     tokens = model.checkpoint.tokenizer.convert_ids_to_tokens(list(cloze.ids))
     assert (" ".join(tokens[1:-1]), tokens[cloze.places[0]], cloze.cut) == (kept, "a", cut)
+
+
+def test_with_a_gap_tokens_that_far_apart_are_masked_together(tiny):
+    model = MaskedModel.load(locate(tiny.masked_lm), Hardware("cpu"))
+    plain = transformers.AutoModelForMaskedLM.from_pretrained(tiny.masked_lm)
+    cloze = model.read("rain", "the cat sat on the mat in the shop", reply_tokens=20)
+    [found] = model.surprisals([cloze], 4)
+    for place, surprisal in zip(cloze.places, found, strict=True):
+        ids = torch.tensor([cloze.ids])
+        together = [other for other in cloze.places if (other - place) % 4 == 0]
+        ids[0, together] = model.checkpoint.tokenizer.mask_token_id
+        expected = -plain(ids).logits[0, place].log_softmax(0)[cloze.ids[place]]
+        assert surprisal == pytest.approx(expected.item(), abs=1e-4)

@@ -43,9 +43,9 @@ def _described(name, tensor):
     """Keep counts and scales, which mean something. Of a layer, keep only the shape."""
     if not tensor.is_floating_point() and tensor.numel() > _MOST_VALUES:
         return {"packaged": len(tensor)}
-    # A random encoder finds all texts alike, so a trained `share` of that would saturate scores.
+    # A random encoder finds all texts alike, so trained shares of that would saturate scores.
     is_scale = tensor.dim() < 2 and tensor.numel() <= _MOST_VALUES
-    is_scale = is_scale and "bias" not in name and not name.endswith("share")
+    is_scale = is_scale and "bias" not in name and not name.endswith(("share", "trust"))
     is_kept = is_scale or not tensor.is_floating_point()
     return {"values": tensor.tolist()} if is_kept else list(tensor.shape)
 
@@ -66,6 +66,8 @@ def _rebuilt(metric, file, key, described):
         return _tensor(f"{file}.{key}", described, 0.6 / max([16, *described[-1:]]) ** 0.5)
     if "packaged" in described:
         return type(metric)().stored.tensors(file)[key][: described["packaged"]]
+    if "used" in described:  # Of a list that is no longer packaged, what the golden rows need.
+        return torch.tensor([described["used"].get(str(at), -1) for at in range(described["size"])])
     return torch.tensor(described["values"])
 
 

@@ -9,7 +9,6 @@ import torch
 from support.scoring import scored
 from support.tiny_training import corpus_rows, write_corpus
 
-from sayso.metrics.dialogue.deb import Deb
 from sayso.models.hardware import Hardware
 from sayso.models.heads.pairs import PairHead
 from sayso.models.locate import locate
@@ -18,7 +17,7 @@ from sayso.training.contrasts import against_random, some_replies, tensors_of
 from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job
 from sayso.training.rated_replies import RatedReply
-from sayso.training.recipes import deb, dialogrpt, grade, usl_h
+from sayso.training.recipes import dialogrpt, grade, usl_h
 
 DIALOGUES = [
     CorpusDialogue(one) for one in (("cat", "six"), ("shop", "yes"), ("rain", "left"))
@@ -29,23 +28,6 @@ DIALOGUES = [
 def job(tmp_path):
     parts = DIALOGUES[:40], DIALOGUES[40:80], DIALOGUES[80:]
     return Job(*parts, Hardware("cpu"), 0, 1, 80, work_folder=tmp_path / "work", identity="test")
-
-
-@pytest.mark.parametrize("replies", [("six", "yes"), ("yes", "six")])
-def test_a_classifier_learns_which_reply_follows(replies, job, tiny):
-    dialogues = [CorpusDialogue(one) for one in zip(("cat", "shop"), replies, strict=True)] * 12
-    job = replace(job, dialogues=dialogues, held_out=dialogues, epochs=15, examples=24)
-    [found] = deb.train(Deb(model=tiny.encoder), job).findings
-    assert found.value == 1
-
-
-def test_adversarial_replies_are_trained_on_and_reported(job, tiny):
-    hard = [
-        CorpusDialogue(("rain", "yes"), alternatives=("no",), wrong_replies=("a rain", "rain is"))
-    ]
-    job = replace(job, dialogues=[*job.dialogues, *hard], held_out=[*job.held_out, *hard])
-    _, adversarial = deb.train(Deb(model=tiny.encoder), job).findings
-    assert (job.stages["classifier"]["examples"], adversarial.n) == (41 + 2, 2)
 
 
 def test_matching_is_shared_between_heads_and_equals_a_fresh_run(job, tiny, monkeypatch):

@@ -21,7 +21,7 @@ from sayso.models.locate import ModelFiles
 
 HANDICAP = 3.0
 """What is taken off the attention logit between tokens of different segments."""
-_BLOCKED = 1e9
+BLOCKED = 1e9
 
 Ids = tuple[int, ...]
 NewHead = Callable[[int], nn.Module]
@@ -42,6 +42,10 @@ class EncodedTurns(NamedTuple):
     def is_blank(self) -> bool:
         """Whether the tokenizer left nothing of the reply but its markers."""
         return len(self.segments[-1]) <= 2
+
+    @property
+    def unreadable(self) -> str | None:
+        return "response" if self.is_blank else "context" if len(self.segments) < 2 else None
 
 
 class CrossEncoder(nn.Module):
@@ -74,7 +78,7 @@ class CrossEncoder(nn.Module):
         try:
             with torch.no_grad():
                 first, second = (self.read([], text).segments[0] for text in ("yes it is", "no"))
-                apart = self.states([EncodedTurns((first, second))], handicap=_BLOCKED)[0]
+                apart = self.states([EncodedTurns((first, second))], handicap=BLOCKED)[0]
                 alone = self.encoder(**self.checkpoint.inputs([second])).last_hidden_state
             obeys = torch.allclose(apart[:, len(first) :], alone, atol=1e-2)
         except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
@@ -85,7 +89,7 @@ class CrossEncoder(nn.Module):
                 "built like BERT, MiniLM, DistilBERT or RoBERTa."
             )
 
-    def _segment(self, ids: Sequence[int]) -> Ids:
+    def segment(self, ids: Sequence[int]) -> Ids:
         tokenizer = self.checkpoint.tokenizer
         return (tokenizer.cls_token_id, *ids, tokenizer.sep_token_id)
 
@@ -111,7 +115,7 @@ class CrossEncoder(nn.Module):
             kept.append(ids[-room:])
             room -= len(ids)
         kept += [known[:context_tokens]] if known else []
-        return EncodedTurns(tuple(map(self._segment, reversed(kept))), cut)
+        return EncodedTurns(tuple(map(self.segment, reversed(kept))), cut)
 
     def states(
         self, readings: Sequence[EncodedTurns], *, handicap: float = HANDICAP
@@ -127,7 +131,7 @@ class CrossEncoder(nn.Module):
         is_across, is_padding = ages[:, :, None] != ages[:, None, :], ages[:, None, :] == 0
         states = self.encoder(
             input_ids=padded(ids, self.checkpoint.tokenizer.pad_token_id or 0),
-            attention_mask=-(handicap * is_across + _BLOCKED * is_padding).unsqueeze(1),
+            attention_mask=-(handicap * is_across + BLOCKED * is_padding).unsqueeze(1),
             position_ids=positions + (0 if padding is None else padding + 1),
         ).last_hidden_state
         return states, (Role.REPLY + 1 - ages).clamp(min=Role.EARLIER) * (ages > 0)

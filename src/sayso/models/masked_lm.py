@@ -1,8 +1,8 @@
-"""How well a masked language model guesses each token of a reply, one mask at a time."""
+"""How well a masked language model guesses each token of a reply."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 import torch
@@ -17,6 +17,8 @@ from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
 
 AUTO_CLASS = "AutoModelForMaskedLM"
+MASK_GAP = 6
+"""Masks this far apart hide about the share of a text that such a model was trained to guess."""
 
 
 class Cloze(NamedTuple):
@@ -95,14 +97,27 @@ class MaskedModel:
         return torch.nn.functional.cross_entropy(logits, hidden, reduction="none")
 
     @torch.no_grad()
-    def surprisals(self, clozes: Sequence[Cloze]) -> list[list[float]]:
-        """Return the negative log-likelihood at each place, with all the other tokens in view."""
+    def surprisals(self, clozes: Sequence[Cloze], gap: int | None = None) -> list[list[float]]:
+        """Return the negative log-likelihood at each place, with the other tokens in view.
+
+        With a `gap`, places that far apart are masked together, so a text takes that many passes.
+        """
+
+        def run(batch: list[Cloze]) -> list[list[float]]:
+            sizes = [len(one.places) for one in batch]
+            return [one.tolist() for one in self.losses(batch).split(sizes)]
+
+        def passes(cloze: Cloze) -> list[Cloze]:
+            step = min(gap or len(cloze.places), len(cloze.places))
+            return [Cloze(cloze.ids, tuple(cloze.places[first::step])) for first in range(step)]
+
+        every = [one for cloze in clozes for one in passes(cloze)]
         found = map_in_batches(
-            lambda batch: self.losses(batch).tolist(),
-            [Cloze(one.ids, (place,)) for one in clozes for place in one.places],
-            length=lambda one: len(one.ids),
-            budget=self._budget,
-            less_padding=True,
+            run, every, length=lambda one: len(one.ids), budget=self._budget, less_padding=True
         )
-        remaining = iter(found)
-        return [list(islice(remaining, len(one.places))) for one in clozes]
+        losses, rows = dict(zip(every, found, strict=True)), []
+        for cloze in clozes:
+            own = (zip(one.places, losses[one], strict=True) for one in passes(cloze))
+            by_place = dict(chain.from_iterable(own))
+            rows.append([by_place[place] for place in cloze.places])
+        return rows

@@ -30,6 +30,8 @@ _SAMPLE_BYTES = 1024
 class Weights:
     folder: Path
     card: Mapping[str, Any]
+    lender: Path | None = None
+    """A folder whose card may list, with the same checksum, a file that this one lacks."""
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -46,10 +48,17 @@ class Weights:
         numbers = json.dumps([self.card["files"], self.constants], sort_keys=True)
         return hashlib.sha256(numbers.encode()).hexdigest()[:12]
 
+    def has(self, name: str) -> bool:
+        return f"{name}.safetensors" in self.card["files"]
+
     def tensors(self, name: str) -> "dict[str, torch.Tensor]":
         """Read one of the files, with half precision widened."""
         file = f"{name}.safetensors"
-        stored = read_tensors(self.folder / file, self.card["files"].get(file)).items()
+        path, checksum = self.folder / file, self.card["files"].get(file)
+        lender = self.lender if not path.exists() else None
+        if lender and checksum and Weights.open(lender).card["files"].get(file) == checksum:
+            path = lender / file
+        stored = read_tensors(path, checksum).items()
         return {key: one.float() if one.is_floating_point() else one for key, one in stored}
 
 

@@ -86,13 +86,18 @@ def against(read: Read, records: Sequence[Record], wrong: Iterable[str]) -> list
     ]
 
 
-def against_random(read: Read, records: Sequence[Record], random: Random) -> list[Contrast]:
+def random_rivals(records: Sequence[Record], random: Random) -> list[tuple[Record, Record]]:
+    """Pair each record with a copy that has another's reply."""
     found = []
     for group in by_corpus(records):
         others = RandomReplies([one.response for one in group])
-        wrong = (group[others.draw(at, random)].response for at in range(len(group)))
-        found += against(read, group, wrong)
+        for at, one in enumerate(group):
+            found.append((one, replace(one, response=group[others.draw(at, random)].response)))
     return found
+
+
+def against_random(read: Read, records: Sequence[Record], random: Random) -> list[Contrast]:
+    return [Contrast(read(right), read(wrong)) for right, wrong in random_rivals(records, random)]
 
 
 def _sides(
@@ -123,17 +128,6 @@ def finding(task: str, model: CrossEncoder, contrasts: Sequence[Contrast]) -> He
     if not contrasts:
         raise InputError(f"No held-out example is left to check {task!r}. Give more dialogues.")
     return preference(task, *_sides(model.logits, contrasts))
-
-
-def next_utterance(
-    job: Job, stage: str, model: CrossEncoder, read: Read, count: int, more: Sequence[Contrast] = ()
-) -> HeldOutResult:
-    """Train on real replies against random ones, and on any `more`. Report on the first kind."""
-    random = job.random(stage)
-    records = some_replies(job.dialogues, job.limit(count), random)
-    held_out = against_random(read, some_replies(job.held_out, CHECKED, random), random)
-    teach(job, stage, model, [*against_random(read, records, random), *more])
-    return finding(f"{stage}: {RANDOM_TASK}", model, held_out)
 
 
 def tensors_of(model: CrossEncoder) -> dict[str, Tensor]:

@@ -24,6 +24,8 @@ class CorpusDialogue:
     """For a row of a table, a key that it shares with the other rows from its conversation."""
     stock: frozenset[str] = field(default=frozenset(), repr=False)
     """The letters of those of its turns that stand in many conversations, such as a greeting."""
+    citing_turns: tuple[int, ...] = field(default=(), repr=False)
+    """The places of the turns that draw on a fact whose text the corpus does not hold."""
 
 
 class CorpusExchange(NamedTuple):

@@ -18,14 +18,26 @@ _WORD = re.compile(r"\w+")
 _BM25_SATURATION, _BM25_LENGTH_WEIGHT = 1.2, 0.75
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words_of(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text.casefold()))
+
+
+def weighted_words(texts: Sequence[Sequence[object]]) -> sparse.csr_array:
+    """A row of unit length for each text, in which rare words weigh most."""
+    columns: dict[object, int] = {}
+    rows = [[columns.setdefault(word, len(columns)) for word in dict.fromkeys(t)] for t in texts]
+    places = np.repeat(np.arange(len(rows)), [*map(len, rows)]), np.concatenate(rows).astype(int)
+    weights = np.log((len(rows) + 1) / np.bincount(places[1]))[places[1]]
+    weights /= np.sqrt(np.bincount(places[0], weights**2))[places[0]]
+    return sparse.csr_array((weights, places), (len(rows), len(columns)))
 
 
 class RandomReplies:
     def __init__(self, replies: Sequence[str]) -> None:
         numbers: dict[tuple[str, ...], int] = {}
-        self.wordings = np.array([numbers.setdefault(_words(one), len(numbers)) for one in replies])
+        self.wordings = np.array(
+            [numbers.setdefault(words_of(one), len(numbers)) for one in replies]
+        )
         if len(numbers) < 2:
             raise InputError(
                 "The corpus has too few different replies to draw wrong ones from. "
@@ -74,7 +86,9 @@ class SimilarInWords:
     def __init__(self, replies: Sequence[str]) -> None:
         self._any = RandomReplies(replies)
         columns: dict[str, int] = {}
-        rows = [[columns.setdefault(word, len(columns)) for word in _words(one)] for one in replies]
+        rows = [
+            [columns.setdefault(word, len(columns)) for word in words_of(one)] for one in replies
+        ]
         lengths = np.array([len(row) for row in rows])
         places = np.repeat(np.arange(len(rows)), lengths), [at for row in rows for at in row]
         self._counts = sparse.csr_array((np.ones(lengths.sum()), places))

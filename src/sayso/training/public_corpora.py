@@ -2,10 +2,10 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import IO
+from typing import IO, Any
 
 from sayso.training.dialogues import CorpusDialogue
 
@@ -32,12 +32,17 @@ def _persona_chat(stream: IO[str]) -> Iterator[CorpusDialogue]:
 _TURN_RATINGS = {"Poor": 1.0, "Not Good": 2.0, "Passable": 3.0, "Good": 4.0, "Excellent": 5.0}
 
 
+def _cites_a_fact(turn: Mapping[str, Any]) -> bool:
+    return any(source.startswith("FS") for source in turn.get("knowledge_source", ()))
+
+
 def _topical_chat(stream: IO[str]) -> Iterator[CorpusDialogue]:
     for entry in json.load(stream).values():
         turns = [turn for turn in entry["content"] if turn["message"].strip()]
         yield CorpusDialogue(
             tuple(turn["message"] for turn in turns),
             turn_ratings=tuple(_TURN_RATINGS.get(turn.get("turn_rating")) for turn in turns),
+            citing_turns=tuple(at for at, turn in enumerate(turns) if _cites_a_fact(turn)),
         )
 
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 import numpy as np
 
 from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.metrics.dialogue.quality import Heads
+from sayso.metrics.dialogue.quality_conversations import LIGHT
 from sayso.metrics.dialogue.quality_signals import Signals
 from sayso.stats.arrays import Codes, Flags, Floats
 from sayso.stats.linear import Linear, fit_labels, fit_ranks
@@ -87,12 +89,14 @@ class RatedReplies:
         inputs = self.signals.inputs(fitted["fluency"](self.signals.states))
         penalties, width = [_NAMED_PENALTY] * inputs.shape[1], self.signals.content.shape[1]
         penalties[-width:] = [_IGNORED if self.is_public else _CONTENT_PENALTY] * width
-        for head in _COLUMNS:
+        light = self.signals.light
+        readings = {"": (inputs, penalties), LIGHT: (light, [_NAMED_PENALTY] * light.shape[1])}
+        for head, (prefix, (read, held)) in product(_COLUMNS, readings.items()):
             ratings = ratings_of(self.dialogues, head)
             used = rows & ~np.isnan(ratings)
             if used.sum() >= FEWEST_RATINGS // 2:
-                earlier = start.get(head) or Linear.blank(inputs[used])
-                fitted[head] = fit_ranks(
-                    inputs[used], ratings[used], self.corpora[used], penalties, earlier
+                earlier = start.get(prefix + head) or Linear.blank(read[used])
+                fitted[prefix + head] = fit_ranks(
+                    read[used], ratings[used], self.corpora[used], held, earlier
                 )
         return fitted

@@ -63,7 +63,7 @@ def test_usl_h_clips_summed_surprisal_to_its_quartiles(trained, constants, tiny)
     model = MaskedModel.load(locate(tiny.masked_lm), Hardware("cpu"))
     low, high = constants("usl-h")["quartiles"]
     for reply, row in zip(replies, rows, strict=True):
-        total = sum(*model.surprisals([model.read("", reply, reply_tokens=25)]))
+        total = sum(*model.surprisals([model.read("", reply, reply_tokens=25)], 6))
         specific, sensible = (min(max(total, low), high) - low) / (high - low), row["m.sensible"]
         assert row["m.specific"] == pytest.approx(specific, abs=1e-4)
         expected = 0.33 * (row["m.understandable"] + sensible) + 0.34 * sensible * specific

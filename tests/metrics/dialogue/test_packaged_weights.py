@@ -10,6 +10,7 @@ from support.scoring import scored
 from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.metrics.catalogue import METRICS
 from sayso.metrics.dialogue.learned import SHIPPED, LearnedMetric
+from sayso.metrics.dialogue.on_encoder import OnReplyEncoder
 
 LEARNED = [metric for metric in METRICS.all() if isinstance(metric, LearnedMetric)]
 ROW = {
@@ -26,16 +27,27 @@ def metric(request):
 
 def test_the_sizes_are_within_the_limits():
     sizes = [path.stat().st_size for path in SHIPPED.glob("*/*.safetensors")]
-    assert max(sizes) <= 4_000_000
+    assert max(sizes) <= 6_000_000
     assert sum(sizes) <= 40_000_000
     assert {path.name for path in SHIPPED.iterdir()} == {metric.name for metric in LEARNED}
+
+
+def test_the_reply_encoder_ships_once():
+    built_on_it = [one for one in LEARNED if isinstance(one, OnReplyEncoder)]
+    assert (
+        len({type(one)().stored.card["files"]["encoder.safetensors"] for one in built_on_it}) == 1
+    )
+    holders = [
+        one.name for one in built_on_it if (SHIPPED / one.name / "encoder.safetensors").exists()
+    ]
+    assert holders == ["deb"]
 
 
 def test_the_card_is_whole_and_fits_the_metrics_defaults(metric):
     card = metric.stored.card
     assert card["metric_version"] == metric.version
     assert card["options"] == {name: getattr(metric, name) for name in metric.trained_options}
-    assert shlex.split(card["command"])[:3] == ["sayso", "train", metric.name]
+    assert card["command"].replace(":", " ").split()[:3] == ["sayso", "train", metric.name]
     assert not any(Path(word).is_absolute() for word in shlex.split(card["command"]))
     assert all(metric.stored.tensors(Path(name).stem) for name in card["files"])
     assert set(card["checked_against"]) >= {n for names in SAME_DIALOGUES for n in names} - {

@@ -5,13 +5,9 @@ import pytest
 import torch
 from torch.nn.functional import elu, leaky_relu
 
-from sayso.metrics.dialogue.grade import read_with_keywords
+from sayso.metrics.dialogue.grade import keywords_of
 from sayso.models.concepts import NO_PATH, Concepts
-from sayso.models.cross_encoder import CrossEncoder
-from sayso.models.hardware import Hardware
 from sayso.models.heads.grade import GraphAttention, edge_weights, normalised_adjacency
-from sayso.models.heads.pairs import PairHead
-from sayso.models.locate import locate
 from sayso.records import Record
 from sayso.text.keywords import weighted_lemmas
 
@@ -67,9 +63,8 @@ def test_attention_follows_its_definition():
     assert torch.allclose(layer(nodes[None], adjacency[None])[0, 0], expected, atol=1e-5)
 
 
-def test_a_wordy_context_leaves_the_reply_its_nodes(tiny):
-    model = CrossEncoder(locate(tiny.encoder), Hardware("cpu"), PairHead)
+def test_a_wordy_context_leaves_the_reply_its_nodes():
     nouns = "cat dog shop train mat cow pig car bus tree door wall roof lake hill road city farm"
     record = Record("the bird and the egg", ["the sky", "yes", nouns])
-    context, reply = read_with_keywords(model, CONCEPTS, record).keywords
+    context, reply = keywords_of(CONCEPTS, record)
     assert (context, reply) == (tuple(nouns.split()[-14:]), ("bird", "egg"))

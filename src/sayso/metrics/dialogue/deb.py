@@ -5,8 +5,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
+
 from sayso.metrics.base import Score
-from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked
+from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric
+from sayso.metrics.dialogue.on_encoder import (
+    ENCODER_CORPORA,
+    Odds,
+    OnReplyEncoder,
+    cross_encoded_odds,
+    odds_of,
+)
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
@@ -17,22 +26,19 @@ if TYPE_CHECKING:
 _PUBLISHED_TOKENS = 128
 
 
-class Deb(CrossEncodedMetric):
+class Deb(OnReplyEncoder, CrossEncodedMetric):
     name = "deb"
     description = "The log-probability that the response is the conversation's next utterance."
     range = (-math.inf, 0.0)
-    typical = "Half of the rated sets' replies get -1.2 to -0.2. At -0.7 the odds are even."
+    typical = "Half of the rated sets' replies get -1.3 to -0.2. At -0.7 the odds are even."
     citation = "Sai et al., Improving Dialog Evaluation, TACL 2020"
     fidelity = "adapted"
     fidelity_note = (
         "A next-utterance classifier trained on random and adversarial wrong replies, as in the "
-        "paper. It is MiniLM with an adapter, not BERT-base, and matching replies in four small "
-        "corpora replaces the pre-training on Reddit."
+        "paper, and on four more kinds. It is MiniLM with an adapter, not BERT-base, reads each "
+        "turn alone before it compares them, and learns from five small corpora in place of Reddit."
     )
-    licence = (
-        "all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw DailyDialog++ (no licence "
-        f"stated), {CORPORA}."
-    )
+    licence = f"all-MiniLM-L6-v2: Apache-2.0. The adapter and head saw {ENCODER_CORPORA}."
     published_options = ("published_model",)
     published_note = "The next-sentence head of the checkpoint given, which may not be DEB's own."
 
@@ -45,14 +51,19 @@ class Deb(CrossEncodedMetric):
     def _classifier(self) -> "CrossEncoder":
         return self.classifier("classifier")
 
-    def score_trained(self, records: Sequence[Record]) -> list[Score]:
-        from torch.nn.functional import logsigmoid
+    def _odds(self, records: Sequence[Record]) -> list[Odds]:
+        from sayso.models.heads.reply_judge import log_odds
 
-        readings = [self._classifier.read(one.context, one.response) for one in records]
-        values = logsigmoid(self._classifier.logits(readings)[:, 0]).tolist()
+        if not self.has_encoder:
+            model = self._classifier
+            return cross_encoded_odds(model, [model.read(r.context, r.response) for r in records])
+        readings = self.reply_encoder.read_records(records)
+        return odds_of(log_odds(readings.logits), readings)
+
+    def score_trained(self, records: Sequence[Record]) -> list[Score]:
         return [
-            checked(Score(value, cut=one.cut), one)
-            for value, one in zip(values, readings, strict=True)
+            one.checked(Score(-float(np.logaddexp(0, -one.logit)), cut=one.cut))
+            for one in self._odds(records)
         ]
 
     @cached_property

@@ -1,6 +1,7 @@
 """What the metrics that use weights of our training have in common."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -18,6 +19,8 @@ from sayso.models.locate import ModelFiles, locate
 from sayso.models.weights import Weights, fingerprint
 
 SHIPPED = Path(__file__).parent / "weights"
+ENCODER_FOLDER = SHIPPED / "deb"
+"""Holds the reply encoder, which the other packaged folders list but do not repeat."""
 
 
 class LearnedMetric(NeuralMetric):
@@ -38,7 +41,7 @@ class LearnedMetric(NeuralMetric):
             raise InputError(
                 f"{stored.folder} holds weights for {stored.card['metric']}, not {self.name}."
             )
-        return stored
+        return replace(stored, lender=ENCODER_FOLDER)
 
     def uses_weights(self) -> bool:
         """False where an option puts published checkpoints in their place."""

@@ -6,11 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
+from sayso.io.chat import own_turns
 from sayso.metrics.base import Score
-from sayso.metrics.dialogue.learned import LearnedMetric
+from sayso.metrics.dialogue.on_encoder import OnReplyEncoder
+from sayso.metrics.dialogue.quality_conversations import (
+    CONVERSATION,
+    LIGHT,
+    MOST_TURNS,
+    Talk,
+    talk_signals,
+)
 from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of
 from sayso.metrics.options import ModelPath
-from sayso.models.locate import locate
+from sayso.models.locate import ModelFiles, locate
 from sayso.models.weights import Weights
 from sayso.records import Record, alternating
 from sayso.stats.arrays import Floats
@@ -38,18 +46,20 @@ def judged(heads: Heads, signals: Signals) -> dict[str, Floats]:
     """Give the overall score and its parts. Fluency under a half also scales the score down."""
     fluency = heads["fluency"](signals.states)
     inputs = signals.inputs(fluency)
-    found = {name: head(inputs) for name, head in heads.items() if name != "fluency"}
+    others = ("fluency", CONVERSATION, LIGHT)
+    found = {name: head(inputs) for name, head in heads.items() if not name.startswith(others)}
     return found | {"fluency": fluency, "overall": found["overall"] * np.minimum(1, 2 * fluency)}
 
 
-def _is_not_english(text: str) -> bool:
+def _language_warning(text: str) -> str | None:
     letters = [letter for letter in text if letter.isalpha()]
-    return 2 * sum(map(str.isascii, letters)) < len(letters)
+    is_foreign = 2 * sum(map(str.isascii, letters)) < len(letters)
+    return "not English, so the score means little" if is_foreign else None
 
 
-class Quality(LearnedMetric):
+class Quality(OnReplyEncoder):
     name = "quality"
-    description = "How good a reply is, given the turns before it. It needs no reference."
+    description = "How good a reply, or a whole conversation, is. It needs no reference."
     needs = ("response", "context")
     range = (0.0, 1.0)
     typical = "About the share of the rated replies behind its weights that this one beats."
@@ -57,14 +67,17 @@ class Quality(LearnedMetric):
     fidelity_note = "For English small talk. It cannot tell whether a reply is true or useful."
     licence = (
         "Non-commercial: its weights saw DailyDialog (CC BY-NC-SA 4.0), and corpora and ratings "
-        "with no stated licence. Its two models are Apache-2.0."
+        "with no stated licence. Its three models are Apache-2.0."
     )
 
     model: Annotated[ModelPath, "The sentence encoder."] = "sentence-transformers/all-mpnet-base-v2"
     language_model: Annotated[ModelPath, "The language model."] = (
         "HuggingFaceTB/SmolLM2-135M-Instruct"
     )
-    trained_options = ("model", "language_model")
+    encoder_model: Annotated[ModelPath, "The model that the reply encoder adapts."] = (
+        "sentence-transformers/all-MiniLM-L6-v2"
+    )
+    trained_options = ("model", "language_model", "encoder_model")
     sets_aside_rated_sets = True
     _fit = ALL_RATINGS
 
@@ -77,7 +90,23 @@ class Quality(LearnedMetric):
 
     def signature_details(self) -> Mapping[str, object]:
         without = None if self._fit == ALL_RATINGS else self._fit
-        return {**super().signature_details(), "fitted_without": without}
+        unit = "dialogue" if self.level == "dialogue" else None
+        return {**super().signature_details(), "fitted_without": without, "unit": unit}
+
+    @property
+    def judges_whole_dialogues(self) -> bool:
+        return bool(self.stored.constants.get("whole_dialogues"))
+
+    def models(self) -> dict[str, ModelFiles]:
+        """Weights with no reply encoder do not need its model."""
+        unused = "encoder_model" if self.weights and not self.has_encoder else None
+        return {
+            name: locate(getattr(self, name)) for name in self.trained_options if name != unused
+        }
+
+    @property
+    def encoder_files(self) -> ModelFiles:
+        return locate(self.encoder_model)
 
     @cached_property
     def encoder(self) -> "SentenceEncoder":
@@ -96,13 +125,35 @@ class Quality(LearnedMetric):
         from sayso.models.heads.reply_matcher import ReplyMatcher
 
         matcher = ReplyMatcher.from_tensors(self.stored.tensors("matcher"))
-        return Models(self.encoder.encode, self.reader.encode, matcher)
+        # The large models are loaded only once they are called, which a conversation never does.
+        return Models(
+            lambda texts: self.encoder.encode(texts),
+            lambda texts: self.reader.encode(texts),
+            matcher,
+            self.reply_encoder if self.has_encoder else None,
+        )
 
     @cached_property
     def _heads(self) -> Heads:
         return stored_fits(self.stored)[self._fit]
 
+    def _score_conversations(self, records: Sequence[Record]) -> list[Score]:
+        talks = [
+            Talk([*one.context, one.response], {*own_turns(one.context), len(one.context)})
+            for one in records
+        ]
+        heads, scores = self._heads, []
+        for (turns, own), signals in zip(talks, talk_signals(self._models, talks), strict=True):
+            [value] = heads[CONVERSATION](np.array([signals.inputs(heads)])).tolist()
+            found = signals.parts(heads)
+            parts = {name: found.get(name) for name in self.parts}
+            warning = _language_warning(" ".join(turns[at] for at in own))
+            scores.append(Score(value, parts, cut=len(turns) > MOST_TURNS + 1, warning=warning))
+        return scores
+
     def score(self, records: Sequence[Record]) -> list[Score]:
+        if self.level == "dialogue":
+            return self._score_conversations(records)
         exchanges = [(alternating(one.context), one.response) for one in records]
         found = judged(self._heads, signals_of(self._models, exchanges))
         return [
@@ -110,9 +161,7 @@ class Quality(LearnedMetric):
                 float(found["overall"][at]),
                 {part: float(found[part][at]) if part in found else None for part in self.parts},
                 cut=self.reader.cuts(reply) or any(map(self.encoder.cuts, (context[-1], reply))),
-                warning="not English, so the score means little"
-                if _is_not_english(reply)
-                else None,
+                warning=_language_warning(reply),
             )
             for at, (context, reply) in enumerate(exchanges)
         ]

@@ -5,12 +5,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
-from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
+from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, rows_of
+from sayso.metrics.dialogue.on_encoder import (
+    ENCODER_CORPORA,
+    Odds,
+    OnReplyEncoder,
+    cross_encoded_odds,
+    odds_of,
+)
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
     from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
+    from sayso.models.heads.reply_head import ReplyHead
     from sayso.models.masked_lm import Cloze, MaskedModel
 
 _REPLY_TOKENS = 25
@@ -30,7 +38,7 @@ def read_masked(model: "MaskedModel", reply: str) -> "Cloze":
     return model.read("", reply.lower(), reply_tokens=_REPLY_TOKENS)
 
 
-class UslH(CrossEncodedMetric):
+class UslH(OnReplyEncoder, CrossEncodedMetric):
     name = "usl-h"
     description = "Whether the response is understandable, sensible in its context, and specific."
     range = (0.0, 1.0)
@@ -39,11 +47,11 @@ class UslH(CrossEncodedMetric):
     citation = "Phy et al., Deconstruct to Reconstruct, COLING 2020"
     fidelity = "adapted"
     fidelity_note = (
-        "The paper's three signals, negatives and formula. The classifiers are MiniLM with "
-        "adapters, not BERT-base, and the masked LM is distilroberta with its own output layer, "
-        "not tuned on dialogue."
+        "The paper's three signals, negatives and formula. The classifiers are MiniLM with an "
+        "adapter and a head on deb's encoder, not BERT-base. The masked LM is distilroberta with "
+        "its own output layer, not tuned on dialogue, and guesses every sixth token at once."
     )
-    licence = f"Both models: Apache-2.0. The adapters and heads saw {CORPORA}."
+    licence = f"Both models: Apache-2.0. The adapters and heads saw {ENCODER_CORPORA}."
     trained_options = ("model", "mlm_model")
 
     mlm_model: Annotated[
@@ -58,25 +66,40 @@ class UslH(CrossEncodedMetric):
         return MaskedModel.load(self.models()["mlm_model"], self.hardware)
 
     @cached_property
-    def _classifiers(self) -> tuple["CrossEncoder", "CrossEncoder"]:
+    def _understandable(self) -> "CrossEncoder":
         from sayso.models.heads.pairs import UtteranceHead
 
-        return self.classifier("understandable", UtteranceHead), self.classifier("sensible")
+        return self.classifier("understandable", UtteranceHead)
+
+    @cached_property
+    def _head(self) -> "ReplyHead":
+        return self.reply_head("sensible")
+
+    @cached_property
+    def _cross_encoder(self) -> "CrossEncoder":
+        return self.classifier("sensible")
+
+    def _sensible(self, records: Sequence[Record]) -> list[Odds]:
+        if not self.has_encoder:
+            model = self._cross_encoder
+            return cross_encoded_odds(model, [model.read(r.context, r.response) for r in records])
+        readings = self.reply_encoder.read_records(records)
+        return odds_of(self._head(*readings[:2]), readings)
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
-        understandable, sensible = self._classifiers
+        understandable, pairs = self._understandable, self._sensible(records)
         alone = [read_alone(understandable, one.response) for one in records]
-        pairs = [sensible.read(one.context, one.response) for one in records]
         clozes = [read_masked(self.masked, one.response) for one in records]
         low, high = self.stored.constants["quartiles"]
-        shares = ((sum(one) - low) / (high - low) for one in self.masked.surprisals(clozes))
+        surprisals = self.masked.surprisals(clozes, self.stored.constants.get("mask_gap"))
+        shares = ((sum(one) - low) / (high - low) for one in surprisals)
         columns = {
             "understandable": understandable.logits(alone)[:, 0].sigmoid().tolist(),
-            "sensible": sensible.logits(pairs)[:, 0].sigmoid().tolist(),
+            "sensible": [one.probability for one in pairs],
             "specific": [min(1.0, max(0.0, share)) for share in shares],
         }
         scores = []
         for parts, pair, one, cloze in zip(rows_of(columns), pairs, alone, clozes, strict=True):
             value = overall(parts, hierarchical=self.hierarchical)
-            scores.append(checked(Score(value, parts, cut=pair.cut or one.cut or cloze.cut), pair))
+            scores.append(pair.checked(Score(value, parts, cut=pair.cut or one.cut or cloze.cut)))
         return scores

@@ -7,15 +7,26 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
 from sayso.metrics.base import Score
-from sayso.metrics.dialogue.cross_encoded import CORPORA, CrossEncodedMetric, checked, rows_of
+from sayso.metrics.dialogue.cross_encoded import CrossEncodedMetric, rows_of
+from sayso.metrics.dialogue.on_encoder import (
+    ENCODER_CORPORA,
+    Odds,
+    OnReplyEncoder,
+    cross_encoded_odds,
+)
 from sayso.metrics.options import ModelPath
 from sayso.records import Record
 
 if TYPE_CHECKING:
-    from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
+    from torch import Tensor
+
+    from sayso.models.cross_encoder import CrossEncoder
+    from sayso.models.heads.reply_head import ReplyHead
     from sayso.models.masked_lm import Cloze, MaskedModel
     from sayso.models.published import PairClassifier
+    from sayso.models.reply_encoder import PairReadings, ReplyEncoder
 
+CLASSIFIERS = ("drc", "drf")
 _INTERCEPT, _WEIGHTS = 3.597475, {"mlm": 1.063645, "drc": 1.473812, "drf": 0.356426}
 PUBLISHED_SCALES = {
     "mlm": (-1.012293, 0.390538),
@@ -37,29 +48,44 @@ def overall(parts: Mapping[str, float], scales: Mapping[str, Sequence[float]]) -
 
 
 def read_masked(model: "MaskedModel", record: Record) -> "Cloze":
-    """The cost is the reply's length times the whole length, so both are kept short."""
+    """The cost grows with both lengths, so they are kept short."""
     before, reply = " ".join(record.context).lower(), record.response.lower()
     return model.read(before, reply, context_tokens=16, reply_tokens=32)
 
 
-def read_with_context(model: "CrossEncoder", record: Record) -> "EncodedTurns":
-    return model.read(record.context, record.response, fact=" ".join(record.source))
+def read_twice(encoder: "ReplyEncoder", records: Sequence[Record]) -> "PairReadings":
+    """Read each reply after its context, and then each after its fact, or its context again."""
+    facts = [[" ".join(one.source)] if any(one.source) else one.context for one in records]
+    replies = [one.response for one in records] * 2
+    return encoder.read([*zip([*(one.context for one in records), *facts], replies, strict=True)])
 
 
-def read_with_fact(model: "CrossEncoder", record: Record) -> "EncodedTurns":
-    """With no fact, the whole context stands in for one."""
-    fact = " ".join(record.source)
-    return model.read([] if fact else [" ".join(record.context)], record.response, fact=fact)
+def classifier_inputs(readings: "PairReadings", records: Sequence[Record]) -> list["Tensor"]:
+    """What `drc`'s head reads, and then what `drf`'s does. A reply may repeat its fact."""
+    import torch
+
+    features, logits = readings.features.chunk(2), readings.logits.chunk(2)
+    has_fact = torch.tensor([[any(one.source)] for one in records])
+    with_context = torch.cat([features[0], features[1] * has_fact], 1), logits[0]
+    return [
+        *with_context,
+        torch.cat([features[1], features[1] * has_fact], 1),
+        logits[1],
+        has_fact[:, 0],
+    ]
 
 
-READERS = {"drc": read_with_context, "drf": read_with_fact}
+def classified(name: str, head: "ReplyHead", inputs: Sequence["Tensor"]) -> "Tensor":
+    return head.forward(*(inputs[:2] if name == "drc" else inputs[2:]))
 
 
-def mean_likelihoods(model: "MaskedModel", clozes: Sequence["Cloze"]) -> list[float]:
-    return [-fmean(one or [float("nan")]) for one in model.surprisals(clozes)]
+def mean_likelihoods(
+    model: "MaskedModel", clozes: Sequence["Cloze"], gap: int | None = None
+) -> list[float]:
+    return [-fmean(one or [float("nan")]) for one in model.surprisals(clozes, gap)]
 
 
-class Usr(CrossEncodedMetric):
+class Usr(OnReplyEncoder, CrossEncodedMetric):
     name = "usr"
     description = "Whether the response is natural, follows its context, and uses its source."
     uses = ("source",)
@@ -68,11 +94,12 @@ class Usr(CrossEncodedMetric):
     citation = "Mehri and Eskenazi, USR, ACL 2020"
     fidelity = "adapted"
     fidelity_note = (
-        "The paper's three models and its regression weights, with adapters on smaller models: "
-        "distilroberta for the masked LM, which sees 16 tokens of context, and MiniLM for the "
-        "classifiers. Personas stand in for facts, and the parts' scales are refitted."
+        "The paper's three models and its regression weights. The masked LM is distilroberta with "
+        "an adapter, sees 16 tokens of context, and guesses every sixth token at once. The "
+        "classifiers are heads on deb's encoder. Topical-Chat's facts are taken as other speakers "
+        "retold them, and the parts' scales are refitted."
     )
-    licence = f"Both models: Apache-2.0. The adapters and heads saw {CORPORA}."
+    licence = f"Both models: Apache-2.0. The adapters and heads saw {ENCODER_CORPORA}."
     trained_options = ("model", "mlm_model")
     published_options = ("published_mlm_model", "drc_model", "drf_model")
     published_note = (
@@ -100,27 +127,52 @@ class Usr(CrossEncodedMetric):
         return MaskedModel.load(self.models()["mlm_model"], self.hardware, adapter)
 
     @cached_property
-    def _classifiers(self) -> dict[str, "CrossEncoder"]:
-        return {name: self.classifier(name) for name in READERS}
+    def _heads(self) -> dict[str, "ReplyHead"]:
+        return {name: self.reply_head(name) for name in CLASSIFIERS}
+
+    @cached_property
+    def _cross_encoders(self) -> list["CrossEncoder"]:
+        return [self.classifier(name) for name in CLASSIFIERS]
+
+    def _cross_encoded(self, records: Sequence[Record]) -> list[list[Odds]]:
+        (drc, drf), with_context, with_fact = self._cross_encoders, [], []
+        for one in records:
+            fact = " ".join(one.source)
+            with_context.append(drc.read(one.context, one.response, fact=fact))
+            with_fact.append(
+                drf.read([] if fact else [" ".join(one.context)], one.response, fact=fact)
+            )
+        return [cross_encoded_odds(drc, with_context), cross_encoded_odds(drf, with_fact)]
+
+    def _odds(self, records: Sequence[Record]) -> list[list[Odds]]:
+        if not self.has_encoder:
+            return self._cross_encoded(records)
+        readings, size = read_twice(self.reply_encoder, records), len(records)
+        inputs = classifier_inputs(readings, records)
+        cuts = [*map(any, zip(readings.cut[:size], readings.cut[size:], strict=True))]
+        return [
+            [*map(Odds, classified(name, head, inputs).tolist(), cuts, readings.unreadable)]
+            for name, head in self._heads.items()
+        ]
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
+        constants, scores = self.stored.constants, []
         clozes = [read_masked(self._masked, one) for one in records]
-        columns, readings = {"mlm": mean_likelihoods(self._masked, clozes)}, []
-        for name, model in self._classifiers.items():
-            readings.append([READERS[name](model, one) for one in records])
-            columns[name] = model.logits(readings[-1])[:, 0].sigmoid().tolist()
-        scales = self.stored.constants["scales"]
-        return [
-            checked(Score(overall(parts, scales), parts, cut=any(x.cut for x in read)), read[1])
-            for parts, *read in zip(rows_of(columns), clozes, *readings, strict=True)
-        ]
+        likelihoods = mean_likelihoods(self._masked, clozes, constants.get("mask_gap"))
+        for mlm, cloze, drc, drf in zip(likelihoods, clozes, *self._odds(records), strict=True):
+            parts = {"mlm": mlm, "drc": drc.probability, "drf": drf.probability}
+            cut = cloze.cut or drc.cut or drf.cut
+            scores.append(drc.checked(Score(overall(parts, constants["scales"]), parts, cut=cut)))
+        return scores
 
     @cached_property
     def _published(self) -> dict[str, "PairClassifier"]:
         from sayso.models.published import PairClassifier
 
         files = self.models()
-        return {n: PairClassifier(files[f"{n}_model"], self.hardware, outputs=2) for n in READERS}
+        return {
+            n: PairClassifier(files[f"{n}_model"], self.hardware, outputs=2) for n in CLASSIFIERS
+        }
 
     def score_published(self, records: Sequence[Record]) -> list[Score]:
         clozes, inputs, cuts, limit = [], [], [], _PUBLISHED_MLM_TOKENS

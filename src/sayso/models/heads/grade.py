@@ -13,6 +13,8 @@ from sayso.models.checkpoint import Checkpoint
 from sayso.models.concepts import NEIGHBOURS, Concepts
 from sayso.models.cross_encoder import text_ids
 from sayso.models.heads.pairs import PairScorer
+from sayso.models.heads.reply_head import ReplyHead
+from sayso.models.heads.reply_judge import FEATURES
 
 MOST_NODES = 16
 _WIDTH, _HEADS, _LAYERS = 128, 4, 3
@@ -54,14 +56,14 @@ class GraphAttention(nn.Module):
         return elu(gathered + self.skip(nodes))
 
 
-class GradeHead(PairScorer):
+class KeywordGraph(nn.Module):
     """A word's vector is the mean of its pieces' rows in `words`' table of embeddings."""
 
-    def __init__(self, width: int, concepts: Concepts, words: Checkpoint) -> None:
-        super().__init__(width, extra=_WIDTH)
+    def __init__(self, concepts: Concepts, words: Checkpoint) -> None:
+        super().__init__()
         self._concepts, self._words = concepts, words
         self._vector = lru_cache(_REMEMBERED_WORDS)(self._embedded)
-        self.node = nn.Linear(3 * width, _WIDTH)
+        self.node = nn.Linear(3 * words.model.get_input_embeddings().embedding_dim, _WIDTH)
         self.layers = nn.ModuleList(GraphAttention(_WIDTH, _HEADS) for _ in range(_LAYERS))
         self.graph = nn.Linear(_WIDTH, _WIDTH)
 
@@ -75,7 +77,7 @@ class GradeHead(PairScorer):
         rings = ([*map(self._vector, ring[:NEIGHBOURS])] for ring in self._concepts.rings(word))
         return torch.cat([own, *(torch.stack(one or [0 * own]).mean(0) for one in rings)])
 
-    def read_graphs(self, batch: Sequence[Keywords]) -> Tensor:
+    def forward(self, batch: Sequence[Keywords]) -> Tensor:
         features = self.node.weight.new_zeros(len(batch), MOST_NODES, self.node.in_features)
         is_node = features.new_zeros(len(batch), MOST_NODES, 1)
         for row, (context, reply) in enumerate(batch):
@@ -89,5 +91,25 @@ class GradeHead(PairScorer):
             nodes = layer(nodes, adjacency)
         return elu(self.graph((nodes * is_node).sum(1) / is_node.sum(1).clamp(min=1)))
 
+
+class GradeRanker(nn.Module):
+    """Joins the graph to the reply encoder's features."""
+
+    def __init__(self, concepts: Concepts, words: Checkpoint) -> None:
+        super().__init__()
+        self.keywords, self.head = KeywordGraph(concepts, words), ReplyHead(FEATURES + _WIDTH)
+
+    def rank(self, features: Tensor, logits: Tensor, keywords: Sequence[Keywords]) -> Tensor:
+        ranked: Tensor = self.head(torch.cat([features, self.keywords(keywords)], 1), logits)
+        return ranked
+
+
+class GradeHead(PairScorer):
+    """Version 1's head, on a cross-encoder."""
+
+    def __init__(self, width: int, concepts: Concepts, words: Checkpoint) -> None:
+        super().__init__(width, extra=_WIDTH)
+        self.keywords = KeywordGraph(concepts, words)
+
     def forward(self, states: Tensor, roles: Tensor, keywords: Sequence[Keywords]) -> Tensor:
-        return self.score(states, roles, self.read_graphs(keywords))
+        return self.score(states, roles, self.keywords(keywords))

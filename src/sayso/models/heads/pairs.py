@@ -18,7 +18,7 @@ class Role(IntEnum):
     REPLY = 3
 
 
-def _silent_at_first(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+def silent_at_first(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     """A network that starts by adding nothing, so that what the encoder knows is not drowned."""
     last = nn.Linear(hidden, outputs)
     nn.init.zeros_(last.weight)
@@ -36,8 +36,8 @@ class TurnMatcher(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self._spread = width**0.5
-        self.to_context = _silent_at_first(2 * width, _MATCHER_WIDTH, width)
-        self.to_reply = _silent_at_first(width, _MATCHER_WIDTH, width)
+        self.to_context = silent_at_first(2 * width, _MATCHER_WIDTH, width)
+        self.to_reply = silent_at_first(width, _MATCHER_WIDTH, width)
         self.line = nn.Parameter(torch.tensor([1.0, -2.0]))
 
     def context(self, earlier: Tensor, latest: Tensor) -> Tensor:
@@ -63,7 +63,7 @@ class PairScorer(nn.Module):
         super().__init__()
         self.matcher = TurnMatcher(width)
         self.share = nn.Parameter(torch.ones(outputs))
-        self.judge = _silent_at_first(4 * width + extra, _JUDGE_WIDTH, outputs)
+        self.judge = silent_at_first(4 * width + extra, _JUDGE_WIDTH, outputs)
 
     def score(self, states: Tensor, roles: Tensor, *extra: Tensor) -> Tensor:
         earlier, latest, reply = (

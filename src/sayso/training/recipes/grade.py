@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 
 from torch import Tensor
 
-from sayso.metrics.dialogue.grade import Grade, read_with_keywords
+from sayso.metrics.dialogue.grade import Grade, keywords_of
 from sayso.models.concepts import Concepts
+from sayso.models.heads.grade import GradeRanker
 from sayso.models.sentence_vectors import SentenceEncoder
-from sayso.training import contrasts
-from sayso.training.contrasts import CHECKED, Contrast, some_replies
+from sayso.records import Record
+from sayso.training.contrasts import by_corpus, some_replies
 from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
-from sayso.training.matching import matched_classifier
 from sayso.training.negatives import SimilarInMeaning, SimilarInWords
+from sayso.training.on_encoder import CHECKED, Rivals, fit_head, footing, head_finding, read_once
 from sayso.training.vector_cache import corpus_vectors
 
 _MARGIN = 0.1
-_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 540, 12_000, 1200
+_EXCHANGES, _CONCEPT_DIALOGUES, _SMALLEST_POOL = 2000, 12_000, 800
 
 
 def ranking_loss(right: Tensor, wrong: Tensor) -> Tensor:
@@ -26,27 +28,38 @@ def ranking_loss(right: Tensor, wrong: Tensor) -> Tensor:
 
 
 def train(metric: Grade, job: Job) -> Trained:
+    job, encoder, files, constants = footing(metric, job)
     concepts = Concepts.learn(one.turns for one in job.dialogues[:_CONCEPT_DIALOGUES])
-    model = matched_classifier(metric.files, job, metric.new_head(concepts))
-    read, random = partial(read_with_keywords, model, concepts), job.random("wrong replies")
-    encoder = SentenceEncoder(metric.files, job.hardware)
+    sentences, random = SentenceEncoder(metric.files, job.hardware), job.random("wrong replies")
 
-    def against_similar(dialogues: Sequence[CorpusDialogue], count: int) -> list[Contrast]:
+    def against_similar(dialogues: Sequence[CorpusDialogue], count: int) -> Rivals:
         pool, found = some_replies(dialogues, max(count, job.limit(_SMALLEST_POOL)), random), []
-        for records in contrasts.by_corpus(pool):
+        for records in by_corpus(pool):
             replies = [one.response for one in records]
-            in_meaning = SimilarInMeaning(replies, corpus_vectors(encoder, replies))
+            in_meaning = SimilarInMeaning(replies, corpus_vectors(sentences, replies))
             samplers = SimilarInWords(replies).draw, in_meaning.nearest
-            right = records[: math.ceil(count * len(records) / len(pool))]
-            wrong = [replies[samplers[at % 2](at, random)] for at in range(len(right))]
-            found += contrasts.against(read, right, wrong)
+            for at, right in enumerate(records[: math.ceil(count * len(records) / len(pool))]):
+                found.append(
+                    (right, replace(right, response=replies[samplers[at % 2](at, random)]))
+                )
         return found
 
-    taught = against_similar(job.dialogues, job.limit(_EXCHANGES))
-    contrasts.teach(job, "ranker", model, taught, ranking_loss)
-    task = "the real reply over one that resembles it"
-    found = contrasts.finding(task, model, against_similar(job.held_out, CHECKED))
-    return Trained({"ranker": contrasts.tensors_of(model), "concepts": concepts.tensors()}, [found])
+    parts = [against_similar(job.dialogues, job.limit(_EXCHANGES))]
+    parts += [against_similar(one, CHECKED) for one in (job.validation, job.held_out)]
+    read = read_once(lambda records: encoder.read_records(records)[:2], parts)
+    ranker, keywords = (
+        GradeRanker(concepts, encoder.body.checkpoint),
+        cache(partial(keywords_of, concepts)),
+    )
+
+    def logits(records: Sequence[Record]) -> Tensor:
+        features, kinds = read(records)
+        return ranker.rank(features, kinds, [*map(keywords, records)])
+
+    fit_head(job, "ranker", ranker, logits, parts[:2], ranking_loss)
+    found = head_finding("the real reply over one that resembles it", logits, parts[2])
+    files |= {"ranker": ranker.state_dict(), "concepts": concepts.tensors()}
+    return Trained(files, [found], constants)
 
 
 RECIPES = {"grade": train}

@@ -10,9 +10,12 @@ import torch
 from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.errors import InputError
 from sayso.metrics.dialogue.learned import SHIPPED
+from sayso.metrics.dialogue.on_encoder import ENCODER
 from sayso.metrics.dialogue.quality import ALL_RATINGS, Heads, Quality, judged, stored_fits
+from sayso.metrics.dialogue.quality_conversations import CONVERSATION
 from sayso.metrics.dialogue.quality_signals import Models, signals_of
 from sayso.models.heads.reply_matcher import ReplyMatcher
+from sayso.models.reply_encoder import ReplyEncoder
 from sayso.models.weights import Weights, fingerprint
 from sayso.notices import counted, inform, notice
 from sayso.stats.arrays import Codes, Flags, Floats
@@ -23,6 +26,8 @@ from sayso.training.conversations import conversation_of, marks
 from sayso.training.corpus import RATING
 from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
+from sayso.training.on_encoder import started_from, starting_weights
+from sayso.training.quality_conversations import RatedConversations, rates_whole_dialogue
 from sayso.training.quality_heads import (
     FEWEST_RATINGS,
     RatedReplies,
@@ -30,6 +35,7 @@ from sayso.training.quality_heads import (
     ratings_of,
     sister_sets,
 )
+from sayso.training.rated_replies import agreement
 from sayso.training.recipes.reply_matching import train_matcher
 from sayso.training.vector_cache import corpus_vectors
 
@@ -37,21 +43,12 @@ _FOLDS = 5
 _GAIN = "the refit minus the packaged weights"
 _MOST_DAMAGED_COPIES = 600
 _FEWEST_MATCHER_TURNS = 10_000
+_MOST_CONVERSATIONS = 1000
 
 
 def _measured(
-    metric: Quality,
-    matcher: ReplyMatcher,
-    rated: Sequence[CorpusDialogue],
-    job: Job,
-    *,
-    is_public: bool,
+    models: Models, rated: Sequence[CorpusDialogue], job: Job, *, is_public: bool
 ) -> RatedReplies:
-    models = Models(
-        lambda texts: corpus_vectors(metric.encoder, texts).numpy(),
-        lambda texts: corpus_vectors(metric.reader, texts).numpy(),
-        matcher,
-    )
     signals = signals_of(models, [(one.turns[:-1], one.turns[-1]) for one in rated])
     corpora = np.unique([one.corpus for one in rated], return_inverse=True)[1]
     ratings = ratings_of(rated, "overall")
@@ -71,11 +68,12 @@ def _measured(
     )
 
 
-def _packaged_fits(metric: Quality) -> dict[str, dict[str, Linear]]:
-    """The packaged heads are a start only for the models that they were fitted on."""
-    packaged = Weights.open(SHIPPED / metric.name)
+def _packaged_fits(metric: Quality, encoder: Weights | None) -> dict[str, dict[str, Linear]]:
+    """The packaged heads are a start only for the models and the encoder that they read."""
+    packaged, file = Weights.open(SHIPPED / metric.name), f"{ENCODER}.safetensors"
     models = {name: fingerprint(files) for name, files in metric.models().items()}
-    return stored_fits(packaged) if models == packaged.card["models"] else {}
+    is_same = encoder and encoder.card["files"][file] == packaged.card["files"].get(file)
+    return stored_fits(packaged) if is_same and models == packaged.card["models"] else {}
 
 
 def _fitted(replies: RatedReplies, rows: Flags, start: Heads) -> Heads:
@@ -138,16 +136,43 @@ def _agreements(
     return found
 
 
-def train(metric: Quality, job: Job) -> Trained:
-    everything = [*job.dialogues, *job.validation, *job.held_out]
-    rated = sorted((one for one in everything if RATING in one.ratings), key=lambda one: one.turns)
+def _fit_conversations(
+    conversations: RatedConversations, fits: dict[str, Heads]
+) -> Iterator[HeldOutResult]:
+    """Add a head to each fit, and report on the set that the fit leaves out."""
+    ratings, groups = ratings_of(conversations.dialogues, "overall"), np.array(conversations.groups)
+    for name, heads in fits.items():
+        head = conversations.fit(heads, groups != name)
+        fits[name] = {**heads, CONVERSATION: head}
+        if (own := groups == name).any():
+            scores = head(conversations.inputs(heads))[own].tolist()
+            task = f"{name}, whole dialogues, fitted without it"
+            yield agreement(task, "spearman", scores, ratings[own].tolist())
+
+
+def _rated(
+    everything: Sequence[CorpusDialogue], *, has_encoder: bool
+) -> tuple[list[CorpusDialogue], list[CorpusDialogue]]:
+    """The rated replies, and the rated conversations. Alone, those stand for their last reply."""
+    rated = [one for one in everything if RATING in one.ratings]
+    whole = [one for one in rated if rates_whole_dialogue(one)]
+    if has_encoder and len(whole) < len(rated):
+        rated = [one for one in rated if not rates_whole_dialogue(one)]
+    else:
+        whole = []
     if len({one.ratings[RATING] for one in rated}) < 2 or len(rated) < FEWEST_RATINGS:
         raise InputError(
             f"quality is fitted to ratings, and there {'is' if len(rated) == 1 else 'are'} "
             f"{counted(len(rated), 'rated row')}. Name their column with --human, and give at "
             f"least {FEWEST_RATINGS} that are not all alike; a few hundred are better."
         )
-    rated_corpora = {one.corpus for one in rated}
+    return sorted(rated, key=lambda one: one.turns), whole
+
+
+def train(metric: Quality, job: Job) -> Trained:
+    everything, encoder = [*job.dialogues, *job.validation, *job.held_out], starting_weights(metric)
+    rated, whole = _rated(everything, has_encoder=encoder is not None)
+    rated_corpora = {one.corpus for one in (*rated, *whole)}
     # Contexts that come with wrong replies are for testing, and DailyDialog holds them too.
     tests = {mark for one in everything if one.wrong_replies for mark in marks(one.turns[:-1], ())}
     plain, unseen = (
@@ -175,17 +200,31 @@ def train(metric: Quality, job: Job) -> Trained:
         matcher, findings = ReplyMatcher.from_tensors(packaged), []
     sisters = sister_sets(rated, job.rated_sets)
     is_public = 2 * sum(map(bool, sisters)) > len(rated)
-    replies = _measured(metric, matcher, rated, job, is_public=is_public)
+    files = {ENCODER: encoder.tensors(ENCODER)} if encoder else {}
+    models = Models(
+        lambda texts: corpus_vectors(metric.encoder, texts).numpy(),
+        lambda texts: corpus_vectors(metric.reader, texts).numpy(),
+        matcher,
+        ReplyEncoder.load(metric.encoder_files, job.hardware, files[ENCODER]) if files else None,
+    )
+    replies = _measured(models, rated, job, is_public=is_public)
+    conversations = (
+        RatedConversations.measure(models, whole[: job.limit(_MOST_CONVERSATIONS)])
+        if whole
+        else None
+    )
     # Heads that saw these very ratings would flatter the cross-validation.
-    starts = {} if plain or is_public else _packaged_fits(metric)
+    starts = {} if plain or is_public else _packaged_fits(metric, encoder)
     start = starts.get(ALL_RATINGS, {})
     fits = {ALL_RATINGS: _fitted(replies, np.ones(len(rated), bool), start)}
-    seen = sorted((starts.keys() - {ALL_RATINGS}).union(*sisters))
+    groups = conversations.groups if conversations else ()
+    seen = sorted((starts.keys() - {ALL_RATINGS}).union(*sisters, groups))
     for name in seen:
         with suppress(InputError):  # Nothing is left without that set, and `bench` will say so.
             others = np.array([name not in one for one in sisters])
             fits[name] = _fitted(replies, others, starts.get(name, start))
     findings += _findings(replies, sisters, fits, start, job.seed)
+    findings += _fit_conversations(conversations, fits) if conversations else ()
     heads = {
         f"{fit}/{name}": torch.from_numpy(head.packed())
         for fit, fitted in fits.items()
@@ -194,8 +233,10 @@ def train(metric: Quality, job: Job) -> Trained:
     constants = {
         "left_out": {names[0]: names for names in SAME_DIALOGUES if names[0] in fits},
         "fitted_on": [name for names in SAME_DIALOGUES if names[0] in seen for name in names],
+        "whole_dialogues": all(CONVERSATION in one for one in fits.values()),
+        **started_from(encoder),
     }
-    return Trained({"matcher": matcher.state_dict(), "heads": heads}, findings, constants)
+    return Trained({**files, "matcher": matcher.state_dict(), "heads": heads}, findings, constants)
 
 
 RECIPES = {"quality": train}

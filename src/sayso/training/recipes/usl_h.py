@@ -5,22 +5,27 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 import numpy as np
+from torch import Tensor
 
 from sayso.metrics.dialogue.usl_h import UslH, read_alone, read_masked
-from sayso.models.cross_encoder import CrossEncoder, EncodedTurns
-from sayso.models.heads.pairs import PairHead, UtteranceHead
+from sayso.models.cross_encoder import CrossEncoder
+from sayso.models.heads.pairs import UtteranceHead
+from sayso.models.heads.reply_head import ReplyHead
+from sayso.models.heads.reply_judge import FEATURES
+from sayso.models.masked_lm import MASK_GAP
 from sayso.records import Record
 from sayso.text.keywords import tagged_words
 from sayso.training import contrasts
-from sayso.training.contrasts import CHECKED, Contrast, some_replies
-from sayso.training.corruption import shuffled, with_spans_repeated, with_words_dropped
+from sayso.training.contrasts import RANDOM_TASK, Contrast, random_rivals, some_replies
 from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import Job, Trained
-from sayso.training.matching import matched_classifier, new_classifier
+from sayso.training.matching import new_classifier
+from sayso.training.on_encoder import CHECKED, fit_head, footing, head_finding, read_once
+from sayso.training.passages import garbled
 from sayso.training.trainer import Schedule
 
 _SCHEDULE = Schedule(epochs=1, batch_size=12, learning_rate=2e-3, warmup=0.05, decay=True, clip=1.0)
-_UTTERANCES, _EXCHANGES, _SCALED = 1800, 320, 60
+_UTTERANCES, _EXCHANGES, _SCALED = 1800, 1000, 120
 _FINAL_PUNCTUATION = re.compile(r"\W+$")
 _ARTICLE_OR_CLITIC = re.compile(r"\b(?:a|an|the) |'(?:s|m|d|ll|re|ve)\b", re.IGNORECASE)
 
@@ -40,15 +45,6 @@ def still_valid(text: str, random: Random) -> str:
     return random.choices(edits, (7, 1, 1, 1))[0](text) or text
 
 
-def garbled(text: str, random: Random) -> str:
-    edits: list[Callable[[], str]] = [
-        lambda: shuffled(text, random),
-        lambda: with_words_dropped(text, random, rate=random.uniform(0, 0.5)),
-        lambda: with_spans_repeated(text, random),
-    ]
-    return random.choices(edits, (3, 3, 4))[0]()
-
-
 def _against_garbled(
     model: CrossEncoder, dialogues: Sequence[CorpusDialogue], count: int, random: Random
 ) -> list[Contrast]:
@@ -63,19 +59,29 @@ def _against_garbled(
 
 def _quartiles(metric: UslH, job: Job) -> list[float]:
     replies = some_replies(job.validation, _SCALED, job.random("quartiles"))
-    found = metric.masked.surprisals([read_masked(metric.masked, one.response) for one in replies])
+    clozes = [read_masked(metric.masked, one.response) for one in replies]
+    found = metric.masked.surprisals(clozes, MASK_GAP)
     low, high = np.percentile([*map(sum, found)], (25, 75)).tolist()
     return [round(low, 3), round(max(high, low + 1), 3)]
 
 
 def train(metric: UslH, job: Job) -> Trained:
-    quartiles, random = _quartiles(metric, job), job.random("garbling")
-    sensible = matched_classifier(metric.files, job, PairHead)
+    job, encoder, files, constants = footing(metric, job)
+    constants |= {"quartiles": _quartiles(metric, job), "mask_gap": MASK_GAP}
+    random, sensible = job.random("wrong replies"), ReplyHead(FEATURES)
+    sizes = (
+        (job.dialogues, job.limit(_EXCHANGES)),
+        (job.validation, CHECKED),
+        (job.held_out, CHECKED),
+    )
+    parts = [random_rivals(some_replies(*size, random), random) for size in sizes]
+    read = read_once(lambda records: encoder.read_records(records)[:2], parts)
 
-    def read(record: Record) -> EncodedTurns:
-        return sensible.read(record.context, record.response)
+    def logits(records: Sequence[Record]) -> Tensor:
+        return sensible.forward(*read(records))
 
-    findings = [contrasts.next_utterance(job, "sensible", sensible, read, _EXCHANGES)]
+    fit_head(job, "sensible", sensible, logits, parts[:2])
+    findings = [head_finding(f"sensible: {RANDOM_TASK}", logits, parts[2])]
     # Word order is read in the lower layers, so these are adapted too.
     valid = new_classifier(metric.files, job, UtteranceHead, layers=None)
     taught = _against_garbled(valid, job.dialogues, job.limit(_UTTERANCES), random)
@@ -83,9 +89,8 @@ def train(metric: UslH, job: Job) -> Trained:
     held_out = _against_garbled(valid, job.held_out, CHECKED, random)
     task = "understandable: a valid utterance over a garbled one"
     findings.append(contrasts.finding(task, valid, held_out))
-    models = {"understandable": valid, "sensible": sensible}
-    files = {name: contrasts.tensors_of(one) for name, one in models.items()}
-    return Trained(files, findings, {"quartiles": quartiles})
+    files |= {"understandable": contrasts.tensors_of(valid), "sensible": sensible.state_dict()}
+    return Trained(files, findings, constants)
 
 
 RECIPES = {"usl-h": train}

@@ -9,23 +9,34 @@ from statistics import fmean, pstdev
 import torch
 from torch import Tensor
 
-from sayso.metrics.dialogue.usr import READERS, Usr, mean_likelihoods, read_masked
+from sayso.metrics.dialogue.usr import (
+    CLASSIFIERS,
+    Usr,
+    classified,
+    classifier_inputs,
+    mean_likelihoods,
+    read_masked,
+    read_twice,
+)
 from sayso.models.checkpoint import Checkpoint
-from sayso.models.heads.pairs import PairHead
-from sayso.models.masked_lm import AUTO_CLASS, Cloze, MaskedModel
-from sayso.training import contrasts
+from sayso.models.heads.reply_head import ReplyHead
+from sayso.models.heads.reply_judge import FEATURES
+from sayso.models.masked_lm import AUTO_CLASS, MASK_GAP, Cloze, MaskedModel
+from sayso.records import Record
 from sayso.training.adapters import adapter_tensors, add_adapter
-from sayso.training.contrasts import CHECKED, some_replies
+from sayso.training.contrasts import RANDOM_TASK, random_rivals, some_replies
 from sayso.training.dialogues import CorpusDialogue
 from sayso.training.job import HeldOutResult, Job, Trained
-from sayso.training.matching import matched_classifier
+from sayso.training.on_encoder import CHECKED, Rivals, fit_head, footing, head_finding, read_once
+from sayso.training.retold_facts import with_retold_facts
 from sayso.training.trainer import Schedule, Step
 
 _MLM_SCHEDULE = Schedule(
     epochs=1, batch_size=12, learning_rate=1e-3, warmup=0.1, decay=True, clip=1.0
 )
-_MLM_REPLIES, _MLM_CHECKED, _MLM_SCALED, _MASKED_SHARE = 480, 80, 36, 0.2
-_EXCHANGES, _WITH_FACTS = {"drc": 320, "drf": 80}, 240
+_MLM_REPLIES, _MLM_CHECKED, _MLM_SCALED, _MASKED_SHARE = 480, 80, 60, 0.2
+_EXCHANGES = 1000
+"""Of any kind, and as many again whose fact is retold."""
 _LEAST_DEVIATION = 0.05
 
 
@@ -61,33 +72,40 @@ def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], HeldOutRe
     job.fit("mlm", checkpoint.model, examples, loss, _MLM_SCHEDULE, length=lambda c: len(c.ids))
     masked = sum(len(one.places) for one in held_out)
     found = HeldOutResult("mlm: guessing masked tokens", "perplexity", perplexity(), before, masked)
-    scale = _scale(mean_likelihoods(model, clozes(job.validation, _MLM_SCALED)))
+    scale = _scale(mean_likelihoods(model, clozes(job.validation, _MLM_SCALED), MASK_GAP))
     return adapter_tensors(checkpoint.model), found, scale
 
 
+def _rivals(dialogues: Sequence[CorpusDialogue], count: int, job: Job, random: Random) -> Rivals:
+    records = some_replies(dialogues, count, random)
+    return random_rivals(
+        records + with_retold_facts(dialogues, job.dialogues, count, random), random
+    )
+
+
 def train(metric: Usr, job: Job) -> Trained:
-    files, findings, scales, random = {}, [], {}, job.random("facts")
-    for name, reader in READERS.items():
-        model = matched_classifier(metric.files, job, PairHead)
-        read = partial(reader, model)
-        taught, held_out = (
-            contrasts.against_random(read, grounded, random)
-            if name == "drf" and len({one.response for one in grounded}) > 1
-            else []
-            for grounded in (
-                some_replies(job.dialogues, job.limit(_WITH_FACTS), random, with_facts=True),
-                some_replies(job.held_out, CHECKED, random, with_facts=True),
-            )
-        )
-        findings.append(contrasts.next_utterance(job, name, model, read, _EXCHANGES[name], taught))
-        if held_out:
-            task = f"{name}: {contrasts.RANDOM_TASK}, by its facts alone"
-            findings.append(contrasts.finding(task, model, held_out))
-        real = [*map(read, some_replies(job.validation, CHECKED, random))]
-        scales[name] = _scale(model.logits(real)[:, 0].sigmoid().tolist())
-        files[name] = contrasts.tensors_of(model)
+    job, encoder, files, constants = footing(metric, job)
+    findings, scales, random = [], {}, job.random("facts")
+    parts = [_rivals(job.dialogues, job.limit(_EXCHANGES), job, random)]
+    parts += [_rivals(one, CHECKED // 2, job, random) for one in (job.validation, job.held_out)]
+    read = read_once(lambda some: classifier_inputs(read_twice(encoder, some), some), parts)
+
+    def classify(name: str, head: ReplyHead, records: Sequence[Record]) -> Tensor:
+        return classified(name, head, read(records))
+
+    for name in CLASSIFIERS:
+        head = ReplyHead(2 * FEATURES)
+        logits = partial(classify, name, head)
+        fit_head(job, name, head, logits, parts[:2])
+        findings.append(head_finding(f"{name}: {RANDOM_TASK}", logits, parts[2]))
+        grounded = [pair for pair in parts[2] if pair[0].source]
+        if name == "drf" and grounded:
+            task = f"{name}: {RANDOM_TASK}, by its facts alone"
+            findings.append(head_finding(task, logits, grounded))
+        scales[name] = _scale(logits([right for right, _ in parts[1]]).sigmoid().tolist())
+        files[name] = head.state_dict()
     files["mlm"], found, scales["mlm"] = _language_model(metric, job)
-    return Trained(files, [*findings, found], {"scales": scales})
+    return Trained(files, [*findings, found], constants | {"scales": scales, "mask_gap": MASK_GAP})
 
 
 RECIPES = {"usr": train}
