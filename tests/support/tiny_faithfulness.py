@@ -13,6 +13,7 @@ from sayso.metrics.faithfulness.sentences import sentences_of
 from sayso.models.hardware import Hardware
 from sayso.models.heads.tagger import ClaimDetector, Tagger
 from sayso.models.locate import locate
+from sayso.models.verifier import Verifier
 from sayso.models.weights import fingerprint, save_weights
 from sayso.models.word_states import WordEncoder
 from sayso.records import Record
@@ -44,7 +45,7 @@ class _Credulous:
 
 
 def seeded_faithfulness(tiny, *, preset="best", trusts_nli=False):
-    """Every sentence is a claim. With `trusts_nli` the tagger says 0 and the NLI model decides."""
+    """Every sentence is a claim. With `trusts_nli` the NLI model alone decides."""
     folder = Path(tiny.encoder).with_name(f"faithfulness-{trusts_nli}")
     if not folder.exists():
         files = locate(tiny.encoder)
@@ -55,21 +56,25 @@ def seeded_faithfulness(tiny, *, preset="best", trusts_nli=False):
         always = _seeded(ClaimDetector(inputs.shape[1], 2), 0) | {
             "layers.4.bias": torch.tensor([9.0])
         }
+        models = {"encoder_model": fingerprint(files)}
+        tensors = {"detector": always, "tagger": _seeded(tagger, 0.3 * (not trusts_nli))}
+        if not trusts_nli:
+            models["verifier_model"] = fingerprint(locate(tiny.nli))
+            head = _seeded(Verifier(locate(tiny.nli), Hardware("cpu")).word, 0.3)
+            tensors["verifier"] = {f"word.{name}": tensor for name, tensor in head.items()}
         card = {
             "metric": "faithfulness",
             "options": {},
-            "models": {"encoder_model": fingerprint(files)},
+            "models": models,
             "constants": {
                 "calibration": dict.fromkeys(PRESETS, _NLI_ALONE if trusts_nli else _MIXED)
             },
         }
-        save_weights(
-            folder, card, {"detector": always, "tagger": _seeded(tagger, 0.3 * (not trusts_nli))}
-        )
+        save_weights(folder, card, tensors)
     second = f":second_model={tiny.second_nli}" * (preset == "best")
     return (
         f"faithfulness:preset={preset}:model={tiny.nli}{second}:encoder_model={tiny.encoder}"
-        f":weights={folder}"
+        f":verifier_model={tiny.nli}:weights={folder}"
     )
 
 

@@ -4,13 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.tiny_faithfulness import seeded_faithfulness
 from support.tiny_training import write_corpus
 
 import sayso
+from sayso.metrics.faithfulness.findings import tagged
+from sayso.models.hardware import Hardware
+from sayso.models.locate import locate
+from sayso.models.verifier import Verifier
+from sayso.scoring.selection import choose
 from sayso.training.faithfulness.corpus import labelled_rows
 from sayso.training.faithfulness.outside_rows import outside_rows
 from sayso.training.faithfulness.perturbations import perturbed
+from sayso.training.faithfulness.tagging import read_rows
+from sayso.training.faithfulness.verifying import chosen_claims, train_verifier
 from sayso.training.faithfulness.written import filled, written_rows
+from sayso.training.job import Job
 
 THINGS = ["cat", "dog", "shop", "train", "mat"]
 
@@ -84,7 +93,7 @@ def test_a_perturbation_changes_only_what_it_marks(seed):
 
 def test_a_rebuild_learns_and_a_refit_starts_from_it(cli, tiny, monkeypatch):
     write_corpus(Path("rows.jsonl"), team_rows())
-    spec = f"faithfulness:model={tiny.nli}:encoder_model={tiny.encoder}"
+    spec = f"faithfulness:model={tiny.nli}:encoder_model={tiny.encoder}:verifier_model={tiny.nli}"
     common = ["train", spec, "--corpus", "rows.jsonl", "--human", "label", "--json"]
     monkeypatch.setattr("sayso.training.faithfulness.run._ASIDE_IN_REBUILD", 0.4)
     built = cli(
@@ -98,13 +107,49 @@ def test_a_rebuild_learns_and_a_refit_starts_from_it(cli, tiny, monkeypatch):
     assert tasks == [
         f"rows.jsonl, {one}" for one in ("new weights", "packaged weights", "word overlap")
     ]
-    assert json.loads(Path("ours/card.json").read_text())["rows"]["tagger"] < 120
+    rebuilt, refit = (json.loads(Path(f, "card.json").read_text()) for f in ("all/english", "ours"))
+    assert refit["rows"]["tagger"] < 120
+    assert refit["files"]["verifier.safetensors"] == rebuilt["files"]["verifier.safetensors"]
 
     # The folder remembers its models.
     good, bad = sayso.score(team_rows(202)[200:], "faithfulness:weights=ours:as=m").rows
     assert bad["m"] < 0.5 < good["m"]
     with pytest.raises(sayso.SaysoError, match=r"not fitted for preset=fast. Give preset=default"):
         sayso.score(team_rows(2), "faithfulness:weights=ours:preset=fast")
+
+
+def findings_in(rows, tiny):
+    metric = choose(seeded_faithfulness(tiny)).metric
+    metric.configure(())
+    return tagged(read_rows(rows, metric._pipeline.reader), metric._pipeline.tagger)
+
+
+def new_job(folder, epochs=None):
+    return Job((), (), (), Hardware("cpu"), 0, epochs, None, work_folder=folder, identity="")
+
+
+def test_an_unmarked_error_is_laid_only_on_the_one_claim_that_can_hold_it(tiny, tmp_path):
+    labels = {"Rain fell. The cat sat.": 1, "Rain fell. The dog sat.": 0, "It left. We shut.": 0}
+    rows = read([{"response": text, "source": "x", "label": n} for text, n in labels.items()])
+    claims = chosen_claims(rows, findings_in(rows, tiny), new_job(tmp_path))
+    found = {claim.finding.reading.claim.text.text: claim.is_unsupported for claim in claims}
+    assert found == {"Rain fell.": False, "The cat sat.": False, "The dog sat.": True}
+
+
+def test_a_stored_verifier_has_learned_the_claims_and_words_that_were_marked(tiny, tmp_path):
+    given = [
+        {"response": f"The {thing} {verb}.", "source": f"The {thing} sat on day {day}."}
+        | {"spans": ["left"] * (verb == "left")}
+        for thing in THINGS[:4]
+        for verb in ("sat", "left")
+        for day in range(8)
+    ]
+    rows, job, files = read(given, None), new_job(tmp_path, epochs=60), locate(tiny.nli)
+    tensors = train_verifier(chosen_claims(rows, findings_in(rows, tiny), job), files, job)
+    pairs = [("The dog sat on day 9.", f"The dog {verb}.") for verb in ("sat", "left")]
+    good, bad = Verifier.load(files, Hardware("cpu"), tensors).verify(pairs)
+    assert good.risk < 0 < bad.risk
+    assert max(bad.words, key=bad.words.get) == "left"
 
 
 def test_too_few_labels_are_refused(cli, tiny):

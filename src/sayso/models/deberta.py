@@ -1,7 +1,8 @@
-"""DeBERTa's relative attention without the wasted work, for inference.
+"""DeBERTa's relative attention without the wasted work.
 
 transformers projects all 512 relative positions anew for every batch, and scores each token against
 all of them. The projections never change, and a short input reaches only a band of positions.
+A model can be trained this way too, as long as its query and key projections stay frozen.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import Any
 import torch
 
 _ATTENTION_CLASS = "DisentangledSelfAttention"
+POSITION_PROJECTIONS = ("query_proj", "key_proj")
 
 
 class _BandedBias:
@@ -44,7 +46,7 @@ def use_banded_attention(model: Any) -> None:
         return
     # One row, which fits in memory whenever any input does.
     probe = torch.arange(3, 15, device=model.device).view(1, 12)
-    with torch.inference_mode():
+    with torch.no_grad():
         expected = model(probe)[0]
         try:
             positions = model.base_model.encoder.get_rel_embedding()

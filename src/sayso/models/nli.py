@@ -16,7 +16,7 @@ class Judgement(NamedTuple):
     cut: bool
 
 
-def _label_positions(model: str, names: Sequence[str]) -> tuple[int, int]:
+def label_positions(model: str, names: Sequence[str]) -> tuple[int, int]:
     """Find entailment and contradiction by name, because checkpoints order them differently."""
     found = [
         [at for at, name in enumerate(names) if name.strip().lower().startswith(start)]
@@ -37,7 +37,7 @@ class NliModel(InferenceModel):
         names = labels.replace(",", "/").split("/") if labels else own
         if len(names) != len(own):
             raise InputError(f"{files.name} has {len(own)} labels, but labels= names {len(names)}.")
-        self._entailment, self._contradiction = _label_positions(files.name, names)
+        self._entailment, self._contradiction = label_positions(files.name, names)
         markers = self._tokenizer.num_special_tokens_to_add(pair=True)
         self.room: int = self.max_tokens - markers
         """How many tokens a premise and a hypothesis may have together."""

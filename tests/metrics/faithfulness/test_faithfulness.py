@@ -1,5 +1,7 @@
 """The rules around the models. What the models must get right is in test_real_models.py."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +11,7 @@ from support.tiny_faithfulness import script_detector, seeded_faithfulness
 
 import sayso
 from sayso.metrics.faithfulness.calibration import response_risk, support
+from sayso.models.verifier import Verdict, Verifier
 
 SOURCE = ["Returns are free. The shop opens at nine.", "Parking costs two euros."]
 FILLER = " ".join(f"Shelf {number} holds blue paint and brushes." for number in range(7200))
@@ -99,11 +102,49 @@ def test_evidence_at_the_end_of_50000_words_takes_one_look(metric, asked):
     assert asked == [("The ladder is kept in the cellar.", "The ladder is in the cellar.")]
 
 
-@pytest.mark.parametrize(("preset", "readings"), [("fast", 0), ("default", 2)])
+@pytest.mark.parametrize(("preset", "readings"), [("fast", 0), ("default", 0), ("multilingual", 2)])
 def test_the_nli_models_work_does_not_grow_with_the_response(tiny, asked, preset, readings):
     metric = seeded_faithfulness(tiny, preset=preset, trusts_nli=True)
     value(metric, FILLER[:900], source=SOURCE)
     assert len(asked) == readings
+
+
+def script_verifier(monkeypatch, verdict):
+    claims = []
+
+    def verify(_, pairs):
+        claims.extend(claim for _, claim in pairs)
+        return [verdict] * len(pairs)
+
+    monkeypatch.setattr(Verifier, "verify", verify)
+    return claims
+
+
+@pytest.mark.parametrize(("preset", "readings"), [("fast", 0), ("default", 6), ("best", 12)])
+def test_the_verifiers_work_does_not_grow_either(tiny, asked, monkeypatch, preset, readings):
+    claims = script_verifier(monkeypatch, Verdict(0, 0.5, {}))
+    monkeypatch.setattr("sayso.metrics.faithfulness.verifying._LEAST_DOUBT", -99)
+    value(seeded_faithfulness(tiny, preset=preset), FILLER[:900], source=SOURCE)
+    assert len(claims) == readings
+
+
+def test_the_verifier_decides_a_doubtful_claim_and_marks_its_words(tiny, asked, monkeypatch):
+    metric = seeded_faithfulness(tiny, preset="default")
+    response = "The shop opens at Six."
+    script_verifier(monkeypatch, Verdict(-60, 0, {}))
+    assert value(metric, response, source=SOURCE) > 0.99
+    chances = dict.fromkeys(["the", "shop", "opens", "at"], -1) | {"six": 1}
+    script_verifier(monkeypatch, Verdict(60, 1, chances))
+    [claim] = explained(metric, response=response, source=[*SOURCE, "Rain fell."])
+    assert claim["score"] < 0.01
+    assert [span["text"] for span in claim["unsupported"]] == ["Six"]
+
+
+def test_the_verifier_is_not_asked_about_a_denial(tiny, asked, monkeypatch):
+    claims = script_verifier(monkeypatch, Verdict(0, 0.5, {}))
+    for answer in ("No.", "Yes."):
+        value(seeded_faithfulness(tiny), answer, context="Do you ship to Peru?", source=SOURCE)
+    assert claims == ["We ship to Peru."]
 
 
 def test_a_second_model_needs_a_preset_that_uses_one(metric):
@@ -111,11 +152,11 @@ def test_a_second_model_needs_a_preset_that_uses_one(metric):
         value(f"{metric}:second_model=x", "Rain fell.", source="Rain fell.")
 
 
-def test_weights_refuse_another_encoder(tiny):
-    with pytest.raises(sayso.SaysoError, match="trained on another encoder"):
-        value(
-            f"faithfulness:model={tiny.nli}:encoder_model={tiny.encoder}", "Rain.", source="Rain."
-        )
+@pytest.mark.parametrize("option", ["encoder_model", "verifier_model"])
+def test_weights_refuse_another_model_than_they_were_trained_on(tiny, option):
+    metric = re.sub(rf"{option}=[^:]+", f"{option}={tiny.second_nli}", seeded_faithfulness(tiny))
+    with pytest.raises(sayso.SaysoError, match=f"trained on another {option}"):
+        value(metric, "Rain.", source="Rain.")
 
 
 def test_a_published_checker_takes_over(tiny):

@@ -30,25 +30,28 @@ def signals_of(finding: Finding, claims: int) -> Signals:
         return signals | {"tagged": finding.tagged}
     stage = "long" if claims > SHORT_RESPONSE_CLAIMS else "first"
     # Two models count alike, so that any second model works without weights of its own.
-    judged = [one for one in (finding.first, finding.second) if one]
+    judged = [judgement for judgement in (finding.first, finding.second) if judgement]
     return signals | {
         f"{stage}.bias": 1.0,
         f"{stage}.tagged": finding.tagged,
-        f"{stage}.entailment": fmean(_logit(one.entailment) for one in judged),
-        f"{stage}.contradiction": fmean(_logit(one.contradiction) for one in judged),
+        f"{stage}.entailment": fmean(_logit(judgement.entailment) for judgement in judged),
+        f"{stage}.contradiction": fmean(_logit(judgement.contradiction) for judgement in judged),
     }
 
 
 def claim_risks(findings: Sequence[Finding], weights: Mapping[str, float]) -> list[float]:
     return [
-        sum(weights.get(name, 0) * value for name, value in signals_of(one, len(findings)).items())
-        if one.reading.inputs
-        else one.tagged
-        for one in findings
+        sum(
+            weights.get(name, 0) * value
+            for name, value in signals_of(finding, len(findings)).items()
+        )
+        if finding.reading.inputs
+        else finding.tagged
+        for finding in findings
     ]
 
 
 def response_risk(claims: Sequence[float]) -> float:
     """Add up the claims' odds, so that true claims never hide a false one."""
     worst = max(claims)
-    return worst + math.log(sum(math.exp(one - worst) for one in claims))
+    return worst + math.log(sum(math.exp(risk - worst) for risk in claims))

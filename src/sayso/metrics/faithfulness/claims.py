@@ -68,13 +68,13 @@ def detector_inputs(sentence: Sentence, states: Vectors) -> Vectors:
     text = sentence.text.text
     starts = np.array([start for start, _ in word_spans(text)])
     rows = []
-    for at, span in enumerate([Span(0, len(text)), *clauses_of(text)]):
+    for position, span in enumerate([Span(0, len(text)), *clauses_of(text)]):
         own, said = states[(starts >= span.start) & (starts < span.end)], span.of(text)
         shape = [
             sentence.kind == "heading",
             sentence.kind == "item",
             *map(text.endswith, ":?!."),
-            not at,
+            not position,
         ]
         shape += [
             sentence.is_alone,
@@ -102,7 +102,7 @@ def _asserting_part(sentence: Sentence, log_odds: Sequence[float]) -> MappedText
         return sentence.text.part(knows.end())
     if whole < _NO_CLAIM and (len(parts) == 1 or max(parts) < _SURELY_A_CLAIM):
         return None
-    kept = [one for one, odds in zip(clauses, parts, strict=True) if odds > _SURELY_NO_CLAIM]
+    kept = [clause for clause, odds in zip(clauses, parts, strict=True) if odds > _SURELY_NO_CLAIM]
     if not kept:
         return sentence.text
     # A few words after a comma are more often the end of a list than a courtesy.
@@ -136,8 +136,8 @@ def claims_of(
     """`log_odds` has the detector's answer to each sentence's `detector_inputs`."""
     claims: list[Claim] = []
     asked, lead_in, before = yes_no.as_statement(question), "", ""
-    for at, (sentence, odds) in enumerate(zip(sentences, log_odds, strict=True)):
-        said, following = sentence.text.text, sentences[at + 1 : at + 2]
+    for position, (sentence, odds) in enumerate(zip(sentences, log_odds, strict=True)):
+        said, following = sentence.text.text, sentences[position + 1 : position + 2]
         text = _asserting_part(sentence, odds)
         if answer := _answer(sentence, asked):
             claims.append(answer)

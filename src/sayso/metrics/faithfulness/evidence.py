@@ -59,7 +59,7 @@ class Evidence:
             for pair in ngrams(words.stems, 2):
                 self._pairs.setdefault(pair, set()).add(number)
         self.sequence = np.array(
-            [self.vocabulary[one] for words in self.words for one in words.lower]
+            [self.vocabulary[word] for words in self.words for word in words.lower]
         )
         self.starts = np.cumsum([0, *(len(words.lower) for words in self.words)])
         self._table = vectors(list(self.vocabulary))
@@ -70,23 +70,27 @@ class Evidence:
 
     @cached_property
     def quantities(self) -> list[tuple[int, Quantity]]:
-        return [(at, one) for at, words in enumerate(self.words) for one in words.quantities]
+        return [
+            (number, quantity)
+            for number, words in enumerate(self.words)
+            for quantity in words.quantities
+        ]
 
     @cached_property
     def timetable(self) -> Timetable:
         """A day's first mention counts, and a table of hours goes before a passing remark."""
         return timetable_of(
-            one.text for one in sorted(self.units, key=lambda one: not one.is_structured)
+            unit.text for unit in sorted(self.units, key=lambda unit: not unit.is_structured)
         )
 
     def _similarity(self, words: Words) -> Vectors:
         similarity: Vectors = np.minimum(self._vectors(words.lower) @ self._table.T, 0.9)
-        for at, (word, stem) in enumerate(zip(words.lower, words.stems, strict=True)):
+        for position, (word, stem) in enumerate(zip(words.lower, words.stems, strict=True)):
             if word[0].isdigit():  # Close numbers have close vectors, and are no match.
-                similarity[at] *= 0.5
-            similarity[at, self.stems.get(stem, [])] = 1
+                similarity[position] *= 0.5
+            similarity[position, self.stems.get(stem, [])] = 1
             if word in self._compounds and word not in self.vocabulary:
-                similarity[at, self._compounds[word]] = 1
+                similarity[position, self._compounds[word]] = 1
         for joined, first, second in words.compounds():
             if joined in self.vocabulary:
                 similarity[first : second + 1, self.vocabulary[joined]] = 1
@@ -106,10 +110,12 @@ class Evidence:
         similarity = self._similarity(words)
         by_unit = self._by_unit(similarity)
         for own in words.quantities:
-            holders = [at for at, other in self.quantities if own.equals(other)]
+            holders = [number for number, other in self.quantities if own.equals(other)]
             by_unit[np.ix_(words.within(own.span), holders)] = 1
         pairs = [
-            self._pairs[one] for one in dict.fromkeys(ngrams(words.stems, 2)) if one in self._pairs
+            self._pairs[pair]
+            for pair in dict.fromkeys(ngrams(words.stems, 2))
+            if pair in self._pairs
         ]
         shared = np.zeros((len(pairs), len(self.units)), np.float32)
         for row, units in zip(shared, pairs, strict=True):
@@ -139,11 +145,11 @@ class Evidence:
         if ranked[0] and _REFERS_BACK.match(self.units[ranked[0]].text):
             wanted.insert(2, ranked[0] - 1)
         taken: list[int] = []
-        for at in dict.fromkeys(wanted):
-            if (size := count_words(self.units[at].text)) <= most_words or not taken:
-                taken.append(at)
+        for number in dict.fromkeys(wanted):
+            if (size := count_words(self.units[number].text)) <= most_words or not taken:
+                taken.append(number)
                 most_words -= size
-        return " ".join(_as_sentence(self.units[at].text) for at in sorted(taken))
+        return " ".join(_as_sentence(self.units[number].text) for number in sorted(taken))
 
 
 def _as_sentence(text: str) -> str:

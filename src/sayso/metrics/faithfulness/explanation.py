@@ -21,12 +21,12 @@ def unsupported_spans(finding: Finding, english: bool) -> list[Span]:
         return [claim.span]
     words, least = words_of(claim.text.text, english), min(_MARKED, max(finding.words) / 2)
     runs: list[list[int]] = []
-    for at, probability in enumerate(finding.words):
-        if probability >= least and words.is_word[at]:
-            if runs and at - runs[-1][1] <= _LONGEST_GAP_WORDS + 1:
-                runs[-1][1] = at
+    for position, probability in enumerate(finding.words):
+        if probability >= least and words.is_word[position]:
+            if runs and position - runs[-1][1] <= _LONGEST_GAP_WORDS + 1:
+                runs[-1][1] = position
             else:
-                runs.append([at, at])
+                runs.append([position, position])
     spans = (claim.text.origin(words.spans[first][0], words.spans[last][1]) for first, last in runs)
     return [span for span in spans if span] or [claim.span]
 

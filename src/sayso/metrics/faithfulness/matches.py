@@ -46,7 +46,10 @@ def _presence(claim: Words, evidence: Evidence, found: Found) -> list[ArrayLike]
         np.array([word in evidence.vocabulary for word in claim.lower]),
         np.log1p((found.by_unit == 1).sum(1)) / 3,
         *runs,
-        *(_share(one, claim.is_content) for one in (anywhere, near, best, anywhere == 1)),
+        *(
+            _share(closeness, claim.is_content)
+            for closeness in (anywhere, near, best, anywhere == 1)
+        ),
         np.log1p((claim.is_content & (anywhere < 1)).sum()) / 2,
     ]
 
@@ -63,11 +66,13 @@ def _company(claim: Words, found: Found) -> list[ArrayLike]:
 
 def _alignment(claim: Words, evidence: Evidence, found: Found) -> list[ArrayLike]:
     """Pair each word with a word of the evidence, and describe that word and the pairs' order."""
-    units = [evidence.words[at] for at in found.ranked]
-    places = np.concatenate([np.arange(*evidence.starts[at : at + 2]) for at in found.ranked])
-    ranks = np.repeat(np.arange(len(units)), [len(one.lower) for one in units])
+    units = [evidence.words[number] for number in found.ranked]
+    places = np.concatenate(
+        [np.arange(*evidence.starts[number : number + 2]) for number in found.ranked]
+    )
+    ranks = np.repeat(np.arange(len(units)), [len(unit.lower) for unit in units])
     is_content, is_capital, after, before, state = (
-        np.concatenate([getattr(one, name) for one in units])
+        np.concatenate([getattr(unit, name) for unit in units])
         for name in ("is_content", "is_capital", "after_negation", "before_negation", "field_state")
     )
     similarity = found.similarity[:, evidence.sequence[places]]
@@ -98,7 +103,7 @@ def _alignment(claim: Words, evidence: Evidence, found: Found) -> list[ArrayLike
         *((is_content & ~is_used)[slot], (is_capital & ~is_used)[slot]),
         *order,
         *(is_matched * after[partner], is_matched * before[partner], differs),
-        *(is_matched & (state[partner] == one) for one in (1, 2, 3)),
+        *(is_matched & (state[partner] == kind) for kind in (1, 2, 3)),
         differs & (state[partner] > 0),
         differs.sum() / max(1, len(matched)),
         _share(is_used, is_content & (ranks == 0)),
@@ -112,11 +117,13 @@ def _fields(claim: Words, evidence: Evidence, found: Found) -> list[ArrayLike]:
         given = evidence.words[unit]
         own = evidence.sequence[evidence.starts[unit] : evidence.starts[unit + 1]]
         similarity = found.similarity[:, own] * claim.is_word[:, None] * given.is_word
-        for one in claim.quantities if given.fields else ():
+        for quantity in claim.quantities if given.fields else ():
             for other in (
-                other for other in given.quantities if one.equals(other) or one.rounds(other)
+                other
+                for other in given.quantities
+                if quantity.equals(other) or quantity.rounds(other)
             ):
-                similarity[np.ix_(claim.within(one.span), given.within(other.span))] = 1
+                similarity[np.ix_(claim.within(quantity.span), given.within(other.span))] = 1
         similarity = np.clip((similarity - 0.3) / 0.7, 0, 1) * 0.8**rank
         for key, value in given.fields:
             as_key, as_value = (
@@ -133,10 +140,12 @@ def _flags(claim: Claim, words: Words, evidence: Evidence, found: Found) -> list
     """How near each word is to a key that is true, false or null, if no other word is nearer."""
     states = evidence.field_states
     true, false, null = (
-        np.clip(found.similarity[:, evidence.sequence[states == one]].max(1, initial=0) - 0.3, 0, 1)
+        np.clip(
+            found.similarity[:, evidence.sequence[states == kind]].max(1, initial=0) - 0.3, 0, 1
+        )
         * words.is_content
         / 0.7
-        for one in (1, 2, 3)
+        for kind in (1, 2, 3)
     )
     is_denied = words.after_negation | words.before_negation | claim.is_denied
     agrees, conflicts = np.where(is_denied, false, true), np.where(is_denied, true, false)
@@ -168,7 +177,7 @@ def _setting(
     topic = {stem for stem, kept in zip(before.stems, before.is_content, strict=True) if kept}
     return [
         best.is_negation.any() != (words.is_negation.any() or claim.is_denied),
-        *(bool(one & given and not one & said) for one in (_CONDITIONS, _HEDGES)),
+        *(bool(terms & given and not terms & said) for terms in (_CONDITIONS, _HEDGES)),
         np.array([word in _ABSOLUTES and word not in given for word in words.lower]),
         len(topic.intersection(best.stems)) / max(1, len(topic)),
         evidence.units[found.ranked[0]].is_structured,
@@ -183,7 +192,7 @@ def response_features(claims: Sequence[Claim], evidence: Evidence) -> Vectors:
     for claim in claims:
         words = words_of(claim.text.text, evidence.english)
         shares.append(
-            1 - _share(np.array([one in evidence.stems for one in words.stems]), words.is_content)
+            1 - _share(np.array([stem in evidence.stems for stem in words.stems]), words.is_content)
         )
     count, new = len(claims), np.array([0, *shares, 0])
     places = np.arange(count)

@@ -20,11 +20,12 @@ if TYPE_CHECKING:
     from sayso.metrics.faithfulness.pipeline import Pipeline
 
 SHIPPED = Path(__file__).parent / "weights"
+_TUNED = ("encoder_model", "verifier_model")
 
 
 class Faithfulness(NliMetric):
     name = "faithfulness"
-    version = 4
+    version = 5
     description = "Whether the source supports each claim of the response."
     uses = ("context", "instructions", "tool_calls")
     range = (0.0, 1.0)
@@ -36,7 +37,7 @@ class Faithfulness(NliMetric):
     )
     parts = ("weakest", "supported")
     citation = "NLI models: Laurer et al., Less Annotating, More Classifying, 2022"
-    fidelity_note = "A tagger of our training, and an NLI model for the claims that it doubts."
+    fidelity_note = "A tagger and a verifier of our training, and an NLI model for doubtful claims."
     licence = (
         "Models: MIT and Apache-2.0; ANLI, in their training data, is CC BY-NC 4.0. The tagger saw "
         "text whose terms may limit commercial use: see NOTICE"
@@ -60,6 +61,9 @@ class Faithfulness(NliMetric):
     encoder_model: Annotated[
         ModelPath, "The encoder under the tagger. Another needs new weights."
     ] = ""
+    verifier_model: Annotated[
+        ModelPath | None, "The NLI model under the verifier. Another needs new weights."
+    ] = None
     weights: Annotated[
         ModelPath | None, "A folder written by `sayso train`. By default, the packaged weights."
     ] = None
@@ -76,6 +80,9 @@ class Faithfulness(NliMetric):
         self.encoder_model = (
             self.encoder_model or trained.get("encoder_model") or preset.encoder_model
         )
+        self.verifier_model = (
+            self.verifier_model or trained.get("verifier_model") or preset.verifier_model
+        )
 
     @property
     def packaged_folder(self) -> Path:
@@ -91,13 +98,26 @@ class Faithfulness(NliMetric):
         if self.preset not in (fitted := stored.constants.get("calibration", {})):
             raise InputError(
                 f"{stored.folder} was not fitted for preset={self.preset}. Give "
-                f"{' or '.join(f'preset={one}' for one in fitted) or 'other weights'}."
+                f"{' or '.join(f'preset={name}' for name in fitted) or 'other weights'}."
             )
         return stored
 
-    @cached_property
-    def encoder_files(self) -> ModelFiles:
-        return locate(self.encoder_model)
+    def tuned_models(self) -> dict[str, ModelFiles]:
+        """Locate the models that training builds on, by option."""
+        return {name: locate(given) for name in _TUNED if (given := getattr(self, name))}
+
+    def fitting(self, weights: Weights) -> dict[str, ModelFiles]:
+        """Locate those that these weights were built on. Not all weights have a verifier."""
+        trained = weights.card["models"]
+        models = {name: locate(getattr(self, name)) for name in _TUNED if name in trained}
+        for name, files in models.items():
+            if fingerprint(files) != trained[name]:
+                raise InputError(
+                    f"faithfulness: its weights were trained on another {name}, and would give "
+                    f"meaningless scores with {getattr(self, name)}. Train others with `sayso "
+                    "train` and --corpus synthetic, and give them as weights=DIR."
+                )
+        return models
 
     @cached_property
     def second_files(self) -> ModelFiles | None:
@@ -110,31 +130,40 @@ class Faithfulness(NliMetric):
 
     def signature_details(self) -> Mapping[str, object]:
         if self._published:
-            return {**self._published.signature_details(), "encoder_model": None}
-        if fingerprint(self.encoder_files) != self.stored.card["models"].get("encoder_model"):
-            raise InputError(
-                "faithfulness: its weights were trained on another encoder, and would give "
-                f"meaningless scores with {self.encoder_model}. Train others with `sayso train`, "
-                "and give them as weights=DIR."
-            )
+            return {**self._published.signature_details(), **dict.fromkeys(_TUNED)}
         return {
             **super().signature_details(),
             **Runtime().signature,
             "second_model": self.second_files and self.second_files.identity,
-            "encoder_model": self.encoder_files.identity,
+            **dict.fromkeys(_TUNED),
+            **{name: files.identity for name, files in self.fitting(self.stored).items()},
             "weights": self.stored.identity,
         }
 
     @cached_property
     def _pipeline(self) -> "Pipeline":
         from sayso.metrics.faithfulness.pipeline import Pipeline
+        from sayso.metrics.faithfulness.reading import Reader
+        from sayso.models.heads.tagger import ClaimDetector, Tagger
         from sayso.models.nli import NliModel
+        from sayso.models.verifier import Verifier
         from sayso.models.word_states import WordEncoder
 
-        return Pipeline.stored(
-            self.preset,
-            self.stored,
-            WordEncoder(self.encoder_files, self.hardware),
+        preset, tensors, tuned = (
+            PRESETS[self.preset],
+            self.stored.tensors,
+            self.fitting(self.stored),
+        )
+        encoder = WordEncoder(tuned["encoder_model"], self.hardware)
+        verifier = tuned.get("verifier_model")
+        return Pipeline(
+            preset,
+            Reader(
+                encoder, ClaimDetector.from_tensors(tensors("detector")), english=preset.english
+            ),
+            Tagger.from_tensors(tensors("tagger")),
+            self.stored.constants["calibration"][self.preset],
+            verifier and Verifier.load(verifier, self.hardware, tensors("verifier")).verify,
             self.nli.judge,
             NliModel(self.second_files, self.hardware).judge if self.second_files else None,
         )
@@ -142,5 +171,7 @@ class Faithfulness(NliMetric):
     def score(self, records: Sequence[Record]) -> list[Score]:
         if not self._published:
             return self._pipeline.score(records)
-        scores = iter(self._published.score([one for one in records if one.source]))
-        return [next(scores) if one.source else Score(None, reason="no source") for one in records]
+        scores = iter(self._published.score([record for record in records if record.source]))
+        return [
+            next(scores) if record.source else Score(None, reason="no source") for record in records
+        ]

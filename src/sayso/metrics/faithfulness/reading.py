@@ -20,6 +20,7 @@ from sayso.records import Record, user_turns
 
 _LEAST_GAIN = 0.15
 """The share of a claim that further units must add, to be worth reading first."""
+_LEAST_COVERING_GAIN = 0.03
 _LONGEST_TURN_CHARACTERS = 400
 
 
@@ -32,6 +33,8 @@ class Reading:
     premises: tuple[str, ...] = ()
     """Views of the source for an NLI model, the more promising first."""
     inputs: TaggerInput | None = None
+    covering: str = ""
+    """The verifier's view: just the units that add something, since its time goes by length."""
 
 
 class Reader:
@@ -46,12 +49,14 @@ class Reader:
 
     def claims(self, records: Sequence[Record]) -> list[list[Claim]]:
         split = [sentences_of(record.response) for record in records]
-        states = self.encoder.states([one.text.text for own in split for one in own])
+        states = self.encoder.states([sentence.text.text for own in split for sentence in own])
         found = []
         for record, sentences in zip(records, split, strict=True):
-            inputs = [detector_inputs(one, states[one.text.text]) for one in sentences]
+            inputs = [
+                detector_inputs(sentence, states[sentence.text.text]) for sentence in sentences
+            ]
             odds = iter(self._detector.log_odds(np.concatenate(inputs)) if inputs else ())
-            by_sentence = [list(islice(odds, len(one))) for one in inputs]
+            by_sentence = [list(islice(odds, len(rows))) for rows in inputs]
             found.append(claims_of(sentences, by_sentence, yes_no.question_in(_last_turn(record))))
         return found
 
@@ -61,18 +66,17 @@ class Reader:
         for claim, place in zip(claims, response_features(claims, evidence), strict=True):
             said = claim.text.text
             found = evidence.search(
-                *(words_of(one, self._english) for one in (said, claim.before or turn))
+                *(words_of(text, self._english) for text in (said, claim.before or turn))
             )
             inputs = TaggerInput(states[said], features_of(claim, evidence, found, turn, place))
-            yield Reading(
-                claim, turn, evidence.units[found.ranked[0]], _premises(evidence, found), inputs
-            )
+            closest, premises = evidence.units[found.ranked[0]], _premises(evidence, found)
+            yield Reading(claim, turn, closest, premises, inputs, _covering(evidence, found))
 
     def read(
         self, records: Sequence[Record], claims: Sequence[Sequence[Claim]] | None = None
     ) -> list[list[Reading]]:
         claims = self.claims(records) if claims is None else claims
-        states = self.encoder.states([one.text.text for own in claims for one in own])
+        states = self.encoder.states([claim.text.text for own in claims for claim in own])
         readings = []
         for record, own in zip(records, claims, strict=True):
             evidence = self._evidence(passages_of(record)) if own else None
@@ -89,6 +93,12 @@ def _premises(evidence: Evidence, found: Found) -> tuple[str, ...]:
     wide = evidence.premise(found.ranked[:3], most_words=100)
     views = (wide, narrow) if sum(found.gains[1:3]) >= _LEAST_GAIN else (narrow, wide)
     return tuple(dict.fromkeys(views))
+
+
+def _covering(evidence: Evidence, found: Found) -> str:
+    gains = zip(found.ranked[1:], found.gains[1:], strict=True)
+    adding = [unit for unit, gain in gains if gain >= _LEAST_COVERING_GAIN]
+    return evidence.premise([found.ranked[0], *adding], most_words=85 if adding else 45)
 
 
 def _last_turn(record: Record) -> str:

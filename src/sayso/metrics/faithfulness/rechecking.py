@@ -1,10 +1,10 @@
-"""Asking an NLI model about the claims that the tagger doubts most."""
+"""Asking an NLI model about the claims that are most in doubt."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from sayso.metrics.faithfulness.findings import Finding
-from sayso.metrics.faithfulness.presets import SHORT_RESPONSE_CLAIMS, Preset
+from sayso.metrics.faithfulness.presets import SHORT_RESPONSE_CLAIMS, Budget
 from sayso.metrics.faithfulness.reading import Reading
 from sayso.metrics.faithfulness.values import in_the_premises_spelling
 from sayso.metrics.faithfulness.yes_no import question_in
@@ -15,7 +15,7 @@ from sayso.text.tokens import count_words
 Judge = Callable[[Sequence[tuple[str, str]]], Sequence[Judgement]]
 
 _DOUBT = (-3.0, 2.0)
-"""In a long response, the tagger's log odds outside these are taken as they are."""
+"""In a long response, log odds outside these are taken as they are."""
 _SETTLED_ENTAILMENT = 0.9
 _SECOND_DOUBT = 2.0
 _MOST_SECOND_READINGS = 2
@@ -46,14 +46,14 @@ def hypothesis(reading: Reading, premise: str) -> str:
 def _judged(findings: Sequence[Finding], premises: Sequence[str], judge: Judge) -> list[Judgement]:
     """What contradicts a statement supports a "No" to it."""
     pairs = [
-        (premise, hypothesis(one.reading, premise))
-        for one, premise in zip(findings, premises, strict=True)
+        (premise, hypothesis(finding.reading, premise))
+        for finding, premise in zip(findings, premises, strict=True)
     ]
     return [
         Judgement(found.contradiction, found.entailment, found.cut)
-        if one.reading.claim.is_denied
+        if finding.reading.claim.is_denied
         else found
-        for one, found in zip(findings, judge(pairs) if pairs else (), strict=True)
+        for finding, found in zip(findings, judge(pairs) if pairs else (), strict=True)
     ]
 
 
@@ -62,33 +62,38 @@ def _margin(judgement: Judgement | None) -> float:
 
 
 def _read(findings: Sequence[Finding], view: int, judge: Judge) -> None:
-    premises = [one.reading.premises[view] for one in findings]
-    for one, premise, found in zip(
+    premises = [finding.reading.premises[view] for finding in findings]
+    for finding, premise, found in zip(
         findings, premises, _judged(findings, premises, judge), strict=True
     ):
-        if _margin(found) > _margin(one.first):
-            one.premise, one.first = premise, found
+        if _margin(found) > _margin(finding.first):
+            finding.premise, finding.first = premise, found
 
 
-def _doubted(findings: Sequence[Finding], preset: Preset) -> tuple[list[Finding], int]:
+def _doubted(findings: Sequence[Finding], budget: Budget) -> tuple[list[Finding], int]:
     """Return the claims to read, and how many readings are left for a second view of them."""
-    ranked = sorted((one for one in findings if one.reading.premises), key=lambda one: -one.tagged)
+    ranked = sorted(
+        (finding for finding in findings if finding.reading.premises),
+        key=lambda finding: -finding.tagged,
+    )
     if len(findings) <= SHORT_RESPONSE_CLAIMS:
-        return ranked[: preset.short_budget], max(0, preset.short_budget - len(ranked))
+        return ranked[: budget.short], max(0, budget.short - len(ranked))
     if not ranked or ranked[0].tagged > _DOUBT[1]:
         return [], 0
-    return [one for one in ranked[: preset.long_budget] if one.tagged > _DOUBT[0]], 0
+    return [finding for finding in ranked[: budget.long] if finding.tagged > _DOUBT[0]], 0
 
 
-def recheck(responses: Sequence[Sequence[Finding]], preset: Preset, judge: Judge) -> None:
-    chosen = [_doubted(findings, preset) for findings in responses]
-    _read([one for doubted, _ in chosen for one in doubted], 0, judge)
+def recheck(responses: Sequence[Sequence[Finding]], budget: Budget, judge: Judge) -> None:
+    chosen = [_doubted(findings, budget) for findings in responses]
+    _read([finding for doubted, _ in chosen for finding in doubted], 0, judge)
     again = []
     for doubted, left in chosen:
         unsettled = (
-            one for one in doubted if one.first and one.first.entailment < _SETTLED_ENTAILMENT
+            finding
+            for finding in doubted
+            if finding.first and finding.first.entailment < _SETTLED_ENTAILMENT
         )
-        again += [one for one in unsettled if len(one.reading.premises) > 1][:left]
+        again += [finding for finding in unsettled if len(finding.reading.premises) > 1][:left]
     _read(again, 1, judge)
 
 
@@ -101,7 +106,9 @@ def ask_again(
         ranked = sorted(zip(own, findings, strict=True), key=lambda pair: -pair[0])
         if ranked and ranked[0][0] < _SECOND_DOUBT:
             worst = ranked[:_MOST_SECOND_READINGS]
-            doubtful += [one for risk, one in worst if one.first and risk > -_SECOND_DOUBT]
-    premises = [one.premise for one in doubtful]
-    for one, found in zip(doubtful, _judged(doubtful, premises, judge), strict=True):
-        one.second = found
+            doubtful += [
+                finding for risk, finding in worst if finding.first and risk > -_SECOND_DOUBT
+            ]
+    premises = [finding.premise for finding in doubtful]
+    for finding, found in zip(doubtful, _judged(doubtful, premises, judge), strict=True):
+        finding.second = found

@@ -60,7 +60,7 @@ def _in_block(kind: Kind, block: MappedText) -> Iterator[Sentence]:
             pieces = [text.part(*run) for run in runs]
         else:
             pieces = list(text.sentences(most_words=_LONGEST_CLAIM_WORDS))
-        yield from (Sentence(kind, one, not at) for at, one in enumerate(pieces))
+        yield from (Sentence(kind, piece, not position) for position, piece in enumerate(pieces))
 
 
 def _in_json(fields: list[Field]) -> Iterator[Sentence]:
@@ -98,7 +98,11 @@ def _found(response: str) -> Iterator[Sentence]:
 
 
 def sentences_of(response: str) -> list[Sentence]:
-    found = [one for one in _found(response) if count_words(one.text.text) and one.text.origin()]
+    found = [
+        sentence
+        for sentence in _found(response)
+        if count_words(sentence.text.text) and sentence.text.origin()
+    ]
     if len(found) == 1:
         return [found[0]._replace(is_alone=True)]
-    return sorted(found, key=lambda one: one.text.origin() or (0, 0))
+    return sorted(found, key=lambda sentence: sentence.text.origin() or (0, 0))

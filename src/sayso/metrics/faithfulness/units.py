@@ -58,9 +58,9 @@ def passages_of(record: Record) -> tuple[Passage, ...]:
     calls = [(call.result, _spelled_call(call.name, call.arguments)) for call in record.tool_calls]
     found = []
     for number, text in enumerate(record.source):
-        call = next((one for one in calls if one[0] == text), None)
+        call = next((other for other in calls if other[0] == text), None)
         found.append(Passage(text, "source", number, call[1] if call else ""))
-        calls = [one for one in calls if one is not call]
+        calls = [other for other in calls if other is not call]
     # A call with no known result shows nothing about what happened.
     found += [Passage(result, "tool_calls", None, call) for result, call in calls if result]
     found += [Passage(record.instructions, "instructions")] * bool(record.instructions)
@@ -70,7 +70,9 @@ def passages_of(record: Record) -> tuple[Passage, ...]:
 def _prose(text: str, offset: int = 0) -> Iterator[tuple[MappedText, bool]]:
     lead_in = MappedText()
     for kind, block in blocks_of(text):
-        block = MappedText(block.text, tuple(at + offset * (at != NOWHERE) for at in block.origins))
+        block = MappedText(
+            block.text, tuple(origin + offset * (origin != NOWHERE) for origin in block.origins)
+        )
         if kind in ("row", "code"):
             for run in word_runs(block.text, 0, len(block.text), most=_LONGEST_UNIT_WORDS):
                 yield block.part(*run), kind == "row"
@@ -91,14 +93,18 @@ def grouped_fields(fields: Sequence[Field]) -> Iterator[tuple[MappedText, bool]]
     for field in fields:
         if count_words(field.value.text) > _LONGEST_VALUE_WORDS or not field.names:
             yield from (
-                (one, False) for one in field.value.sentences(most_words=_LONGEST_UNIT_WORDS)
+                (sentence, False)
+                for sentence in field.value.sentences(most_words=_LONGEST_UNIT_WORDS)
             )
             continue
         short.append(field)
         in_list = len(field.path) > 1 and isinstance(field.path[-2], int)
         if in_list and _NAME_KEY.fullmatch(field.names[-1]):
             owners.setdefault(field.path[:-1], field.value.text)
-    first = {path: at for at, path in enumerate(dict.fromkeys(one.path[:-1] for one in short))}
+    first = {
+        path: position
+        for position, path in enumerate(dict.fromkeys(field.path[:-1] for field in short))
+    }
     short.sort(key=lambda field: first[field.path[:-1]])
     for parent, members in groupby(short, key=lambda field: field.path[:-1]):
         keys = [key_words(key) for key in parent if isinstance(key, str)]
@@ -107,7 +113,7 @@ def grouped_fields(fields: Sequence[Field]) -> Iterator[tuple[MappedText, bool]]
         group: list[MappedText] = []
         for field in members:
             group.append(MappedText.joined([field.names[-1], field.value], ": "))
-            if sum(count_words(one.text) for one in group) >= _LONGEST_GROUP_WORDS:
+            if sum(count_words(member.text) for member in group) >= _LONGEST_GROUP_WORDS:
                 yield MappedText.joined([header, MappedText.joined(group, ", ")], ": "), True
                 group, header = [], " ".join([*keys[-2:], owners.get(parent, "")]).strip() or header
         if group:
@@ -115,12 +121,12 @@ def grouped_fields(fields: Sequence[Field]) -> Iterator[tuple[MappedText, bool]]
 
 
 def _pieces(text: str) -> Iterator[tuple[MappedText, bool]]:
-    at = 0
+    done = 0
     for span, fields in records_in(text):
-        yield from _prose(text[at : span.start], at)
+        yield from _prose(text[done : span.start], done)
         yield from grouped_fields(fields)
-        at = span.end
-    yield from _prose(text[at:], at)
+        done = span.end
+    yield from _prose(text[done:], done)
 
 
 def _as_statement_of_the_user(text: str, is_pasted: bool) -> str:
@@ -137,11 +143,11 @@ def _as_statement_of_the_user(text: str, is_pasted: bool) -> str:
 
 def units_of(passage: Passage) -> list[Unit]:
     units, is_pasted = [], count_words(passage.text) >= _SHORTEST_PASTED_WORDS
-    for at, (piece, is_structured) in enumerate(_pieces(passage.text)):
+    for position, (piece, is_structured) in enumerate(_pieces(passage.text)):
         text = piece.text
         if passage.field == "context":
             text = _as_statement_of_the_user(text, is_pasted)
-        elif passage.call and (is_structured or not at):
+        elif passage.call and (is_structured or not position):
             text = f"{passage.call}: {text}"
         if count_words(text):
             units.append(Unit(text, passage, piece.origin() or Span(0, 0), is_structured))

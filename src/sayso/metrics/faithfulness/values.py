@@ -19,7 +19,7 @@ _MOST_OPERANDS = 8
 def _is_derived(own: Quantity, near: Sequence[Quantity], asked: Sequence[Quantity]) -> bool:
     """Whether it is a sum, a difference or a product of the quantities at hand."""
     operands = [*asked, *near][:_MOST_OPERANDS]
-    alike = [one.value for one in operands if one.kind == own.kind]
+    alike = [operand.value for operand in operands if operand.kind == own.kind]
     results = [sum(alike)] * (len(alike) > 2)
     for first, second in combinations(operands, 2):
         if first.kind == second.kind == "time" and own.kind == "duration":
@@ -30,23 +30,27 @@ def _is_derived(own: Quantity, near: Sequence[Quantity], asked: Sequence[Quantit
             base, factor = (first, second) if first.kind == own.kind else (second, first)
             share = factor.written / 100
             scaled = (share, 1 - share, 1 + share) if factor.kind == "share" else (factor.written,)
-            results += [base.value * one for one in scaled]
-    return any(math.isclose(own.value, one, rel_tol=1e-6) for one in results)
+            results += [base.value * factor for factor in scaled]
+    return any(math.isclose(own.value, result, rel_tol=1e-6) for result in results)
 
 
 def _compared(
     own: Quantity, evidence: Evidence, ranked: Sequence[int], claim: Words, question: Words
 ) -> list[float]:
     best = evidence.words[ranked[0]].quantities
-    near = [one for at in ranked for one in evidence.words[at].quantities]
-    anywhere = [one for _, one in evidence.quantities]
-    equal = [one for one in near if own.equals(one)]
+    near = [quantity for number in ranked for quantity in evidence.words[number].quantities]
+    anywhere = [quantity for _, quantity in evidence.quantities]
+    equal = [quantity for quantity in near if own.equals(quantity)]
     rivals = [
-        one
-        for one in best
-        if one.kind == own.kind and not any(said.equals(one) for said in claim.quantities)
+        quantity
+        for quantity in best
+        if quantity.kind == own.kind and not any(said.equals(quantity) for said in claim.quantities)
     ]
-    inside = [own.bound * (one.value - own.value) >= 0 for one in best if one.kind == own.kind]
+    inside = [
+        own.bound * (quantity.value - own.value) >= 0
+        for quantity in best
+        if quantity.kind == own.kind
+    ]
     is_bound = bool(own.bound and inside)
     return [
         1,
@@ -59,9 +63,9 @@ def _compared(
         any(map(own.equals, question.quantities)),
         not equal and _is_derived(own, near, question.quantities),
         bool(rivals),
-        not equal and any(abs(one.written) == abs(own.written) for one in near),
-        bool(equal) and all(one.bound != own.bound for one in equal),
-        bool(equal) and all(one.bound * own.bound < 0 for one in equal),
+        not equal and any(abs(quantity.written) == abs(own.written) for quantity in near),
+        bool(equal) and all(quantity.bound != own.bound for quantity in equal),
+        bool(equal) and all(quantity.bound * own.bound < 0 for quantity in equal),
         is_bound and all(inside),
         is_bound and not all(inside),
     ]
@@ -82,7 +86,9 @@ def in_the_premises_spelling(claim: str, premise: str) -> str:
     """Write each value as the premise does, since NLI models miss that 14:30 is 2:30 pm."""
     for own in reversed(quantities_in(claim)):
         same = [
-            one for one in quantities_in(premise) if one.kind == own.kind and one.value == own.value
+            quantity
+            for quantity in quantities_in(premise)
+            if quantity.kind == own.kind and quantity.value == own.value
         ]
         if same and own.kind != "number" and own.span.of(claim) not in premise:
             claim = claim[: own.span.start] + same[0].span.of(premise) + claim[own.span.end :]

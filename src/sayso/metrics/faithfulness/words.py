@@ -51,7 +51,7 @@ class Words:
 
     def compounds(self) -> Iterator[tuple[str, int, int]]:
         """Neighbours written as one word, as "Wi-Fi" and "take out" can be, and their positions."""
-        places = [at for at, word in enumerate(self.lower) if word != "-"]
+        places = [position for position, word in enumerate(self.lower) if word != "-"]
         for first, second in pairwise(places):
             if (joined := self.lower[first] + self.lower[second]).isalpha() and self.is_content[
                 first
@@ -60,8 +60,8 @@ class Words:
 
     def within(self, span: Span) -> list[int]:
         return [
-            at
-            for at, (start, end) in enumerate(self.spans)
+            position
+            for position, (start, end) in enumerate(self.spans)
             if start < span.end and end > span.start
         ]
 
@@ -69,13 +69,13 @@ class Words:
 def _negation_scopes(lower: list[str], is_negation: list[bool]) -> tuple[Flags, Flags]:
     after, before = np.zeros(len(lower), bool), np.zeros(len(lower), bool)
     is_open, clause = False, 0
-    for at, word in enumerate(lower):
+    for position, word in enumerate(lower):
         if word in _SCOPE_ENDS:
-            is_open, clause = False, at
-        after[at] = is_open
-        if is_negation[at]:
+            is_open, clause = False, position
+        after[position] = is_open
+        if is_negation[position]:
             is_open = True
-            before[max(clause, at - 5) : at] = True
+            before[max(clause, position - 5) : position] = True
     return after, before
 
 

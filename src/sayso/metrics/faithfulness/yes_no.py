@@ -45,7 +45,9 @@ def is_plain_answer(sentence: str) -> bool:
 def question_in(turn: str) -> str:
     """Return a turn's last question, even without its question mark, or else nothing."""
     sentences = [detokenised(span.of(turn)) for span in sentence_spans(turn)]
-    asked = [one for one in sentences if one.endswith("?") or _OPENING.match(one)]
+    asked = [
+        sentence for sentence in sentences if sentence.endswith("?") or _OPENING.match(sentence)
+    ]
     return asked[-1] if asked and count_words(asked[-1]) <= _LONGEST_QUESTION_WORDS else ""
 
 

@@ -1,12 +1,13 @@
 """The checker of `faithfulness`, for metrics that judge each claim by itself."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sayso.errors import InputError
 from sayso.metrics.faithfulness import yes_no
 from sayso.metrics.faithfulness.metric import Faithfulness
-from sayso.metrics.faithfulness.presets import PRESETS, SHORT_RESPONSE_CLAIMS
+from sayso.metrics.faithfulness.presets import PRESETS, SHORT_RESPONSE_CLAIMS, Budget
 from sayso.metrics.rag.answered import question_of
 from sayso.records import Record
 
@@ -36,11 +37,11 @@ def asked_in(record: Record) -> str:
 
 class ClaimMetric(Faithfulness):
     name = ""
-    version = 1
+    version = 2
     flag_threshold = None  # type: ignore[assignment]
     parts: tuple[str, ...] = ()  # type: ignore[assignment]
     explains = False
-    fidelity_note = "The claims, the tagger and the NLI model are those of faithfulness."
+    fidelity_note = "The claims and the models are those of faithfulness."
 
     def signature_details(self) -> Mapping[str, object]:
         if self._published:
@@ -61,20 +62,17 @@ class ClaimMetric(Faithfulness):
     ) -> list[list[Checked]]:
         """Check each record's claims against its evidence.
 
-        The NLI model reads doubtful claims only where they are few. Among many, errors average out.
+        Doubtful claims are read again only where they are few. Among many, errors average out.
         """
         from sayso.metrics.faithfulness.calibration import claim_risks, support
         from sayso.metrics.faithfulness.findings import tagged
-        from sayso.metrics.faithfulness.rechecking import ask_again, recheck
 
         pipeline = self._pipeline
         findings = tagged(pipeline.reader.read(records, claims), pipeline.tagger)
         few = (finding for own in findings if len(own) <= SHORT_RESPONSE_CLAIMS for finding in own)
         doubtful = [[finding] for finding in few if _DOUBT[0] < finding.tagged < _DOUBT[1]]
-        recheck(doubtful, pipeline.preset._replace(short_budget=1), pipeline.judge)
-        if pipeline.second_judge:
-            risks = [claim_risks(alone, pipeline.weights) for alone in doubtful]
-            ask_again(doubtful, risks, pipeline.second_judge)
+        once = pipeline.preset._replace(rechecks=Budget(1, 0))
+        replace(pipeline, preset=once).examine(doubtful)
         return [
             [
                 Checked(checked, support(*claim_risks([checked], pipeline.weights)))

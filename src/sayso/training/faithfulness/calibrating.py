@@ -42,9 +42,9 @@ def fitted_weights(
 ) -> dict[str, float]:
     """Logistic regression through `response_risk`."""
     weighed = importance(rows, findings)
-    signals = [signals_of(one, len(own)) for own in findings for one in own]
-    names = sorted({name for one in signals for name in one} | set(start))
-    table = np.array([[one.get(name, 0) for name in names] for one in signals])
+    signals = [signals_of(finding, len(own)) for own in findings for finding in own]
+    names = sorted({name for claim in signals for name in claim} | set(start))
+    table = np.array([[claim.get(name, 0) for name in names] for claim in signals])
     owners = np.repeat(np.arange(len(rows)), [len(own) for own in findings])
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     labels = np.array([not row.is_supported for row in rows], float)

@@ -32,7 +32,7 @@ def _error(span: Any, written: str, response: str) -> Error:
         text = text or written[start:end]
     if not isinstance(text, str):
         raise ValueError(f"{excerpt(span)} has no text, and no start and end within the response")
-    places = [one.span() for one in re.finditer(re.escape(tidy(text)), response)]
+    places = [match.span() for match in re.finditer(re.escape(tidy(text)), response)]
     if not places:
         raise ValueError(f"the response does not hold {excerpt(text)}")
     named = str(given.get("type") or given.get("verdict") or "").lower()
@@ -49,7 +49,8 @@ def _errors(entry: Entry, column: str | None, responses: tuple[str, ...]) -> tup
     written = written if isinstance(written, str) else entry.record.response
     spans = as_list(cell)
     return tuple(
-        _error(one, written, entry.record.response) for one in ([cell] if spans is None else spans)
+        _error(span, written, entry.record.response)
+        for span in ([cell] if spans is None else spans)
     )
 
 
@@ -62,13 +63,13 @@ def labelled_rows(name: str, options: ReadOptions, human: str | None) -> Iterato
             "with --human, or add a column `spans` that lists each response's unsupported words."
         )
     mapping = map_fields(
-        table, options.get("map", {}), taken=[one for one in (labels, spans) if one]
+        table, options.get("map", {}), taken=[column for column in (labels, spans) if column]
     )
     mapping.require(("response", "source"), "training faithfulness")
     mapping.check_unambiguous(FIELDS_READ)
     entries = list(RecordReader(table, mapping, FIELDS_READ))
     cells = [cell_at(entry.row.cells, labels) if labels else None for entry in entries]
-    given = parse_column(table, labels or "", cells, lambda at: entries[at].row.place)
+    given = parse_column(table, labels or "", cells, lambda index: entries[index].row.place)
     unlabelled = 0
     for entry, label in zip(entries, given, strict=True):
         place = f"{table.name}, {entry.row.place}"

@@ -63,9 +63,9 @@ def _as_written(texts: Sequence[str], kind: str, drawer: random.Random) -> Itera
             others = [*others, f"Source: {text}"]
         for form in others if kind == "citations" and ". " in text else (text, *others):
             is_alone = kind not in ("headings", "citations", "framing") and drawer.random() < 0.5
-            sentences = [one._replace(is_alone=is_alone) for one in sentences_of(form)]
+            sentences = [sentence._replace(is_alone=is_alone) for sentence in sentences_of(form)]
             if kind != "claims":
-                yield from (_Example(one, None, _WRITTEN_WEIGHT) for one in sentences)
+                yield from (_Example(sentence, None, _WRITTEN_WEIGHT) for sentence in sentences)
             elif len(sentences) == 1:
                 yield _Example(sentences[0], _whole(sentences[0]), _WRITTEN_WEIGHT, False)
 
@@ -77,24 +77,30 @@ def _in_corpus(rows: Sequence[LabelledRow], limit: int, drawer: random.Random) -
     for row in drawer.sample(rows, min(len(rows), limit)):
         known = set(content_stems(" ".join(row.record.source)[:20_000]))
         sentences = sentences_of(row.record.response)
-        for at, one in enumerate(sentences):
-            stems, (start, end) = content_stems(one.text.text), one.text.origin() or (0, 0)
+        for position, sentence in enumerate(sentences):
+            stems, (start, end) = (
+                content_stems(sentence.text.text),
+                sentence.text.origin() or (0, 0),
+            )
             shared = sum(stem in known for stem in stems) / max(1, len(stems))
             is_marked = any(start < error.end and error.start < end for error in row.errors)
-            is_statement = not one.text.text.endswith((":", "?", "!")) and one.kind != "heading"
+            is_statement = (
+                not sentence.text.text.endswith((":", "?", "!")) and sentence.kind != "heading"
+            )
             # Courtesies and refusals gather at the two ends of a response.
-            is_inner = 1 < at < len(sentences) - 2 or one.kind == "item"
+            is_inner = 1 < position < len(sentences) - 2 or sentence.kind == "item"
             is_whole = len(sentences) == 1 and not row.is_supported
             if is_statement and (
                 shared >= (0.6 if is_inner or is_whole else 0.8) or (is_marked and is_inner)
             ):
                 claims.append(
                     _Example(
-                        one._replace(is_alone=one.is_alone and drawer.random() < 0.3), _whole(one)
+                        sentence._replace(is_alone=sentence.is_alone and drawer.random() < 0.3),
+                        _whole(sentence),
                     )
                 )
             elif not (is_marked or is_inner or row.is_synthetic) and len(sentences) > 1:
-                sources[one.text.text].add(row.group)
+                sources[sentence.text.text].add(row.group)
     boilerplate = [
         text for text, own in sources.items() if len(own) >= _LEAST_SOURCES_OF_BOILERPLATE
     ]
@@ -127,14 +133,14 @@ def _composed(
 
 def _table(examples: Sequence[_Example], encoder: WordEncoder) -> list[torch.Tensor]:
     """Return inputs, labels and weights, with a row for each sentence and each clause."""
-    states = encoder.states([one.sentence.text.text for one in examples])
+    states = encoder.states([example.sentence.text.text for example in examples])
     inputs, labels, weights = [], [], []
     for sentence, claim, weight, knows_clauses in examples:
         clauses = clauses_of(sentence.text.text)
         inputs.append(detector_inputs(sentence, states[sentence.text.text]))
         labels += [
-            bool(claim and one.start < claim.end and one.end > claim.start)
-            for one in (_whole(sentence), *clauses)
+            bool(claim and span.start < claim.end and span.end > claim.start)
+            for span in (_whole(sentence), *clauses)
         ]
         weights += [weight, *[weight * (knows_clauses or len(clauses) == 1) / 2] * len(clauses)]
     return [
@@ -164,10 +170,10 @@ def _fitted(
 def _log_odds(
     examples: Sequence[_Example], detector: ClaimDetector, encoder: WordEncoder
 ) -> list[float]:
-    states = encoder.states([one.sentence.text.text for one in examples])
+    states = encoder.states([example.sentence.text.text for example in examples])
     return [
-        detector.log_odds(detector_inputs(one.sentence, states[one.sentence.text.text]))[0]
-        for one in examples
+        detector.log_odds(detector_inputs(example.sentence, states[example.sentence.text.text]))[0]
+        for example in examples
     ]
 
 
@@ -184,15 +190,21 @@ def train_detector(
         written += _as_written(texts[aside:], kind, drawer)
         kinds = {**kinds, kind: texts[aside:]}
     found = _in_corpus(rows, job.limit(_CORPUS_CLAIMS), drawer)
-    short = [one.sentence.text.text for one in found if one.claim and one.claim.end < 90]
+    short = [
+        example.sentence.text.text for example in found if example.claim and example.claim.end < 90
+    ]
     written += _composed(short, kinds, job.limit(_COMPOSED), drawer)
     # Some of the corpus's sentences are refusals that repeat the question. A draft weeds them out.
     draft = _fitted("draft detector", [*written, *found[::8]], encoder, job)
     odds = _log_odds(found, draft, encoder)
-    kept = [one for one, own in zip(found, odds, strict=True) if not one.claim or own > _WEEDED]
+    kept = [
+        example
+        for example, own in zip(found, odds, strict=True)
+        if not example.claim or own > _WEEDED
+    ]
     detector = _fitted("detector", [*written, *kept], encoder, job)
     said = np.array(_log_odds(held_out, detector, encoder)) > 0
-    truth = np.array([bool(one.claim) for one in held_out])
+    truth = np.array([bool(example.claim) for example in held_out])
     balanced = float(said[truth].mean() + 1 - said[~truth].mean()) / 2
     task = "telling claims from small talk, model-labelled"
     return detector, [HeldOutResult(task, "balanced accuracy", balanced, 0.5, len(truth))]

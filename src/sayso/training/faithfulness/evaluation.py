@@ -32,14 +32,17 @@ def _of_corpus(
     )
     samples = [WeightedSample(own, labels) for own in scores.values()]
     values, draws = clusters.bootstrap_rows(
-        lambda weights: np.concatenate([one.compute(["roc_auc"], weights) for one in samples])
+        lambda weights: np.concatenate([sample.compute(["roc_auc"], weights) for sample in samples])
     )
-    for at, how in enumerate(scores):
-        value, low, high, *_ = estimate(values[at], draws[at], clusters.count)
+    for position, how in enumerate(scores):
+        value, low, high, *_ = estimate(values[position], draws[position], clusters.count)
         yield HeldOutResult(f"{name}, {how}", "roc_auc", value, 0.5, len(rows), low, high)
         if (
             how == PACKAGED
-            and not estimate(values[0] - values[at], draws[0] - draws[at], clusters.count).low > 0
+            and not estimate(
+                values[0] - values[position], draws[0] - draws[position], clusters.count
+            ).low
+            > 0
         ):
             notice(f"On {name}, the refit does not rank clearly better than the packaged weights.")
 
@@ -50,7 +53,7 @@ def findings_of(
     """The first of the `scores` are those of the new weights."""
     scores = {**scores, "word overlap": np.array(list(map(_word_overlap, rows)))}
     for name in dict.fromkeys(row.corpus for row in rows):
-        own = [at for at, row in enumerate(rows) if row.corpus == name]
-        if len({rows[at].is_supported for at in own}) == 2:
+        own = [index for index, row in enumerate(rows) if row.corpus == name]
+        if len({rows[index].is_supported for index in own}) == 2:
             subsets = {how: values[own] for how, values in scores.items()}
-            yield from _of_corpus(name, [rows[at] for at in own], subsets, seed)
+            yield from _of_corpus(name, [rows[index] for index in own], subsets, seed)

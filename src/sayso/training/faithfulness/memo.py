@@ -5,14 +5,16 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from sayso.metrics.faithfulness.rechecking import Judge
 from sayso.models.hardware import Hardware
 from sayso.models.locate import ModelFiles
-from sayso.models.nli import Judgement, NliModel
 from sayso.models.word_states import Vectors, WordEncoder
+
+Pairs = Sequence[tuple[str, str]]
+Answer = TypeVar("Answer")
 
 
 def _remembered(
@@ -40,27 +42,25 @@ class RememberingEncoder(WordEncoder):
 
     def encode(self, texts: Sequence[str]) -> list[Vectors]:
         def compute(new: list[str]) -> list[bytes]:
-            return [one.astype(np.float16).tobytes() for one in WordEncoder.encode(self, new)]
+            return [states.astype(np.float16).tobytes() for states in WordEncoder.encode(self, new)]
 
         return [
-            np.frombuffer(one, np.float16).reshape(-1, self.width).astype(np.float32)
-            for one in _remembered(self._folder, self.identity, texts, compute)
+            np.frombuffer(stored, np.float16).reshape(-1, self.width).astype(np.float32)
+            for stored in _remembered(self._folder, self.identity, texts, compute)
         ]
 
 
-def remembering_judge(
-    files: ModelFiles, hardware: Hardware, labels: str | None, folder: Path
-) -> Judge:
-    model = NliModel(files, hardware, labels=labels)
+def remembering(
+    ask: Callable[[Pairs], Sequence[Answer]], kind: Callable[..., Answer], model: str, folder: Path
+) -> Callable[[Pairs], list[Answer]]:
+    """Wrap a model that answers each pair of texts with a named tuple of that `kind`."""
 
     def compute(new: list[str]) -> list[bytes]:
-        return [
-            json.dumps(one).encode() for one in model.judge([tuple(json.loads(key)) for key in new])
-        ]
+        answers = ask([tuple(json.loads(key)) for key in new])
+        return [json.dumps(answer).encode() for answer in answers]
 
-    def judge(pairs: Sequence[tuple[str, str]]) -> list[Judgement]:
-        keys = [json.dumps(pair) for pair in pairs]
-        found = _remembered(folder, f"{files.identity} {labels}", keys, compute)
-        return [Judgement(*json.loads(one)) for one in found]
+    def recall(pairs: Pairs) -> list[Answer]:
+        found = _remembered(folder, model, [json.dumps(pair) for pair in pairs], compute)
+        return [kind(*json.loads(answer)) for answer in found]
 
-    return judge
+    return recall

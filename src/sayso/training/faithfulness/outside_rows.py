@@ -29,7 +29,7 @@ def outside_rows() -> Iterator[LabelledRow]:
         wider, sampled = (
             sample_of(len(entries), size) for size in (HELD_OUT_ROWS + _ROWS_A_SET, HELD_OUT_ROWS)
         )
-        for entry in (entries[at] for at in np.setdiff1d(wider, sampled)):
+        for entry in (entries[index] for index in np.setdiff1d(wider, sampled)):
             record = entry.record
             if tuple(words(record.response)) not in reported:
                 is_supported = int(entry.row.cells[human]) == 1

@@ -35,15 +35,17 @@ def _other_number(sentence: str, source: str, drawer: random.Random) -> list[Edi
     if not (found := list(_NUMBER.finditer(sentence))):
         return []
     old = drawer.choice(found)
-    at = drawer.choice([at for at, one in enumerate(old[0]) if one.isdigit()][-2:])
-    near = old[0][:at] + drawer.choice("123456789") + old[0][at + 1 :]
-    alike = [one for one in _NUMBER.findall(source) if abs(len(one) - len(old[0])) < 2]
+    position = drawer.choice(
+        [position for position, character in enumerate(old[0]) if character.isdigit()][-2:]
+    )
+    near = old[0][:position] + drawer.choice("123456789") + old[0][position + 1 :]
+    alike = [number for number in _NUMBER.findall(source) if abs(len(number) - len(old[0])) < 2]
     return [(*old.span(), drawer.choice([near, drawer.choice(alike)]))] if alike else []
 
 
 def _other_word(sentence: str, _: str, drawer: random.Random) -> list[Edit]:
     edits = [
-        (*word.span(), drawer.choice([one for one in family if one != word[0]]))
+        (*word.span(), drawer.choice([relative for relative in family if relative != word[0]]))
         for word in re.finditer(r"\w+", sentence)
         for family in _FAMILIES
         if word[0] in family
@@ -91,12 +93,12 @@ _CHANGES: Sequence[Callable[[str, str, random.Random], list[Edit]]] = (
 def perturbed(sentence: str, source: str, drawer: random.Random) -> tuple[str, tuple[Error, ...]]:
     """Make one change. With no errors, none could be made."""
     for change in drawer.sample(_CHANGES, len(_CHANGES)):
-        text, at, errors = "", 0, []
+        text, done, errors = "", 0, []
         for start, end, new in change(sentence, source, drawer):
-            text, at = text + sentence[at:start] + new, end
+            text, done = text + sentence[done:start] + new, end
             errors.append(Error(len(text) - len(new), len(text), CONTRADICTED))
-        if text + sentence[at:] != sentence:
-            return text + sentence[at:], tuple(errors)
+        if text + sentence[done:] != sentence:
+            return text + sentence[done:], tuple(errors)
     return sentence, ()
 
 
@@ -107,8 +109,12 @@ def perturbed_rows(rows: Sequence[LabelledRow], count: int, seed: int) -> Iterat
     for row in drawer.sample(supported, len(supported)):
         source = "\n".join(row.record.source)
         text = drawer.choice([row.record.response, drawer.choice(row.record.source)[:3000]])
-        sentences = [one.text.text for one in sentences_of(text)]
-        whole = [one for one in sentences if 5 < len(one.split()) < 40 and one.endswith(".")]
+        sentences = [sentence.text.text for sentence in sentences_of(text)]
+        whole = [
+            sentence
+            for sentence in sentences
+            if 5 < len(sentence.split()) < 40 and sentence.endswith(".")
+        ]
         if whole and made < count:
             right = drawer.choice(whole)
             wrong, errors = perturbed(right, source, drawer)

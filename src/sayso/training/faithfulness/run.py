@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,10 +13,14 @@ from sayso.errors import InputError
 from sayso.metrics.faithfulness.calibration import claim_risks, response_risk
 from sayso.metrics.faithfulness.findings import Finding, tagged
 from sayso.metrics.faithfulness.metric import Faithfulness
+from sayso.metrics.faithfulness.pipeline import Pipeline
 from sayso.metrics.faithfulness.presets import PRESETS
 from sayso.metrics.faithfulness.reading import Reader
-from sayso.metrics.faithfulness.rechecking import recheck
+from sayso.metrics.faithfulness.verifying import Verify
 from sayso.models.heads.tagger import ClaimDetector, Tagger
+from sayso.models.locate import ModelFiles
+from sayso.models.nli import Judgement
+from sayso.models.verifier import Verdict, Verifier
 from sayso.models.weights import Weights, fingerprint, save_weights
 from sayso.notices import inform
 from sayso.progress import batch_slices
@@ -25,11 +29,12 @@ from sayso.training.faithfulness import sampling
 from sayso.training.faithfulness.calibrating import UNFITTED, fitted_weights
 from sayso.training.faithfulness.detector import train_detector
 from sayso.training.faithfulness.evaluation import PACKAGED, findings_of
-from sayso.training.faithfulness.memo import RememberingEncoder, remembering_judge
+from sayso.training.faithfulness.memo import RememberingEncoder, remembering
 from sayso.training.faithfulness.perturbations import PERTURBED
 from sayso.training.faithfulness.rows import LabelledRow, group_of
 from sayso.training.faithfulness.synthetic import synthetic_rows
 from sayso.training.faithfulness.tagging import bags_of, read_rows, train_tagger
+from sayso.training.faithfulness.verifying import chosen_claims, train_verifier
 from sayso.training.faithfulness.written import sentence_kinds
 from sayso.training.job import Job
 from sayso.training.run import WORK_FOLDER, Plan
@@ -38,7 +43,7 @@ _ASIDE_IN_REBUILD, _ASIDE_IN_REFIT = 0.15, 0.4
 _CALIBRATION_ROWS_IN_REBUILD, _CALIBRATION_ROWS_IN_REFIT = 140, 1000
 _ROWS_AT_ONCE = 32
 _FOLDS = 5
-_RECORDED_OPTIONS = ("preset", "model", "second_model", "labels", "encoder_model")
+_MODEL_OPTIONS = ("model", "second_model", "encoder_model", "verifier_model")
 
 
 @dataclass(frozen=True)
@@ -52,37 +57,47 @@ class _Checked:
         return np.array([response_risk(claim_risks(own, weights)) for own in self.findings])
 
     def part(self, kept: Sequence[int]) -> tuple[list[LabelledRow], list[list[Finding]]]:
-        return [self.rows[at] for at in kept], [self.findings[at] for at in kept]
+        return [self.rows[index] for index in kept], [self.findings[index] for index in kept]
+
+
+class _Networks(NamedTuple):
+    detector: ClaimDetector
+    tagger: Tagger
+    verifier: Mapping[str, torch.Tensor] | None
 
 
 class _Run:
-    def __init__(self, metric: Faithfulness, job: Job) -> None:
+    def __init__(self, metric: Faithfulness, models: Mapping[str, ModelFiles], job: Job) -> None:
         self._job, self._english = job, PRESETS[metric.preset].english
-        self.encoder = RememberingEncoder(metric.encoder_files, job.hardware, job.work_folder)
+        self.encoder = RememberingEncoder(models["encoder_model"], job.hardware, job.work_folder)
+        self.verifier_files = models.get("verifier_model")
 
     def reader(self, detector: ClaimDetector) -> Reader:
         return Reader(self.encoder, detector, english=self._english)
 
+    def verifier(self, tensors: Mapping[str, torch.Tensor] | None) -> Verify | None:
+        if not self.verifier_files or not tensors:
+            return None
+        model = Verifier.load(self.verifier_files, self._job.hardware, tensors)
+        return remembering(model.verify, Verdict, self._job.identity, self._job.work_folder)
+
     def checked(
-        self,
-        metric: Faithfulness,
-        rows: Sequence[LabelledRow],
-        detector: ClaimDetector,
-        tagger: Tagger,
+        self, metric: Faithfulness, rows: Sequence[LabelledRow], networks: _Networks
     ) -> _Checked:
-        preset = PRESETS[metric.preset]
-        readings = read_rows(rows, self.reader(detector))
-        kept = [at for at, own in enumerate(readings) if own]
+        reader, nli = self.reader(networks.detector), metric.nli.judge
+        readings = read_rows(rows, reader)
+        kept = [index for index, own in enumerate(readings) if own]
         if not kept:
             raise InputError("None of the rows that were set aside has a claim and a source.")
-        findings = tagged([readings[at] for at in kept], tagger)
-        judge = remembering_judge(
-            metric.files, self._job.hardware, metric.labels, self._job.work_folder
-        )
+        findings = tagged([readings[index] for index in kept], networks.tagger)
+        name = f"{metric.files.identity} {metric.labels}"
+        judge = remembering(nli, Judgement, name, self._job.work_folder)
+        verifier, preset = self.verifier(networks.verifier), PRESETS[metric.preset]
+        pipeline = Pipeline(preset, reader, networks.tagger, {}, verifier, judge, None)
         label = f"Rechecking for preset={metric.preset}"
         for part in batch_slices(label, len(findings), _ROWS_AT_ONCE):
-            recheck(findings[part], preset, judge)
-        return _Checked([rows[at] for at in kept], findings)
+            pipeline.examine(findings[part])
+        return _Checked([rows[index] for index in kept], findings)
 
 
 def _cross_validated(checked: _Checked, start: Mapping[str, float]) -> Floats:
@@ -99,27 +114,13 @@ def _cross_validated(checked: _Checked, start: Mapping[str, float]) -> Floats:
 def _siblings(metric: Faithfulness) -> list[Faithfulness]:
     """The presets that share the tagger, where no model is named that only one of them may fit."""
     own = PRESETS[metric.preset]
-    if (metric.model, metric.second_model, metric.encoder_model) != (
-        own.model,
-        own.second_model,
-        own.encoder_model,
-    ):
+    if any(getattr(metric, name) != getattr(own, name) for name in _MODEL_OPTIONS):
         return []
-    names = [name for name, one in PRESETS.items() if one.english == own.english]
+    names = [name for name, preset in PRESETS.items() if preset.english == own.english]
     siblings = [Faithfulness(preset=name) for name in names if name != metric.preset]
-    for one in siblings:
-        one.configure(())
+    for sibling in siblings:
+        sibling.configure(())
     return siblings
-
-
-def _packaged(metric: Faithfulness) -> Weights:
-    packaged = Weights.open(metric.packaged_folder)
-    if fingerprint(metric.encoder_files) != packaged.card["models"]["encoder_model"]:
-        raise InputError(
-            f"The packaged tagger does not fit {metric.encoder_model}. Add --corpus synthetic to "
-            "train a new one."
-        )
-    return packaged
 
 
 def _corpus_entries(rows: Sequence[LabelledRow]) -> list[dict[str, Any]]:
@@ -131,8 +132,7 @@ def _corpus_entries(rows: Sequence[LabelledRow]) -> list[dict[str, Any]]:
     ]
 
 
-def _job(metric: Faithfulness, rows: Sequence[LabelledRow], plan: Plan) -> Job:
-    identity = group_of((metric.version, metric.preset, metric.encoder_files.identity, rows))
+def _job(described: object, plan: Plan) -> Job:
     folder: Path = plan.folder / WORK_FOLDER
     return Job(
         (),
@@ -143,7 +143,7 @@ def _job(metric: Faithfulness, rows: Sequence[LabelledRow], plan: Plan) -> Job:
         plan.epochs,
         plan.examples,
         work_folder=folder,
-        identity=identity,
+        identity=group_of(described),
     )
 
 
@@ -171,40 +171,50 @@ def train_faithfulness(
     aside = sampling.affordable([row for row in aside if row.corpus != PERTURBED], most, plan.seed)
     aside += calibration_rows
     inform(f"Fitting the tagger on {len(fitted):,} rows, and calibrating on {len(aside):,} others.")
-    job = _job(metric, rows, plan)
-    run = _Run(metric, job)
+    packaged = None if rebuild else Weights.open(metric.packaged_folder)
+    models = metric.fitting(packaged) if packaged else metric.tuned_models()
+    prints = {name: fingerprint(files) for name, files in models.items()}
+    job = _job(
+        (metric.version, metric.preset, prints, plan.seed, plan.epochs, plan.examples, rows), plan
+    )
+    run = _Run(metric, models, job)
     torch.manual_seed(plan.seed)
     scores: dict[str, Floats] = {}
-    if rebuild:
-        detector, results = train_detector(fitted, sentence_kinds(english), run.encoder, job)
-        tagger, start = None, UNFITTED
-    else:
-        packaged, results = _packaged(metric), []
-        detector = ClaimDetector.from_tensors(packaged.tensors("detector"))
+    if packaged:
+        detector, results = ClaimDetector.from_tensors(packaged.tensors("detector")), []
         tagger = Tagger.from_tensors(packaged.tensors("tagger"))
+        verifier = packaged.tensors("verifier") if run.verifier_files else None
         start = packaged.constants["calibration"][metric.preset]
-        before = run.checked(metric, aside, detector, tagger)
+        before = run.checked(metric, aside, _Networks(detector, tagger, verifier))
         scores[PACKAGED] = -before.risks(start)
-    tagger = train_tagger(bags_of(fitted, read_rows(fitted, run.reader(detector))), tagger, job)
-    checked = run.checked(metric, aside, detector, tagger)
+    else:
+        detector, results = train_detector(fitted, sentence_kinds(english), run.encoder, job)
+        tagger, verifier, start = None, None, UNFITTED
+    readings = read_rows(fitted, run.reader(detector))
+    tagger = train_tagger(bags_of(fitted, readings), tagger, job)
+    if rebuild and run.verifier_files:
+        claims = chosen_claims(fitted, tagged(readings, tagger), job)
+        verifier = train_verifier(claims, run.verifier_files, job)
+    networks = _Networks(detector, tagger, verifier)
+    checked = run.checked(metric, aside, networks)
     calibration = {metric.preset: fitted_weights(checked.rows, checked.findings, start)}
     scores = {"new weights": _cross_validated(checked, start), **scores}
     results += findings_of(checked.rows, scores, plan.seed)
     for other in _siblings(metric) if rebuild else ():
-        own = run.checked(other, aside, detector, tagger)
+        own = run.checked(other, aside, networks)
         calibration[other.preset] = fitted_weights(own.rows, own.findings, start)
     card = {
         "metric": metric.name,
         "metric_version": metric.version,
         "command": plan.command,
         "seed": plan.seed,
-        "options": {name: getattr(metric, name) for name in _RECORDED_OPTIONS},
-        "models": {"encoder_model": fingerprint(metric.encoder_files)},
+        "options": {name: getattr(metric, name) for name in ("preset", "labels", *_MODEL_OPTIONS)},
+        "models": prints,
         "corpora": _corpus_entries([*rows, *calibration_rows]),
         "rows": {"tagger": len(fitted), "calibration": len(checked.rows)},
         **job.timings(),
-        "results": [one._asdict() for one in results],
+        "results": [result._asdict() for result in results],
         "constants": {"calibration": calibration},
     }
     files = {"detector": detector.state_dict(), "tagger": tagger.state_dict()}
-    return save_weights(plan.folder, card, files)
+    return save_weights(plan.folder, card, {**files, "verifier": verifier} if verifier else files)

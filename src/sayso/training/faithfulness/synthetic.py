@@ -13,10 +13,12 @@ _PERTURBED = 4000
 
 
 def _data_to_text(count: int, seed: int) -> Iterator[LabelledRow]:
-    for one in described_records(count, seed):
-        record = Record(one.response, one.question or (), one.source)
-        errors = tuple(Error(*error) for error in one.errors)
-        yield LabelledRow(record, not errors, errors, "data-to-text", group_of(one.source), True)
+    for described in described_records(count, seed):
+        record = Record(described.response, described.question or (), described.source)
+        errors = tuple(Error(*error) for error in described.errors)
+        yield LabelledRow(
+            record, not errors, errors, "data-to-text", group_of(described.source), True
+        )
 
 
 def synthetic_rows(
@@ -26,7 +28,7 @@ def synthetic_rows(
     written = sorted(written_rows(seed, english), key=lambda row: row.group)
     corpora = dict.fromkeys(row.corpus for row in written)
     return [
-        *(row for name in corpora for row in [one for one in written if one.corpus == name][:most]),
+        *(row for name in corpora for row in [row for row in written if row.corpus == name][:most]),
         *_data_to_text(most or _DESCRIBED_RECORDS, seed),
         *perturbed_rows(labelled, most or _PERTURBED, seed),
     ]

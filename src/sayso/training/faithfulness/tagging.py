@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from sayso.metrics.faithfulness.claims import Claim
 from sayso.metrics.faithfulness.explanation import CONTRADICTED
 from sayso.metrics.faithfulness.reading import Reader, Reading
 from sayso.models.heads.tagger import Tagger, TaggerInput
 from sayso.progress import batch_slices
 from sayso.text.tokens import word_spans
-from sayso.training.faithfulness.rows import LabelledRow
+from sayso.training.faithfulness.rows import Error, LabelledRow
 from sayso.training.job import Job
 from sayso.training.trainer import Schedule
 
 _ROWS_AT_ONCE = 64
-_SYNTHETIC_WEIGHT = 0.6
+SYNTHETIC_WEIGHT = 0.6
 
 
 class Bag(NamedTuple):
@@ -35,40 +36,50 @@ class Bag(NamedTuple):
 
 def read_rows(rows: Sequence[LabelledRow], reader: Reader) -> list[list[Reading]]:
     """Read in the order of the sources, so that each is indexed once, and keep half precision."""
-    order = sorted(range(len(rows)), key=lambda at: rows[at].group)
+    order = sorted(range(len(rows)), key=lambda index: rows[index].group)
     found: dict[int, list[Reading]] = {}
     for part in batch_slices("Reading", len(rows), _ROWS_AT_ONCE):
         some = order[part]
-        for at, readings in zip(some, reader.read([rows[at].record for at in some]), strict=True):
-            found[at] = [
-                replace(one, inputs=TaggerInput(*(part.astype(np.float16) for part in one.inputs)))
-                for one in readings
-                if one.inputs
+        for index, readings in zip(
+            some, reader.read([rows[index].record for index in some]), strict=True
+        ):
+            found[index] = [
+                replace(
+                    reading,
+                    inputs=TaggerInput(*(part.astype(np.float16) for part in reading.inputs)),
+                )
+                for reading in readings
+                if reading.inputs
             ]
-    return [found[at] for at in range(len(rows))]
+    return [found[index] for index in range(len(rows))]
+
+
+def errors_by_word(row: LabelledRow, claim: Claim) -> list[list[Error]]:
+    places = [
+        claim.span if claim.answers_question else claim.text.origin(*span)
+        for span in word_spans(claim.text.text)
+    ]
+    return [
+        [error for error in row.errors if error.start < place.end and error.end > place.start]
+        if place
+        else []
+        for place in places
+    ]
 
 
 def _bags(row: LabelledRow, readings: Sequence[Reading]) -> Iterator[tuple[str, Bag]]:
-    weight = _SYNTHETIC_WEIGHT if row.is_synthetic else 1.0
-    inputs = [one.inputs for one in readings if one.inputs]
+    weight = SYNTHETIC_WEIGHT if row.is_synthetic else 1.0
+    inputs = [reading.inputs for reading in readings if reading.inputs]
     if not row.is_supported and not row.errors:
         if inputs:
             yield row.record.response, Bag(inputs, True, None, None, weight)
         return
     for reading, own in zip(readings, inputs, strict=True):
-        claim, text = reading.claim, reading.claim.text
-        places = [
-            claim.span if claim.answers_question else text.origin(*span)
-            for span in word_spans(text.text)
-        ]
-        hits = [
-            [one for one in row.errors if place and one.start < place.end and one.end > place.start]
-            for place in places
-        ]
+        hits = errors_by_word(row, reading.claim)
         kinds = {error.kind for errors in hits for error in errors}
         words = np.array(list(map(bool, hits)), np.float32)
         is_contradicted = CONTRADICTED in kinds if kinds - {None} else None
-        key = f"{claim.is_denied} {text.text}"
+        key = f"{reading.claim.is_denied} {reading.claim.text.text}"
         yield key, Bag([own], bool(kinds), words, is_contradicted, weight)
 
 
@@ -91,14 +102,16 @@ def _loss(tagger: Tagger, bags: list[Bag]) -> torch.Tensor:
     labels = torch.tensor([float(bag.is_unsupported) for bag in bags])
     loss = cross_entropy(whole.logsumexp(1), labels, weights)
     first = np.cumsum([0, *sizes])
-    if marked := [(at, bag) for at, bag in enumerate(bags) if bag.words is not None]:
-        at = [at for at, _ in marked]
+    if marked := [(index, bag) for index, bag in enumerate(bags) if bag.words is not None]:
+        indices = [index for index, _ in marked]
         truth = pad_sequence([torch.tensor(bag.words) for _, bag in marked], batch_first=True)
-        words, mask = (one[first[at], : truth.shape[1]] for one in (tags.words, tags.mask))
+        words, mask = (
+            tensor[first[indices], : truth.shape[1]] for tensor in (tags.words, tags.mask)
+        )
         each = cross_entropy(words, truth, reduction="none") * mask
-        loss = loss + (each.sum(1) / mask.sum(1).sqrt() * weights[at]).sum() / len(bags) / 5
-    if known := [at for at, bag in enumerate(bags) if bag.is_contradicted is not None]:
-        kinds = torch.tensor([float(bool(bags[at].is_contradicted)) for at in known])
+        loss = loss + (each.sum(1) / mask.sum(1).sqrt() * weights[indices]).sum() / len(bags) / 5
+    if known := [index for index, bag in enumerate(bags) if bag.is_contradicted is not None]:
+        kinds = torch.tensor([float(bool(bags[index].is_contradicted)) for index in known])
         loss = (
             loss
             + cross_entropy(tags.contradicted[first[known]], kinds, reduction="sum") / len(bags) / 3
@@ -125,6 +138,6 @@ def train_tagger(bags: Sequence[Bag], start: Tagger | None, job: Job) -> Tagger:
         bags,
         lambda batch, _: _loss(tagger, batch),
         schedule,
-        length=lambda bag: max(len(one.states) for one in bag.claims),
+        length=lambda bag: max(len(claim.states) for claim in bag.claims),
     )
     return tagger

@@ -31,16 +31,16 @@ def sentence_kinds(english: bool) -> dict[str, list[str]]:
 
 def filled(template: str, wrong: int | None = None) -> tuple[str, tuple[Error, ...]]:
     """Give every slot its right text, except the one numbered `wrong`."""
-    text, at, errors = "", 0, []
+    text, done, errors = "", 0, []
     for number, slot in enumerate(_SLOT.finditer(template)):
-        text, at = text + template[at : slot.start()], slot.end()
+        text, done = text + template[done : slot.start()], slot.end()
         if number == wrong:
             kind = CONTRADICTED if slot["kind"] == "|" else NOT_IN_SOURCE
             # Where words were dropped, their neighbour takes the blame.
             start = len(text) - (0 if slot["wrong"] else 2)
             errors.append(Error(max(start, 0), max(len(text) + len(slot["wrong"]), 1), kind))
         text += slot["wrong" if number == wrong else "right"]
-    return text + template[at:], tuple(errors)
+    return text + template[done:], tuple(errors)
 
 
 def _decoration(response: str, kinds: dict[str, list[str]], drawer: random.Random) -> str:
@@ -50,7 +50,11 @@ def _decoration(response: str, kinds: dict[str, list[str]], drawer: random.Rando
         return ""
     if draw > 0.13:
         return drawer.choice(kinds["lead_ins"]) + " "
-    labels = [one for one in kinds["headings"] if len(one.split()) < 4 and one[-1].isalpha()]
+    labels = [
+        heading
+        for heading in kinds["headings"]
+        if len(heading.split()) < 4 and heading[-1].isalpha()
+    ]
     return f"- **{drawer.choice(labels)}:** "
 
 
@@ -67,8 +71,10 @@ def written_rows(seed: int, english: bool) -> Iterator[LabelledRow]:
                 drawer = random.Random(f"{seed} {document['source']}")
                 source = list(document["source"])
                 if corpus != "written summaries" and drawer.random() < 0.3:
-                    others = [one for one in drawer.sample(documents, 2) if one is not document]
-                    source += [one["source"][0] for one in others]
+                    others = [
+                        other for other in drawer.sample(documents, 2) if other is not document
+                    ]
+                    source += [other["source"][0] for other in others]
                     drawer.shuffle(source)
                 for answer in document["answers"]:
                     slots = range(len(_SLOT.findall(answer["response"])))
