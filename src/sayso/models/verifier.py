@@ -1,6 +1,8 @@
 """A small NLI model with an adapter of ours: does the evidence support a claim, word by word?"""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +16,7 @@ from sayso.models.heads.tagger import Tags
 from sayso.models.locate import ModelFiles
 from sayso.models.nli import label_positions
 from sayso.models.runtime import Runtime
+from sayso.models.weights import Weights
 from sayso.text.tokens import word_spans
 
 _MOST_TOKENS = 256
@@ -121,3 +124,13 @@ class Verifier(nn.Module):
                     words[pair.words[owner]] = max(chance, words.get(pair.words[owner], 0))
             verdicts.append(Verdict(risk, kind, words))
         return verdicts
+
+
+@lru_cache(maxsize=1)
+def _shared(files: ModelFiles, hardware: Hardware, folder: Path, identity: str) -> Verifier:
+    return Verifier.load(files, hardware, Weights.open(folder).tensors("verifier"))
+
+
+def stored_verifier(files: ModelFiles, hardware: Hardware, weights: Weights) -> Verifier:
+    """Keep the last one, so that further metrics and calls from a notebook do not load it again."""
+    return _shared(files, hardware, weights.folder, weights.identity)

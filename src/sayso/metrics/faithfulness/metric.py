@@ -146,7 +146,7 @@ class Faithfulness(NliMetric):
         from sayso.metrics.faithfulness.reading import Reader
         from sayso.models.heads.tagger import ClaimDetector, Tagger
         from sayso.models.nli import NliModel
-        from sayso.models.verifier import Verifier
+        from sayso.models.verifier import stored_verifier
         from sayso.models.word_states import WordEncoder
 
         preset, tensors, tuned = (
@@ -163,7 +163,7 @@ class Faithfulness(NliMetric):
             ),
             Tagger.from_tensors(tensors("tagger")),
             self.stored.constants["calibration"][self.preset],
-            verifier and Verifier.load(verifier, self.hardware, tensors("verifier")).verify,
+            stored_verifier(verifier, self.hardware, self.stored).verify if verifier else None,
             self.nli.judge,
             NliModel(self.second_files, self.hardware).judge if self.second_files else None,
         )
