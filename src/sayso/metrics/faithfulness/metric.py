@@ -149,19 +149,14 @@ class Faithfulness(NliMetric):
         from sayso.models.verifier import stored_verifier
         from sayso.models.word_states import WordEncoder
 
-        preset, tensors, tuned = (
-            PRESETS[self.preset],
-            self.stored.tensors,
-            self.fitting(self.stored),
-        )
-        encoder = WordEncoder(tuned["encoder_model"], self.hardware)
-        verifier = tuned.get("verifier_model")
+        preset, models = PRESETS[self.preset], self.fitting(self.stored)
+        encoder = WordEncoder(models["encoder_model"], self.hardware)
+        detector = ClaimDetector.from_tensors(self.stored.tensors("detector"))
+        verifier = models.get("verifier_model")
         return Pipeline(
             preset,
-            Reader(
-                encoder, ClaimDetector.from_tensors(tensors("detector")), english=preset.english
-            ),
-            Tagger.from_tensors(tensors("tagger")),
+            Reader(encoder, detector, english=preset.english),
+            Tagger.from_tensors(self.stored.tensors("tagger")),
             self.stored.constants["calibration"][self.preset],
             stored_verifier(verifier, self.hardware, self.stored).verify if verifier else None,
             self.nli.judge,
