@@ -70,5 +70,5 @@ def test_recorded_averages(shared_data):
             values = np.array([by_key[key][measure] for key in sorted(by_key)])
             means = resampled_sums(values, case["resamples"]) / len(values)
             assert [
-                round(figure, 5) for figure in average_of(means, case["confidence"])
+                round(figure, 5) for figure in average_of(means, case["confidence"])[:3]
             ] == expected

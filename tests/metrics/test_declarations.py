@@ -50,7 +50,7 @@ def test_a_plugin_may_have_the_name_of_a_newer_built_in(monkeypatch, caplog):
     mine = sayso.Dataset(name="ragtruth-qa", description="", files=[], load=list, human="h")
     assert DATASETS.get(sayso.register(mine).name) is mine
     assert "in place of the built-in" in caplog.text
-    for name in {metric.name.lower() for metric in METRICS.all()} - METRICS._reserved:
+    for name in {metric.name.lower() for metric in METRICS.all()} - set(METRICS.reserved):
         sayso.register(type("Own", (Plain,), {"name": name}))
         assert column(sayso.score(saying("a"), name), name) == [0.25]
 

@@ -88,7 +88,10 @@ def replaced_by_tiny_ones(metric):
     }
     if metric.name == "faithfulness":
         for name, preset in PRESETS.items():
-            named[name] = [*preset, type(metric)(preset=name).stored.identity]
+            named[name] = [
+                *json.loads(json.dumps(preset)),
+                type(metric)(preset=name).stored.identity,
+            ]
     is_learned = isinstance(metric, LearnedMetric)
     return named | ({"weights": type(metric)().stored.identity} if is_learned else {})
 

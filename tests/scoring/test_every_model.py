@@ -72,7 +72,9 @@ class Elsewhere(WorkerPool):
         serving.forget(self._name)
 
 
-def test_the_same_scores_on_a_worker_whose_batches_run_out_of_memory(figures, tiny, monkeypatch):
+def test_the_same_scores_on_a_worker_whose_batches_run_out_of_memory(
+    figures, tiny, monkeypatch, request
+):
     expected, largest = figures(), [0]
     for limit in ("_ENOUGH_NODES", "_MOST_NODES"):  # Else a language model gets one input.
         monkeypatch.setattr(f"sayso.models.prefix_tree.{limit}", 1)
@@ -94,7 +96,8 @@ def test_the_same_scores_on_a_worker_whose_batches_run_out_of_memory(figures, ti
     monkeypatch.setattr(Elsewhere, "copies", {})
     with torch.nn.modules.module.register_module_forward_pre_hook(allocate):
         assert figures() == pytest.approx(expected, abs=1e-4)
-    assert largest[0] > 1
+    # flowscore reads one conversation at a time, so it has no batch to make smaller.
+    assert (largest[0] > 1) != (request.node.callspec.id == "flowscore")
 
 
 class Greedy(Metric):

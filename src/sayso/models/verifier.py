@@ -30,6 +30,7 @@ class ClaimWithEvidence(NamedTuple):
     """The claim's word that each token belongs to, or -1."""
     words: tuple[str, ...]
     """In lower case."""
+    cut: bool
 
 
 class Verdict(NamedTuple):
@@ -39,6 +40,7 @@ class Verdict(NamedTuple):
     """The chance that the evidence says otherwise, if the claim is unsupported."""
     words: Mapping[str, float]
     """The chance that each word is unsupported, by its lower case."""
+    cut: bool = False
 
 
 class Verifier(nn.Module):
@@ -73,13 +75,14 @@ class Verifier(nn.Module):
         return self.word.state_dict(prefix=_WORD_HEAD)
 
     def read(self, evidence: str, claim: str) -> ClaimWithEvidence:
+        limit = min(_MOST_TOKENS, self._checkpoint.max_tokens)
         encoded = self._checkpoint.tokenizer(
             evidence,
             claim,
             return_offsets_mapping=True,
             split_special_tokens=True,
             truncation=True,
-            max_length=min(_MOST_TOKENS, self._checkpoint.max_tokens),
+            max_length=limit,
         )
         spans = word_spans(claim)
         ends = [end for _, end in encoded["offset_mapping"]]
@@ -89,13 +92,15 @@ class Verifier(nn.Module):
             tuple(encoded["input_ids"]),
             tuple(np.where(in_claim, owners, -1).tolist()),
             tuple(claim[start:end].lower() for start, end in spans),
+            len(ends) == limit,
         )
 
     def forward(self, batch: Sequence[ClaimWithEvidence]) -> Tags:
         """The `words` and their `mask` have a column for each token."""
         inputs = self._checkpoint.inputs([pair.ids for pair in batch])
         outputs = self.nli(**inputs, output_hidden_states=True)
-        mask = self._checkpoint.padded([pair.owners for pair in batch], -1) >= 0
+        in_claim = [[owner >= 0 for owner in pair.owners] for pair in batch]
+        mask = self._checkpoint.padded(in_claim).bool()
         tokens = self.word(outputs.hidden_states[-1]).squeeze(-1).masked_fill(~mask, _ABSENT)
         entailed, contradicted, neutral = outputs.logits[:, self._labels].unbind(1)
         # An NLI model is far surer of itself than it should be on such claims.
@@ -122,7 +127,7 @@ class Verifier(nn.Module):
             for owner, chance in zip(pair.owners, tokens, strict=False):
                 if owner >= 0:
                     words[pair.words[owner]] = max(chance, words.get(pair.words[owner], 0))
-            verdicts.append(Verdict(risk, kind, words))
+            verdicts.append(Verdict(risk, kind, words, pair.cut))
         return verdicts
 
 

@@ -147,6 +147,12 @@ def test_the_verifier_is_not_asked_about_a_denial(tiny, asked, monkeypatch):
     assert claims == ["We ship to Peru."]
 
 
+def test_a_claim_too_long_for_the_verifier_is_counted_as_cut(tiny, asked):
+    rows = [{"response": f"The shop opens at nine{' +' * n}.", "source": SOURCE} for n in (1, 300)]
+    found = scored(seeded_faithfulness(tiny, preset="default"), rows)
+    assert [bool(row.get("m.cut")) for row in found] == [False, True]
+
+
 def test_a_second_model_needs_a_preset_that_uses_one(metric):
     with pytest.raises(sayso.SaysoError, match="needs preset=fast or preset=best"):
         value(f"{metric}:second_model=x", "Rain fell.", source="Rain fell.")

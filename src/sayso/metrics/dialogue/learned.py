@@ -79,8 +79,8 @@ class LearnedMetric(NeuralMetric):
             given = getattr(self, name)
             if name in models:
                 fits = fingerprint(models[name]) == self.stored.card["models"].get(name)
-            else:
-                fits = given == trained
+            else:  # A model that scoring will not load can lie anywhere.
+                fits = given == trained or name in options_with_role(self, OptionRole.MODEL_PATH)
             if not fits:
                 raise InputError(
                     f"{self.name}: its weights were trained with {name}={trained}, and would give "

@@ -27,6 +27,8 @@ class Finding:
     premise: str = ""
     first: Judgement | None = None
     second: Judgement | None = None
+    is_cut: bool = False
+    """Whether a model had no room for all of the claim and its evidence."""
 
 
 def tagged(readings: Sequence[Sequence[Reading]], tagger: Tagger) -> list[list[Finding]]:

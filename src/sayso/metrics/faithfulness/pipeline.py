@@ -58,7 +58,7 @@ class Pipeline:
         return Score(
             value,
             {"weakest": min(scores), "supported": fmean(score > 0.5 for score in scores)},
-            cut=any(finding.first.cut for finding in findings if finding.first),
+            cut=any(finding.is_cut for finding in findings),
             warning=warning,
             explanation=explanation(findings, scores, value, record.response, self.preset.english),
         )

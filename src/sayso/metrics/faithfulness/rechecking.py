@@ -68,6 +68,7 @@ def _read(findings: Sequence[Finding], view: int, judge: Judge) -> None:
     ):
         if _margin(found) > _margin(finding.first):
             finding.premise, finding.first = premise, found
+            finding.is_cut |= found.cut
 
 
 def _doubted(findings: Sequence[Finding], budget: Budget) -> tuple[list[Finding], int]:

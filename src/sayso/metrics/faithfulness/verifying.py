@@ -35,6 +35,7 @@ def _revise(finding: Finding, verdict: Verdict) -> None:
     closest, text = finding.reading.closest, finding.reading.claim.text.text
     share = _SHARE_FOR_RECORDS if closest and closest.is_structured else _SHARE
     finding.tagged += share * (verdict.risk - finding.tagged)
+    finding.is_cut |= verdict.cut
     finding.contradicted = (finding.contradicted + verdict.contradicted) / 2
     finding.words = [
         (chance + verdict.words.get(text[start:end].lower(), chance)) / 2

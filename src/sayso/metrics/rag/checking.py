@@ -26,7 +26,7 @@ class Checked(NamedTuple):
 
     @property
     def is_cut(self) -> bool:
-        return bool(self.finding.first and self.finding.first.cut)
+        return self.finding.is_cut
 
 
 def asked_in(record: Record) -> str:
