@@ -148,7 +148,7 @@ def test_the_verifier_is_not_asked_about_a_denial(tiny, asked, monkeypatch):
 
 
 def test_a_claim_too_long_for_the_verifier_is_counted_as_cut(tiny, asked):
-    rows = [{"response": f"The shop opens at nine{' +' * n}.", "source": SOURCE} for n in (1, 300)]
+    rows = [{"response": f"The shop opens at nine {'+' * n}.", "source": SOURCE} for n in (1, 300)]
     found = scored(seeded_faithfulness(tiny, preset="default"), rows)
     assert [bool(row.get("m.cut")) for row in found] == [False, True]
 

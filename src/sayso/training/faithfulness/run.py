@@ -36,7 +36,7 @@ from sayso.training.faithfulness.synthetic import synthetic_rows
 from sayso.training.faithfulness.tagging import bags_of, read_rows, train_tagger
 from sayso.training.faithfulness.verifying import chosen_claims, train_verifier
 from sayso.training.faithfulness.written import sentence_kinds
-from sayso.training.job import Job
+from sayso.training.job import HeldOutResult, Job
 from sayso.training.run import WORK_FOLDER, Plan
 
 _ASIDE_IN_REBUILD, _ASIDE_IN_REFIT = 0.15, 0.4
@@ -180,8 +180,9 @@ def train_faithfulness(
     run = _Run(metric, models, job)
     torch.manual_seed(plan.seed)
     scores: dict[str, Floats] = {}
+    results: list[HeldOutResult] = []
     if packaged:
-        detector, results = ClaimDetector.from_tensors(packaged.tensors("detector")), []
+        detector = ClaimDetector.from_tensors(packaged.tensors("detector"))
         tagger = Tagger.from_tensors(packaged.tensors("tagger"))
         verifier = packaged.tensors("verifier") if run.verifier_files else None
         start = packaged.constants["calibration"][metric.preset]
