@@ -42,7 +42,7 @@ class UslH(OnReplyEncoder, CrossEncodedMetric):
     name = "usl-h"
     description = "Whether the response is understandable, sensible in its context, and specific."
     range = (0.0, 1.0)
-    typical = "Half of the rated sets' replies get 0.4 to 0.65."
+    typical = "Half of the rated sets' replies get 0.35 to 0.7."
     parts = ("understandable", "sensible", "specific")
     citation = "Phy et al., Deconstruct to Reconstruct, COLING 2020"
     fidelity = "adapted"

@@ -89,7 +89,7 @@ class Usr(OnReplyEncoder, CrossEncodedMetric):
     name = "usr"
     description = "Whether the response is natural, follows its context, and uses its source."
     uses = ("source",)
-    typical = "An average human reply gets 3.6, and half of the rated sets' replies 0.8 to 5."
+    typical = "An average human reply gets 3.6, and half of the rated sets' replies -1.1 to 4.3."
     parts = tuple(_WEIGHTS)
     citation = "Mehri and Eskenazi, USR, ACL 2020"
     fidelity = "adapted"
