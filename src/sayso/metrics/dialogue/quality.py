@@ -17,6 +17,7 @@ from sayso.metrics.dialogue.quality_conversations import (
     talk_signals,
 )
 from sayso.metrics.dialogue.quality_signals import Models, Signals, signals_of
+from sayso.metrics.dialogue.ratings_stage import FittedToRatedSets
 from sayso.metrics.options import ModelPath
 from sayso.models.locate import ModelFiles, locate
 from sayso.models.weights import Weights
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from sayso.models.reply_states import ReplyReader
     from sayso.models.sentence_vectors import SentenceEncoder
 
-ALL_RATINGS = "all"
-"""The name of the fit that leaves nothing out. Others take the name of a set that they do."""
 Heads = Mapping[str, Linear]
 _ENCODER_TOKENS = 256
 
@@ -57,7 +56,7 @@ def _language_warning(text: str) -> str | None:
     return "not English, so the score means little" if is_foreign else None
 
 
-class Quality(OnReplyEncoder):
+class Quality(FittedToRatedSets, OnReplyEncoder):
     name = "quality"
     description = "How good a reply, or a whole conversation, is. It needs no reference."
     needs = ("response", "context")
@@ -79,19 +78,10 @@ class Quality(OnReplyEncoder):
     )
     trained_options = ("model", "language_model", "encoder_model")
     sets_aside_rated_sets = True
-    _fit = ALL_RATINGS
-
-    def set_aside(self, dataset: str) -> Sequence[str]:
-        for fit, unseen in self.stored.constants["left_out"].items():
-            if dataset in unseen:
-                self._fit = fit
-                return list(unseen)
-        return ()
 
     def signature_details(self) -> Mapping[str, object]:
-        without = None if self._fit == ALL_RATINGS else self._fit
         unit = "dialogue" if self.level == "dialogue" else None
-        return {**super().signature_details(), "fitted_without": without, "unit": unit}
+        return {**super().signature_details(), "unit": unit}
 
     @property
     def judges_whole_dialogues(self) -> bool:

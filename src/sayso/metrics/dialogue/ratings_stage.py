@@ -16,12 +16,10 @@ EVERY_SET = "all"
 RATED_SETS_LICENCE = "the ratings of USR and GRADE (no licence stated)"
 
 
-class RatingsStageMetric(LearnedMetric):
-    _fit = EVERY_SET
+class FittedToRatedSets(LearnedMetric):
+    """Its weights hold a fit to all the rated sets, and one without each of them."""
 
-    @property
-    def has_ratings_stage(self) -> bool:
-        return f"{RATINGS}.safetensors" in self.stored.card["files"]
+    _fit = EVERY_SET
 
     def set_aside(self, dataset: str) -> Sequence[str]:
         left_out = self.stored.constants.get("left_out", {})
@@ -31,6 +29,12 @@ class RatingsStageMetric(LearnedMetric):
     def signature_details(self) -> Mapping[str, object]:
         without = None if self._fit == EVERY_SET else self._fit
         return {**super().signature_details(), "fitted_without": without}
+
+
+class RatingsStageMetric(FittedToRatedSets):
+    @property
+    def has_ratings_stage(self) -> bool:
+        return self.stored.has(RATINGS)
 
     @cached_property
     def _fits(self) -> "dict[str, Tensor]":

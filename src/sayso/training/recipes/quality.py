@@ -11,9 +11,10 @@ from sayso.datasets.catalogue import SAME_DIALOGUES
 from sayso.errors import InputError
 from sayso.metrics.dialogue.learned import SHIPPED
 from sayso.metrics.dialogue.on_encoder import ENCODER
-from sayso.metrics.dialogue.quality import ALL_RATINGS, Heads, Quality, judged, stored_fits
+from sayso.metrics.dialogue.quality import Heads, Quality, judged, stored_fits
 from sayso.metrics.dialogue.quality_conversations import CONVERSATION
 from sayso.metrics.dialogue.quality_signals import Models, signals_of
+from sayso.metrics.dialogue.ratings_stage import EVERY_SET
 from sayso.models.heads.reply_matcher import ReplyMatcher
 from sayso.models.reply_encoder import ReplyEncoder
 from sayso.models.weights import Weights, fingerprint
@@ -215,10 +216,10 @@ def train(metric: Quality, job: Job) -> Trained:
     )
     # Heads that saw these very ratings would flatter the cross-validation.
     starts = {} if plain or is_public else _packaged_fits(metric, encoder)
-    start = starts.get(ALL_RATINGS, {})
-    fits = {ALL_RATINGS: _fitted(replies, np.ones(len(rated), bool), start)}
+    start = starts.get(EVERY_SET, {})
+    fits = {EVERY_SET: _fitted(replies, np.ones(len(rated), bool), start)}
     groups = conversations.groups if conversations else ()
-    seen = sorted((starts.keys() - {ALL_RATINGS}).union(*sisters, groups))
+    seen = sorted((starts.keys() - {EVERY_SET}).union(*sisters, groups))
     for name in seen:
         with suppress(InputError):  # Nothing is left without that set, and `bench` will say so.
             others = np.array([name not in one for one in sisters])
