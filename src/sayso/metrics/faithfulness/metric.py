@@ -49,7 +49,7 @@ class Faithfulness(NliMetric):
 
     preset: Annotated[
         Literal["fast", "default", "best", "multilingual"],
-        "fast: NLI only for short responses. best: a large model rechecks doubts. multilingual: "
+        "fast: small models only. best: a large model rechecks doubts. multilingual: "
         "for text that is not English.",
     ] = "default"
     model: Annotated[

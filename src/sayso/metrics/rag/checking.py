@@ -24,10 +24,6 @@ class Checked(NamedTuple):
     finding: "Finding"
     support: float
 
-    @property
-    def is_cut(self) -> bool:
-        return self.finding.is_cut
-
 
 def asked_in(record: Record) -> str:
     """Only the question, since the checker takes what else a user says for evidence."""

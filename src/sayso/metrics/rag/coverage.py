@@ -118,7 +118,7 @@ class Coverage(ClaimMetric):
         note = f"Lacks {len(missing)} of {len(checked)}: {' | '.join(quoted)}"
         return Score(
             fmean(shares),
-            cut=any(check.is_cut for check in checked),
+            cut=any(check.finding.is_cut for check in checked),
             warning=self.language_warning(turned.response),
             note=note if missing else None,
         )
