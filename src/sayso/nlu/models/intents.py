@@ -15,7 +15,8 @@ from sayso.nlu.data.splits import k_shot
 from sayso.nlu.examples import IntentExample, SlotExample
 from sayso.nlu.models.base import Model
 from sayso.nlu.models.encoder import TrainableEncoder
-from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, KernelHead, draw_examples, shares
+from sayso.nlu.models.intent_heads import CosineHead, ExampleHead, draw_examples, shares
+from sayso.nlu.models.kernel_head import KernelHead
 from sayso.nlu.models.options import NluOptions
 from sayso.nlu.models.run import Run
 from sayso.nlu.models.scope import ScopeCheck
@@ -67,7 +68,8 @@ class IntentClassifier(Model[IntentExample]):
         if options.example:
             self.head = ExampleHead(labels["examples"], self.pooler.width)
         elif self._frozen:
-            self.head = KernelHead(labels["examples"], self.pooler.width, len(self.intents))
+            shape = labels["examples"], self.pooler.width, len(self.intents)
+            self.head = KernelHead(*shape, whitened=labels.get("whitened", False))
         else:
             self.head = CosineHead(len(self.intents), self.pooler.width)
         self.scope = self._new_scope() if labels.get("held_out") else None
@@ -97,7 +99,8 @@ class IntentClassifier(Model[IntentExample]):
         if len(intents) < 2:
             raise InputError(f"Every example has the intent {intents[0]!r}. Give two or more.")
         rows = len(_with_names(examples))
-        return {"intents": intents, "examples": rows, "names": rows - len(set(examples))}
+        names = rows - len(set(examples))
+        return {"intents": intents, "examples": rows, "names": names, "whitened": True}
 
     def _vectors(self, texts: Sequence[str], *, keep: bool) -> torch.Tensor:
         """A frozen encoder's vectors may be kept on disk, for a resumed run and for the next."""
