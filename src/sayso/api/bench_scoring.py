@@ -81,13 +81,16 @@ def _averaged_over_turns(
             is_last = unit == "last" or (unit is None and has_cell)
             (last if is_last else averaged).append(choice)
     whole = [
-        one
-        for one in averaged
-        if isinstance(one.metric, LearnedMetric) and one.metric.judges_whole_dialogues
+        choice
+        for choice in averaged
+        if isinstance(choice.metric, LearnedMetric) and choice.metric.judges_whole_dialogues
     ]
     for some, rule in (
         (last, "only the system's last turn, as in the published figures"),
-        ([one for one in averaged if one not in whole], "the mean over the system's turns"),
+        (
+            [choice for choice in averaged if choice not in whole],
+            "the mean over the system's turns",
+        ),
         (whole, "that of the conversation as a whole"),
     ):
         if some:

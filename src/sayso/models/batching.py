@@ -57,7 +57,7 @@ def _next_batch(
     batch = ordered[start : start + max(1, budget // longest)]
     if not less_padding:
         return batch
-    alike = list(takewhile(lambda one: length(one) >= _ALIKE_SHARE * longest, batch))
+    alike = list(takewhile(lambda item: length(item) >= _ALIKE_SHARE * longest, batch))
     return batch[: max(1, len(alike), len(batch) // 4)]
 
 
@@ -82,4 +82,4 @@ def map_in_batches(
             budget = len(batch) // 2 * max(1, length(batch[0]))
         else:
             results.update(zip(batch, found, strict=True))
-    return [results[one] for one in inputs]
+    return [results[item] for item in inputs]

@@ -103,13 +103,23 @@ class CausalModel:
 
         def project(paths: _Paths, states: torch.Tensor) -> list[NDArray[np.float64]]:
             asked = [(continuations[number], path) for number, path in paths.items()]
-            nodes = [node for one, path in asked for node in path[len(one.prefix) - 1 :]]
-            found = self._log_probabilities(states, nodes, joined(one.tokens for one, _ in asked))
-            return np.split(found, np.cumsum([len(one.tokens) for one, _ in asked])[:-1])
+            nodes = [
+                node
+                for continuation, path in asked
+                for node in path[len(continuation.prefix) - 1 :]
+            ]
+            found = self._log_probabilities(
+                states, nodes, joined(continuation.tokens for continuation, _ in asked)
+            )
+            return np.split(
+                found, np.cumsum([len(continuation.tokens) for continuation, _ in asked])[:-1]
+            )
 
         # The last token is predicted but never read.
         read = {
-            at: one.prefix + one.tokens[:-1] for at, one in enumerate(continuations) if one.tokens
+            index: continuation.prefix + continuation.tokens[:-1]
+            for index, continuation in enumerate(continuations)
+            if continuation.tokens
         }
         found = self._read(read, project)
         return [found.get(number, np.zeros(0)) for number in range(len(continuations))]
@@ -122,7 +132,7 @@ class CausalModel:
                 turns = states[path[1:]].split([len(turn) for turn in conversations[number]])
                 yield torch.stack([turn.mean(0) for turn in turns]).cpu()
 
-        read = {at: (self.start, *joined(turns)) for at, turns in enumerate(conversations)}
+        read = {index: (self.start, *joined(turns)) for index, turns in enumerate(conversations)}
         found = self._read(read, pool)
         return [found[number] for number in range(len(conversations))]
 
@@ -138,11 +148,15 @@ class CausalModel:
 
         def run(trees: list[PrefixTree]) -> Iterator[dict[int, Picked]]:
             for tree, states in zip(trees, self._forward(trees), strict=True):
-                paths = {at: path for one, path in tree.paths.items() for at in numbers[one]}
+                paths = {
+                    index: path
+                    for sequence, path in tree.paths.items()
+                    for index in numbers[sequence]
+                }
                 yield dict(zip(paths, pick(paths, states), strict=True))
 
         found = map_in_batches(run, prefix_trees(numbers), length=len, budget=self._budget)
-        return {number: picked for one in found for number, picked in one.items()}
+        return {number: picked for part in found for number, picked in part.items()}
 
     @torch.no_grad()
     def _forward(self, trees: Sequence[PrefixTree]) -> torch.Tensor:

@@ -89,7 +89,7 @@ class Checkpoint:
         if padding is not None:
             positions -= padding + 1
         limits = [
-            one for one in (positions, self.tokenizer.model_max_length) if 0 < one < _NO_LIMIT
+            limit for limit in (positions, self.tokenizer.model_max_length) if 0 < limit < _NO_LIMIT
         ]
         return int(min(limits, default=_DEFAULT_MAX_TOKENS))
 

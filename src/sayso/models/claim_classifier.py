@@ -46,7 +46,9 @@ class ClaimClassifier(InferenceModel):
 
         def best(claim: Span, tried: dict[Pair, list[WindowPiece]]) -> Classified:
             pair = max(tried, key=support.__getitem__)
-            return Classified(claim, support[pair], tried[pair], any(one.cut for one in tried))
+            return Classified(
+                claim, support[pair], tried[pair], any(verdict.cut for verdict in tried)
+            )
 
         return [[best(*each) for each in own.items() if each[1]] for own in trials]
 

@@ -38,9 +38,14 @@ class Concepts:
         # Once a dialogue, or a single conversation's hobby-horse would make a link.
         meetings = Counter(
             pair
-            for one in read
+            for dialogue in read
             for pair in sorted(
-                {(min(p), max(p)) for both in pairwise(one) for p in product(*both) if p[0] != p[1]}
+                {
+                    (min(p), max(p))
+                    for both in pairwise(dialogue)
+                    for p in product(*both)
+                    if p[0] != p[1]
+                }
             )
         )
         strengths = {
@@ -83,13 +88,19 @@ class Concepts:
     def rings(self, word: str) -> tuple[list[str], list[str]]:
         """The words one hop away, and those two hops away."""
         near = self._near.get(word, {})
-        far = {other: None for one in near for other in self._near[one]}
-        return list(near), [one for one in far if one != word and one not in near]
+        far = {other: None for neighbour in near for other in self._near[neighbour]}
+        return list(near), [
+            neighbour for neighbour in far if neighbour != word and neighbour not in near
+        ]
 
     def hops(self, first: str, second: str) -> int:
         """Count the links on the shortest path, if it has at most four. A word is 1 from itself."""
         ours, theirs = (
-            {one: hops for hops, ring in enumerate(([word], *self.rings(word))) for one in ring}
+            {
+                neighbour: hops
+                for hops, ring in enumerate(([word], *self.rings(word)))
+                for neighbour in ring
+            }
             for word in (first, second)
         )
         return max(1, min((ours[w] + theirs[w] for w in ours.keys() & theirs), default=NO_PATH))
@@ -100,7 +111,7 @@ def _synonym_pairs(words: Iterable[str]) -> list[tuple[str, str]]:
     members: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
     pairs = []
     for rank, word in enumerate(words):
-        earlier = sorted({one for sense in synsets(word) for one in members[sense]})
+        earlier = sorted({synonym for sense in synsets(word) for synonym in members[sense]})
         pairs += [(other, word) for _, other in islice(earlier, _MOST_SYNONYMS)]
         for sense in synsets(word):
             members[sense].append((rank, word))

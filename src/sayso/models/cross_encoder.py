@@ -121,11 +121,15 @@ class CrossEncoder(nn.Module):
         self, readings: Sequence[EncodedTurns], *, handicap: float = HANDICAP
     ) -> tuple[Tensor, Tensor]:
         """Return the last layer's token states, and each token's role."""
-        padded, rows = self.checkpoint.padded, [one.segments for one in readings]
+        padded, rows = self.checkpoint.padded, [reading.segments for reading in readings]
         ids = [[token for segment in row for token in segment] for row in rows]
         # Counted back from the reply, which is 1. Padding is 0.
-        ages = padded([[len(row) - n for n, one in enumerate(row) for _ in one] for row in rows])
-        positions = padded([[at for one in row for at in range(len(one))] for row in rows])
+        ages = padded(
+            [[len(row) - n for n, segment in enumerate(row) for _ in segment] for row in rows]
+        )
+        positions = padded(
+            [[position for segment in row for position in range(len(segment))] for row in rows]
+        )
         # RoBERTa's family numbers its positions from after the padding index.
         padding = self.encoder.embeddings.position_embeddings.padding_idx
         is_across, is_padding = ages[:, :, None] != ages[:, None, :], ages[:, None, :] == 0
@@ -138,7 +142,7 @@ class CrossEncoder(nn.Module):
 
     def forward(self, readings: Sequence[EncodedTurns]) -> Tensor:
         """Return a row of logits for each reading."""
-        keywords = [[one.keywords for one in readings]] if readings[0].keywords else []
+        keywords = [[reading.keywords for reading in readings]] if readings[0].keywords else []
         logits: Tensor = self.head(*self.states(readings), *keywords)
         return logits
 
@@ -148,7 +152,7 @@ class CrossEncoder(nn.Module):
             rows = map_in_batches(
                 lambda batch: self(batch).tolist(),
                 readings,
-                length=lambda one: one.length,
+                length=lambda reading: reading.length,
                 budget=self.budget,
             )
         return torch.tensor(rows, dtype=torch.float64)

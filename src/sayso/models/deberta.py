@@ -30,9 +30,9 @@ class _BandedBias:
         index = (distances.reshape(length, length) + self._span).clamp(0, 2 * self._span - 1)
         first, last = int(index.min()), int(index.max())
 
-        def scores(tokens: torch.Tensor, table: torch.Tensor, at: torch.Tensor) -> torch.Tensor:
+        def scores(tokens: torch.Tensor, table: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
             band = tokens.view(-1, self._heads, length, width) @ table[..., first : last + 1]
-            return band.gather(-1, (at - first).expand(len(band), self._heads, -1, -1))
+            return band.gather(-1, (places - first).expand(len(band), self._heads, -1, -1))
 
         bias = scores(queries, self._keys, index) + scores(keys, self._queries, index.T).mT
         return bias.flatten(0, 1) / math.sqrt(width * terms)

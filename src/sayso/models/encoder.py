@@ -42,7 +42,7 @@ class TokenEncoder(InferenceModel):
         self._remembered_bytes = 0
         tokenizer = self._tokenizer
         self.boundary_ids = [
-            one for one in (tokenizer.cls_token_id, tokenizer.sep_token_id) if one is not None
+            token for token in (tokenizer.cls_token_id, tokenizer.sep_token_id) if token is not None
         ]
         # Byte-level vocabularies spell a word differently at the start of a text.
         pre_tokenizer = tokenizer.backend_tokenizer.pre_tokenizer

@@ -30,9 +30,11 @@ class InferenceModel:
 
     def _forward(self, batch: Sequence[Any]) -> Any:
         """Run the model on inputs that have `ids` and `segments`, which may be empty."""
-        inputs = self._checkpoint.inputs([one.ids for one in batch])
+        inputs = self._checkpoint.inputs([encoded.ids for encoded in batch])
         if batch[0].segments:
-            inputs["token_type_ids"] = self._checkpoint.padded([one.segments for one in batch])
+            inputs["token_type_ids"] = self._checkpoint.padded(
+                [encoded.segments for encoded in batch]
+            )
         return self._model(**inputs)
 
     def _map(

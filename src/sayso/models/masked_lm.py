@@ -72,7 +72,7 @@ class MaskedModel:
         """Drop the other positions as soon as no layer looks across positions any more."""
 
         def narrow_inputs(_: object, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-            return tuple(one[rows, places][None] for one in inputs)
+            return tuple(tensor[rows, places][None] for tensor in inputs)
 
         def narrow_output(_: object, __: object, output: Any) -> None:
             output.last_hidden_state = output.last_hidden_state[rows, places][None]
@@ -87,9 +87,9 @@ class MaskedModel:
 
     def losses(self, clozes: Sequence[Cloze]) -> Tensor:
         """Mask all of each one's places at once. Return the negative log-likelihood at each."""
-        inputs = self.checkpoint.inputs([one.ids for one in clozes])
-        rows = [row for row, one in enumerate(clozes) for _ in one.places]
-        places = [place for one in clozes for place in one.places]
+        inputs = self.checkpoint.inputs([cloze.ids for cloze in clozes])
+        rows = [row for row, cloze in enumerate(clozes) for _ in cloze.places]
+        places = [place for cloze in clozes for place in cloze.places]
         hidden = inputs["input_ids"][rows, places]
         inputs["input_ids"][rows, places] = self.checkpoint.tokenizer.mask_token_id
         with self._only(rows, places):
@@ -104,20 +104,20 @@ class MaskedModel:
         """
 
         def run(batch: list[Cloze]) -> list[list[float]]:
-            sizes = [len(one.places) for one in batch]
-            return [one.tolist() for one in self.losses(batch).split(sizes)]
+            sizes = [len(cloze.places) for cloze in batch]
+            return [losses.tolist() for losses in self.losses(batch).split(sizes)]
 
         def passes(cloze: Cloze) -> list[Cloze]:
             step = min(gap or len(cloze.places), len(cloze.places))
             return [Cloze(cloze.ids, tuple(cloze.places[first::step])) for first in range(step)]
 
-        every = [one for cloze in clozes for one in passes(cloze)]
+        every = [single for cloze in clozes for single in passes(cloze)]
         found = map_in_batches(
-            run, every, length=lambda one: len(one.ids), budget=self._budget, less_padding=True
+            run, every, length=lambda cloze: len(cloze.ids), budget=self._budget, less_padding=True
         )
         losses, rows = dict(zip(every, found, strict=True)), []
         for cloze in clozes:
-            own = (zip(one.places, losses[one], strict=True) for one in passes(cloze))
+            own = (zip(single.places, losses[single], strict=True) for single in passes(cloze))
             by_place = dict(chain.from_iterable(own))
             rows.append([by_place[place] for place in cloze.places])
         return rows

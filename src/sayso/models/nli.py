@@ -19,7 +19,7 @@ class Judgement(NamedTuple):
 def label_positions(model: str, names: Sequence[str]) -> tuple[int, int]:
     """Find entailment and contradiction by name, because checkpoints order them differently."""
     found = [
-        [at for at, name in enumerate(names) if name.strip().lower().startswith(start)]
+        [index for index, name in enumerate(names) if name.strip().lower().startswith(start)]
         for start in ("entail", "contradict")
     ]
     if any(len(positions) != 1 for positions in found):

@@ -20,6 +20,6 @@ def pair_features(model: CrossEncoder, readings: Sequence[EncodedTurns]) -> tupl
         replies = normalize(summed(states, roles, Role.REPLY))
         return [*zip(model.head(states, roles).cpu(), replies.cpu(), strict=True)]
 
-    rows = map_in_batches(run, readings, length=lambda one: one.length, budget=model.budget)
+    rows = map_in_batches(run, readings, length=lambda reading: reading.length, budget=model.budget)
     outputs, replies = (torch.stack(column).double() for column in zip(*rows, strict=True))
     return outputs, replies

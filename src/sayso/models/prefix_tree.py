@@ -42,7 +42,7 @@ class PrefixTree:
 
 
 def _shared_length(first: Tokens, second: Tokens) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))
 
 

@@ -59,7 +59,7 @@ class Ranker(PairClassifier):
 
     def _run(self, batch: list[Pair]) -> Tensor:
         # transformers finds the last token by the padding token, which here also ends each turn.
-        model, inputs = self._model, self._checkpoint.inputs([one.ids for one in batch])
+        model, inputs = self._model, self._checkpoint.inputs([reading.ids for reading in batch])
         states = model.base_model(**inputs, use_cache=False).last_hidden_state
         logits: Tensor = model.score(states[range(len(batch)), [len(p.ids) - 1 for p in batch]])
         return logits

@@ -78,11 +78,13 @@ class ExtractiveAnswerer(InferenceModel):
             question, text, split_special_tokens=True, return_offsets_mapping=True, verbose=False
         )
         sides, limit = encoded.sequence_ids(), self.max_tokens
-        asked, read = ([at for at, one in enumerate(sides) if one == side] for side in (0, 1))
+        asked, read = (
+            [position for position, owner in enumerate(sides) if owner == side] for side in (0, 1)
+        )
         if not read:
             return [], False
         dropped = set(asked[limit // 2 :])
-        before = [at for at in range(read[0]) if at not in dropped]
+        before = [position for position in range(read[0]) if position not in dropped]
         after = list(range(read[-1] + 1, len(sides)))
         room = limit - len(before) - len(after)
         overlap = room // 4
@@ -93,10 +95,10 @@ class ExtractiveAnswerer(InferenceModel):
             places = before + middle + after
             windows.append(
                 _Window(
-                    tuple(ids[at] for at in places),
-                    tuple(segments[at] for at in places) if segments else (),
+                    tuple(ids[position] for position in places),
+                    tuple(segments[position] for position in places) if segments else (),
                     len(before),
-                    tuple(encoded["offset_mapping"][at] for at in middle),
+                    tuple(encoded["offset_mapping"][position] for position in middle),
                 )
             )
         return windows, bool(dropped)
@@ -114,7 +116,8 @@ def _best_span(window: _Window, starts: torch.Tensor, ends: torch.Tensor) -> _Be
     margins = margins.masked_fill(~allowed, -torch.inf).flatten()
     best, places = margins.double().topk(min(_LIKELY_SPANS, int(allowed.sum())))
     spans = [
-        (window.offsets[at // size][0], window.offsets[at % size][1]) for at in places.tolist()
+        (window.offsets[flat // size][0], window.offsets[flat % size][1])
+        for flat in places.tolist()
     ]
     odds = margins.double().logsumexp(0)
     chances = ((best - odds).exp() * odds.sigmoid()).tolist()

@@ -51,7 +51,7 @@ def _packed(turns: Sequence[Ids]) -> list[EncodedTurns]:
     rows: list[list[Ids]] = []
     with_room: defaultdict[int, list[list[Ids]]] = defaultdict(list)
     for turn in sorted(dict.fromkeys(turns), key=len, reverse=True):
-        room = next((one for one in range(len(turn), _ROW_TOKENS) if with_room[one]), None)
+        room = next((size for size in range(len(turn), _ROW_TOKENS) if with_room[size]), None)
         if room is None:
             rows.append([])
         row = rows[-1] if room is None else with_room[room].pop()
@@ -92,7 +92,7 @@ class ReplyEncoder(nn.Module):
 
     def table(self, turns: Sequence[Ids], states: Mapping[Ids, Tensor]) -> TurnStates:
         """The first turn gets row 1."""
-        padded = pad_sequence([states[turns[0]][:0], *(states[one] for one in turns)], True)
+        padded = pad_sequence([states[turns[0]][:0], *(states[turn] for turn in turns)], True)
         return self.judge.table(self.body.checkpoint.padded([(), *turns], -1), padded)
 
     def _pair(self, context: Sequence[str], reply: str) -> _Pair:
@@ -110,28 +110,28 @@ class ReplyEncoder(nn.Module):
         return _Pair(turns, self.marked(said), cut, unreadable)
 
     def _judged(self, pairs: Sequence[_Pair], states: Mapping[Ids, Tensor]) -> Tensor:
-        turns = list(dict.fromkeys(turn for one in pairs for turn in (*one.context, one.reply)))
+        turns = list(dict.fromkeys(turn for pair in pairs for turn in (*pair.context, pair.reply)))
         rows = {turn: row for row, turn in enumerate(turns, 1)}
-        contexts = [([*map(rows.get, one.context)] + [0] * CONTEXT_TURNS) for one in pairs]
+        contexts = [([*map(rows.get, pair.context)] + [0] * CONTEXT_TURNS) for pair in pairs]
         found = self.judge(
             self.table(turns, states),
-            torch.tensor([one[:CONTEXT_TURNS] for one in contexts], device=self.device),
-            torch.tensor([rows[one.reply] for one in pairs], device=self.device),
+            torch.tensor([context[:CONTEXT_TURNS] for context in contexts], device=self.device),
+            torch.tensor([rows[pair.reply] for pair in pairs], device=self.device),
         )
         return torch.cat(found, 1).cpu()
 
     @torch.no_grad()
     def read(self, exchanges: Sequence[tuple[Sequence[str], str]]) -> PairReadings:
         """Judge each reply after its context's newest turns. The results are on the CPU."""
-        pairs, found = [self._pair(*one) for one in exchanges], []
+        pairs, found = [self._pair(*exchange) for exchange in exchanges], []
         for start in range(0, len(pairs), _PAIRS_HELD):
             held = pairs[start : start + _PAIRS_HELD]
-            states = self.states([turn for one in held for turn in (*one.context, one.reply)])
+            states = self.states([turn for pair in held for turn in (*pair.context, pair.reply)])
             starts = range(0, len(held), _PAIRS_JUDGED)
-            found += [self._judged(held[at : at + _PAIRS_JUDGED], states) for at in starts]
+            found += [self._judged(held[start : start + _PAIRS_JUDGED], states) for start in starts]
         features, logits = torch.cat(found).split(self.judge.kinds.weight.shape[::-1], 1)
-        cut, unreadable = [one.cut for one in pairs], [one.unreadable for one in pairs]
+        cut, unreadable = [pair.cut for pair in pairs], [pair.unreadable for pair in pairs]
         return PairReadings(features, logits, cut, unreadable)
 
     def read_records(self, records: Sequence[Record]) -> PairReadings:
-        return self.read([(one.context, one.response) for one in records])
+        return self.read([(record.context, record.response) for record in records])

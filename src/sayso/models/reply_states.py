@@ -49,7 +49,10 @@ class ReplyReader(CausalModel):
         def means(paths: Mapping[int, list[int]], states: torch.Tensor) -> list[torch.Tensor]:
             return [states[path[len(self._opening) :]].mean(0).cpu() for path in paths.values()]
 
-        lines = (self._opening + self._said(one)[: self._room] + self.line("") for one in replies)
+        lines = (
+            self._opening + self._said(response)[: self._room] + self.line("")
+            for response in replies
+        )
         found = self._read(dict(enumerate(lines)), means)
         rows = np.array([found[number].numpy() for number in range(len(replies))], np.float32)
         return rows.reshape(len(replies), self.width)

@@ -22,13 +22,17 @@ def read_pair(
     """Trim the longer text: from its end or, for the first with `keep_newest`, from its start."""
     encoded = checkpoint.tokenizer(first, second, split_special_tokens=True, verbose=False)
     owners = encoded.sequence_ids()
-    earlier, later = ([at for at, one in enumerate(owners) if one == side] for side in (0, 1))
+    earlier, later = (
+        [position for position, owner in enumerate(owners) if owner == side] for side in (0, 1)
+    )
     room = min(tokens, checkpoint.max_tokens) - owners.count(None)
     for_second = min(len(later), max(room // 2, room - len(earlier)))
     excess = max(0, len(earlier) + for_second - room)
     dropped = {*later[for_second:], *(earlier if keep_newest else earlier[::-1])[:excess]}
     ids, segments = (
-        tuple(one for at, one in enumerate(encoded.get(key, ())) if at not in dropped)
+        tuple(
+            token for position, token in enumerate(encoded.get(key, ())) if position not in dropped
+        )
         for key in ("input_ids", "token_type_ids")
     )
     return Pair(ids, segments, bool(dropped))

@@ -52,7 +52,7 @@ class SeededSampler:
 
     def __init__(self, seeds: Sequence[Sequence[int]]) -> None:
         shape = _OUTPUTS_PER_PROMPT, _MOST_NEW_TOKENS
-        self._draws = np.concatenate([np.random.default_rng(one).random(shape) for one in seeds])
+        self._draws = np.concatenate([np.random.default_rng(seed).random(shape) for seed in seeds])
 
     def __call__(self, written: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         """Rule out all tokens but the one drawn."""
@@ -107,7 +107,7 @@ class TextToTextModel(InferenceModel):
         """Samples depend on the seed and the prompt alone, and so not on the batch."""
 
         def run(batch: list[_Encoded]) -> list[Generated]:
-            rows = [one.ids for one in batch]
+            rows = [encoded.ids for encoded in batch]
             sampler = [SeededSampler([(seed, *ids) for ids in rows])] * (method == "sampling")
             inputs = self._checkpoint.inputs(rows)
             written = self._model.generate(**inputs, **_METHODS[method], logits_processor=sampler)
@@ -118,7 +118,7 @@ class TextToTextModel(InferenceModel):
 
         encoded = [self._encode(prompt) for prompt in prompts]
         budget = min(self._budget, _MOST_PROMPT_TOKENS)
-        return map_in_batches(run, encoded, length=lambda one: len(one.ids), budget=budget)
+        return map_in_batches(run, encoded, length=lambda encoded: len(encoded.ids), budget=budget)
 
     def _text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
@@ -129,7 +129,9 @@ class TextToTextModel(InferenceModel):
         """Return the next token's distribution at the start, and after each written token."""
         logits: torch.Tensor = self._model(
             **self._checkpoint.inputs(prompts),
-            decoder_input_ids=self._checkpoint.padded([(self._start, *one) for one in written]),
+            decoder_input_ids=self._checkpoint.padded(
+                [(self._start, *output) for output in written]
+            ),
             use_cache=False,
         ).logits
         return logits.log_softmax(-1)
@@ -138,9 +140,11 @@ class TextToTextModel(InferenceModel):
         """Return, for each prompt, how likely the output is to begin with each of `tokens`."""
 
         def run(batch: list[_Encoded]) -> list[Opening]:
-            first = self._log_probabilities([one.ids for one in batch], [()] * len(batch))[:, 0]
+            first = self._log_probabilities([encoded.ids for encoded in batch], [()] * len(batch))[
+                :, 0
+            ]
             rows = first[:, list(tokens)].cpu().double().exp().tolist()
-            return [Opening(row, one.cut) for row, one in zip(rows, batch, strict=True)]
+            return [Opening(row, encoded.cut) for row, encoded in zip(rows, batch, strict=True)]
 
         encoded = [self._encode(prompt) for prompt in prompts]
         return self._map(run, encoded)
@@ -161,4 +165,4 @@ class TextToTextModel(InferenceModel):
             ]
 
         encoded = [(self._encode(given), self._encode(target)) for given, target in pairs]
-        return self._map(run, encoded, lambda pair: sum(len(one.ids) for one in pair))
+        return self._map(run, encoded, lambda pair: sum(len(encoded.ids) for encoded in pair))

@@ -84,7 +84,9 @@ class FolderFormat:
             with TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
                 yield Path(scratch)
                 (folder / self.card).unlink(missing_ok=True)
-                for path in sorted(Path(scratch).iterdir(), key=lambda one: one.name == self.card):
+                for path in sorted(
+                    Path(scratch).iterdir(), key=lambda entry: entry.name == self.card
+                ):
                     shutil.rmtree(folder / path.name, ignore_errors=True)
                     path.replace(folder / path.name)
         except (OSError, SafetensorError) as error:

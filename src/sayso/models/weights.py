@@ -59,7 +59,9 @@ class Weights:
         if lender and checksum and Weights.open(lender).card["files"].get(file) == checksum:
             path = lender / file
         stored = read_tensors(path, checksum).items()
-        return {key: one.float() if one.is_floating_point() else one for key, one in stored}
+        return {
+            key: tensor.float() if tensor.is_floating_point() else tensor for key, tensor in stored
+        }
 
 
 def save_weights(
@@ -69,7 +71,10 @@ def save_weights(
     listed = {}
     with METRIC_FOLDER.writing(folder) as new:
         for name, tensors in files.items():
-            half = {k: one.half() if one.is_floating_point() else one for k, one in tensors.items()}
+            half = {
+                k: tensor.half() if tensor.is_floating_point() else tensor
+                for k, tensor in tensors.items()
+            }
             listed[f"{name}.safetensors"] = write_tensors(new / f"{name}.safetensors", half)
         METRIC_FOLDER.write_card(new, {**card, "files": listed})
     return Weights.open(folder)

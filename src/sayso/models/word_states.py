@@ -75,7 +75,7 @@ class WordEncoder:
         return map_in_batches(
             self._run,
             tokens,
-            length=lambda one: len(one.ids),
+            length=lambda encoded: len(encoded.ids),
             budget=self._budget,
             less_padding=True,
         )
@@ -96,10 +96,12 @@ class WordEncoder:
 
     def _run(self, batch: list[_Tokens]) -> list[Vectors]:
         with torch.inference_mode():
-            outputs = self._checkpoint.model(**self._checkpoint.inputs([one.ids for one in batch]))
+            outputs = self._checkpoint.model(
+                **self._checkpoint.inputs([encoded.ids for encoded in batch])
+            )
         found = []
-        for one, states in zip(batch, outputs.last_hidden_state.cpu().numpy(), strict=True):
-            shares = np.equal.outer(np.arange(one.words), one.owners).astype(np.float32)
+        for encoded, states in zip(batch, outputs.last_hidden_state.cpu().numpy(), strict=True):
+            shares = np.equal.outer(np.arange(encoded.words), encoded.owners).astype(np.float32)
             shares /= np.maximum(shares.sum(1, keepdims=True), 1)
-            found.append(shares @ states[: len(one.ids)])
+            found.append(shares @ states[: len(encoded.ids)])
         return found

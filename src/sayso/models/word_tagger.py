@@ -39,15 +39,15 @@ class WordTagger(InferenceModel):
     def tag(self, rows: Sequence[tuple[Sequence[str], str, str]]) -> list[Tagged]:
         """Take passages, a question and a response. A token gets its best window's verdict."""
         inputs = [self._inputs(*row) for row in rows]
-        flat = [one for own in inputs for one in own]
+        flat = [window for own in inputs for window in own]
         found = self._map(self._run, flat)
         verdicts, tagged = dict(zip(flat, found, strict=True)), []
         for own in inputs:
             support: dict[Span, float] = {}
-            for one in own:
-                for span, value in verdicts[one].items():
+            for window in own:
+                for span, value in verdicts[window].items():
                     support[span] = max(value, support.get(span, 0.0))
-            tagged.append(Tagged(dict(sorted(support.items())), any(one.cut for one in own)))
+            tagged.append(Tagged(dict(sorted(support.items())), any(window.cut for window in own)))
         return tagged
 
     def _inputs(self, passages: Sequence[str], question: str, response: str) -> list[_Input]:
@@ -69,7 +69,7 @@ class WordTagger(InferenceModel):
             for window in packed(pieces, left + heading, heading=heading):
                 prompt = self._prompt(texts_of(window, passages), question)
                 inputs.append(self._encode(prompt, response, span))
-        return [one._replace(cut=one.cut or len(asked) > 1) for one in inputs]
+        return [window._replace(cut=window.cut or len(asked) > 1) for window in inputs]
 
     def _encode(self, prompt: str, response: str, span: Span) -> _Input:
         texts = prompt, span.of(response)
@@ -79,18 +79,18 @@ class WordTagger(InferenceModel):
             encoded = self._tokenizer(*texts, **options, truncation=True, max_length=self._limit)
         places = zip(encoded.sequence_ids(), encoded["offset_mapping"], strict=True)
         tokens = [
-            (at, Span(span.start + start, span.start + end))
-            for at, (side, (start, end)) in enumerate(places)
+            (index, Span(span.start + start, span.start + end))
+            for index, (side, (start, end)) in enumerate(places)
             if side == 1 and start < end
         ]
         return _Input(tuple(encoded["input_ids"]), tuple(tokens), cut)
 
     def _run(self, batch: list[_Input]) -> list[dict[Span, float]]:
         # With no segment ids, which these models were not trained with.
-        inputs = self._checkpoint.inputs([one.ids for one in batch])
+        inputs = self._checkpoint.inputs([window.ids for window in batch])
         rows = self._model(**inputs).logits.softmax(-1)[..., self._supported].tolist()
         found: list[dict[Span, float]] = [{} for _ in batch]
-        for one, row, support in zip(batch, rows, found, strict=True):
-            for at, span in one.tokens:  # The bytes of one character share a span.
-                support[span] = min(row[at], support.get(span, 1.0))
+        for window, row, support in zip(batch, rows, found, strict=True):
+            for index, span in window.tokens:  # The bytes of one character share a span.
+                support[span] = min(row[index], support.get(span, 1.0))
         return found

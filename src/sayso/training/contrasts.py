@@ -50,12 +50,12 @@ def some_replies(
     """Draw exchanges in equal numbers from each corpus, while each lasts. `system` names it."""
     corpora: dict[str, list[CorpusExchange]] = {}
     for dialogue in dialogues:
-        found = (one for one in exchanges([dialogue]) if one.facts or not with_facts)
+        found = (exchange for exchange in exchanges([dialogue]) if exchange.facts or not with_facts)
         corpora.setdefault(dialogue.corpus, []).extend(found)
     drawn = (
         [
-            Record(one.response, one.context, one.facts, system=name)
-            for one in random.sample(every, min(count, len(every)))
+            Record(exchange.response, exchange.context, exchange.facts, system=name)
+            for exchange in random.sample(every, min(count, len(every)))
         ]
         for name, every in corpora.items()
     )
@@ -72,7 +72,7 @@ def by_corpus(records: Sequence[Record]) -> list[list[Record]]:
         corpora.setdefault(record.system, []).append(record)
     groups: list[list[Record]] = []
     for group in sorted(corpora.values(), key=len, reverse=True):
-        if groups and len({one.response for one in group}) < _FEWEST_REPLIES:
+        if groups and len({record.response for record in group}) < _FEWEST_REPLIES:
             groups[0] += group
         else:
             groups.append(group)
@@ -81,8 +81,8 @@ def by_corpus(records: Sequence[Record]) -> list[list[Record]]:
 
 def against(read: Read, records: Sequence[Record], wrong: Iterable[str]) -> list[Contrast]:
     return [
-        Contrast(read(one), read(replace(one, response=reply)))
-        for one, reply in zip(records, wrong, strict=True)
+        Contrast(read(record), read(replace(record, response=reply)))
+        for record, reply in zip(records, wrong, strict=True)
     ]
 
 
@@ -90,9 +90,11 @@ def random_rivals(records: Sequence[Record], random: Random) -> list[tuple[Recor
     """Pair each record with a copy that has another's reply."""
     found = []
     for group in by_corpus(records):
-        others = RandomReplies([one.response for one in group])
-        for at, one in enumerate(group):
-            found.append((one, replace(one, response=group[others.draw(at, random)].response)))
+        others = RandomReplies([record.response for record in group])
+        for index, record in enumerate(group):
+            found.append(
+                (record, replace(record, response=group[others.draw(index, random)].response))
+            )
     return found
 
 
@@ -103,8 +105,10 @@ def against_random(read: Read, records: Sequence[Record], random: Random) -> lis
 def _sides(
     logits: Callable[[list[EncodedTurns]], Tensor], contrasts: Sequence[Contrast]
 ) -> tuple[Tensor, Tensor]:
-    found = logits([reading for one in contrasts for reading in (one.right, one.wrong)])
-    chosen = found[range(len(found)), [one.output for one in contrasts for _ in range(2)]]
+    found = logits(
+        [reading for contrast in contrasts for reading in (contrast.right, contrast.wrong)]
+    )
+    chosen = found[range(len(found)), [contrast.output for contrast in contrasts for _ in range(2)]]
     return chosen[0::2], chosen[1::2]
 
 

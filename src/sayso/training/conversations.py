@@ -22,7 +22,7 @@ def marks(context: Sequence[str], replies: Sequence[str]) -> Iterator[str]:
     earlier, last = list(map(letters, context)), list(map(letters, replies))
     pairs = [*pairwise(earlier), *((turn, reply) for turn in earlier[-1:] for reply in last)]
     short_pairs = (a + b for a, b in pairs if max(len(a), len(b)) <= _TELLING_LETTERS)
-    return (one for one in (*earlier, *last, *short_pairs) if len(one) > _TELLING_LETTERS)
+    return (mark for mark in (*earlier, *last, *short_pairs) if len(mark) > _TELLING_LETTERS)
 
 
 def conversation_of(dialogue: CorpusDialogue) -> str:
@@ -38,9 +38,9 @@ def _stock_lines(rows: Sequence[CorpusDialogue]) -> frozenset[str]:
     before: defaultdict[str, set[str]] = defaultdict(set)
     after: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
-        for at, (first, second) in enumerate(pairwise(row.turns), 2):
+        for end, (first, second) in enumerate(pairwise(row.turns), 2):
             before[letters(second)].add(first)
-            if at < len(row.turns):  # Many systems may answer one context.
+            if end < len(row.turns):  # Many systems may answer one context.
                 after[letters(first)].add(second)
     crowded = (pair for side in (before, after) for pair in side.items())
     return frozenset(turn for turn, others in crowded if len(others) > _MOST_NEIGHBOURS)

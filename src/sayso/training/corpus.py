@@ -79,7 +79,7 @@ def read_corpus(name: str, options: ReadOptions, human: str | None = None) -> Co
 
 
 def _is_rated(dialogues: Iterable[CorpusDialogue]) -> bool:
-    return any(RATING in one.ratings for one in dialogues)
+    return any(RATING in dialogue.ratings for dialogue in dialogues)
 
 
 def _parts(name: str, options: ReadOptions, human: str | None) -> list[_Part]:
@@ -93,8 +93,8 @@ def _parts(name: str, options: ReadOptions, human: str | None) -> list[_Part]:
 
 
 def _joined(name: str, parts: Sequence[_Part]) -> Corpus:
-    read = [replace(one, corpus=name) for part in parts for one in part.dialogues]
-    usable = [one for one in read if len(one.turns) > 1]
+    read = [replace(dialogue, corpus=name) for part in parts for dialogue in part.dialogues]
+    usable = [dialogue for dialogue in read if len(dialogue.turns) > 1]
     if not usable:
         raise InputError(
             f"{name} holds no conversation of two turns or more. Give chat logs, or rows with a "
@@ -135,7 +135,7 @@ def _from_file(name: str, options: ReadOptions, human: str | None) -> _Part:
         return _from_table(open_input(name, options, [human]), options, human)
     try:
         with source.text(newline="") as stream:
-            return _Part(public.licence, [_tidied(one) for one in public.read(stream)])
+            return _Part(public.licence, [_tidied(dialogue) for dialogue in public.read(stream)])
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError, csv.Error) as error:
         raise InputError(
             f"{name} starts like a file of {public.name}, but does not go on like one "
@@ -145,12 +145,16 @@ def _from_file(name: str, options: ReadOptions, human: str | None) -> _Part:
 
 def _ratings(table: Table, rows: Sequence[Row], rated: str | None) -> list[dict[str, float]]:
     """Read the column `rated`, and any of the other ratings that recipes know by name."""
-    columns = {normal_name(one): one for one in table.columns if normal_name(one) in _OTHER_RATINGS}
+    columns = {
+        normal_name(column): column
+        for column in table.columns
+        if normal_name(column) in _OTHER_RATINGS
+    }
     found: list[dict[str, float]] = [{} for _ in rows]
     for name, column in (({RATING: rated} if rated else {}) | columns).items():
         cells = [cell_at(row.cells, column) for row in rows]
         try:
-            numbers = list(parse_column(table, column, cells, lambda at: rows[at].place))
+            numbers = list(parse_column(table, column, cells, lambda index: rows[index].place))
         except InputError as error:
             if name == RATING:
                 raise

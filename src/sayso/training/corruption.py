@@ -14,17 +14,17 @@ def with_words_dropped(text: str, random: Random, *, rate: float) -> str:
     words = text.split()
     count = min(len(words) - 1, max(1, sum(random.random() < rate for _ in words)))
     dropped = set(random.sample(range(len(words)), max(0, count)))
-    return " ".join(word for at, word in enumerate(words) if at not in dropped)
+    return " ".join(word for index, word in enumerate(words) if index not in dropped)
 
 
 def with_spans_repeated(text: str, random: Random, *, rate: float = 0.1) -> str:
     """At that share of the positions, and at least one, say 1 to 3 words 1 to 3 more times."""
     words = text.split()
-    starts = {at for at in range(len(words)) if random.random() < rate}
+    starts = {index for index in range(len(words)) if random.random() < rate}
     starts = starts or {random.randrange(max(1, len(words)))}
     said: list[str] = []
-    for at, word in enumerate(words):
-        if at in starts:
-            said += words[at : at + random.randint(1, 3)] * random.randint(1, 3)
+    for index, word in enumerate(words):
+        if index in starts:
+            said += words[index : index + random.randint(1, 3)] * random.randint(1, 3)
         said.append(word)
     return " ".join(said)

@@ -38,8 +38,10 @@ def exchanges(dialogues: Iterable[CorpusDialogue]) -> list[CorpusExchange]:
     """Pair each turn but the first with the turns before it."""
     return [
         CorpusExchange(
-            one.turns[:at], one.turns[at], one.facts if (len(one.turns) - at) % 2 else ()
+            dialogue.turns[:index],
+            dialogue.turns[index],
+            dialogue.facts if (len(dialogue.turns) - index) % 2 else (),
         )
-        for one in dialogues
-        for at in range(1, len(one.turns))
+        for dialogue in dialogues
+        for index in range(1, len(dialogue.turns))
     ]

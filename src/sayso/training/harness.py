@@ -35,7 +35,9 @@ class Harness:
         outcome = fit(model, examples, loss, schedule, stage, snapshot, identity, **hooks)
         self.stages[stage] = {
             "examples": len(examples),
-            "parameters": sum(one.numel() for one in model.parameters() if one.requires_grad),
+            "parameters": sum(
+                parameter.numel() for parameter in model.parameters() if parameter.requires_grad
+            ),
             "epochs": outcome.epochs,
             "figures": outcome.figures,
             "batch_size": schedule.batch_size,

@@ -30,8 +30,10 @@ def machine_replies(
     prompts = [joined(map(model.line, turns))[-_PROMPT_TOKENS:] for turns in contexts]
     torch.manual_seed(random.getrandbits(32))
     for start in range(0, len(prompts), _AT_ONCE):
-        backwards = checkpoint.inputs([one[::-1] for one in prompts[start : start + _AT_ONCE]])
-        padded_on_the_left = {name: one.flip(1) for name, one in backwards.items()}
+        backwards = checkpoint.inputs(
+            [prompt[::-1] for prompt in prompts[start : start + _AT_ONCE]]
+        )
+        padded_on_the_left = {name: tensor.flip(1) for name, tensor in backwards.items()}
         written = checkpoint.model.generate(
             **padded_on_the_left,
             do_sample=True,

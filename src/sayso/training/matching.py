@@ -59,20 +59,22 @@ def in_passes(
 ) -> Tensor:
     """Return a row for each reading, with its gradient, running those of like length together."""
     budget = max(1, model.budget // _PASSES_IN_A_BUDGET)
-    return torch.stack(map_in_batches(run, readings, length=lambda one: one.length, budget=budget))
+    return torch.stack(
+        map_in_batches(run, readings, length=lambda reading: reading.length, budget=budget)
+    )
 
 
 def _passages(model: CrossEncoder, job: Job) -> list[_Passage]:
     """Take a stretch of one dialogue after another, with as many turns from each corpus."""
     # Those with wrong replies are left to the stage that can use them.
-    plain = [one for one in job.dialogues if not one.wrong_replies] or job.dialogues
+    plain = [dialogue for dialogue in job.dialogues if not dialogue.wrong_replies] or job.dialogues
     waiting: dict[str, list[CorpusDialogue]] = {}
     for dialogue in reversed(plain):
         waiting.setdefault(dialogue.corpus, []).append(dialogue)
-    names = list(dict.fromkeys(one.corpus for one in plain))
+    names = list(dict.fromkeys(dialogue.corpus for dialogue in plain))
     taken, passages = dict.fromkeys(names, 0), []
     while sum(taken.values()) < job.limit(_TURNS) and any(waiting.values()):
-        name = min((one for one in names if waiting[one]), key=taken.__getitem__)
+        name = min((corpus for corpus in names if waiting[corpus]), key=taken.__getitem__)
         turns = waiting[name].pop().turns
         start = job.random(turns[0]).randint(0, max(0, len(turns) - _TURNS_IN_A_PASSAGE))
         turns = turns[start : start + _TURNS_IN_A_PASSAGE]
@@ -86,9 +88,11 @@ def _passages(model: CrossEncoder, job: Job) -> list[_Passage]:
 
 
 def _loss(model: CrossEncoder, matcher: TurnMatcher, passages: Sequence[_Passage]) -> Tensor:
-    turns = [turn for one in passages for turn in one.turns]
+    turns = [turn for passage in passages for turn in passage.turns]
     sums = in_passes(model, turns, lambda some: summed(*model.states(some), Role.REPLY))
-    owners = torch.tensor([n for n, one in enumerate(passages) for _ in one.turns]).to(sums.device)
+    owners = torch.tensor([n for n, passage in enumerate(passages) for _ in passage.turns]).to(
+        sums.device
+    )
     places = torch.arange(len(turns), device=sums.device)
     is_own, behind = owners[:, None] == owners, places[:, None] - places
     has_context = (is_own & (behind == 1)).any(1)
@@ -127,7 +131,7 @@ def matched_classifier(files: ModelFiles, job: Job, new_head: NewHead) -> CrossE
         if name.endswith("lora_A.default"):
             layer.reset_parameters()
     passages = _passages(model, job)
-    tokens = [(one.corpus, [turn.segments for turn in one.turns]) for one in passages]
+    tokens = [(passage.corpus, [turn.segments for turn in passage.turns]) for passage in passages]
     described = repr((fingerprint(files), job.seed, job.epochs, tokens))
     identity = hashlib.sha256(described.encode()).hexdigest()
 
@@ -137,6 +141,6 @@ def matched_classifier(files: ModelFiles, job: Job, new_head: NewHead) -> CrossE
     shared = replace(job, work_folder=_shared_folder(identity, job), identity=identity)
     taught = nn.ModuleDict({"encoder": model.encoder, "matcher": matcher})
     # Sorted by corpus, so that a wrong reply cannot be told by its style.
-    shared.fit("matching", taught, passages, loss, _SCHEDULE, length=lambda one: one.corpus)
+    shared.fit("matching", taught, passages, loss, _SCHEDULE, length=lambda passage: passage.corpus)
     model.head.get_submodule("matcher").load_state_dict(matcher.state_dict())
     return model

@@ -36,7 +36,7 @@ class RandomReplies:
     def __init__(self, replies: Sequence[str]) -> None:
         numbers: dict[tuple[str, ...], int] = {}
         self.wordings = np.array(
-            [numbers.setdefault(words_of(one), len(numbers)) for one in replies]
+            [numbers.setdefault(words_of(reply), len(numbers)) for reply in replies]
         )
         if len(numbers) < 2:
             raise InputError(
@@ -87,10 +87,11 @@ class SimilarInWords:
         self._any = RandomReplies(replies)
         columns: dict[str, int] = {}
         rows = [
-            [columns.setdefault(word, len(columns)) for word in words_of(one)] for one in replies
+            [columns.setdefault(word, len(columns)) for word in words_of(reply)]
+            for reply in replies
         ]
         lengths = np.array([len(row) for row in rows])
-        places = np.repeat(np.arange(len(rows)), lengths), [at for row in rows for at in row]
+        places = np.repeat(np.arange(len(rows)), lengths), [index for row in rows for index in row]
         self._counts = sparse.csr_array((np.ones(lengths.sum()), places))
         self._counts.resize(len(rows), len(columns))
         cells = self._counts.tocoo()
@@ -110,7 +111,7 @@ class SimilarInWords:
         if len(scores) > top:
             high = scores >= np.partition(scores, -top)[-top]
             places, scores = places[high], scores[high]
-        return [int(at) for at in places[np.lexsort((places, -scores))[:top]]]
+        return [int(index) for index in places[np.lexsort((places, -scores))[:top]]]
 
     def draw(self, right: int, random: Random, *, top: int = 10) -> int:
         """One of the `top` matches, or any reply if there is none."""

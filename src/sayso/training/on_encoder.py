@@ -120,6 +120,6 @@ def read_once(
     read: Callable[[Sequence[Record]], Sequence[Tensor]], parts: Sequence[Rivals]
 ) -> Callable[[Sequence[Record]], list[Tensor]]:
     """Run the encoder over all the rivals, and return a look-up of their rows."""
-    records = list(dict.fromkeys(one for part in parts for pair in part for one in pair))
-    rows, columns = {one: row for row, one in enumerate(records)}, read(records)
-    return lambda some: [column[[rows[one] for one in some]] for column in columns]
+    records = list(dict.fromkeys(record for part in parts for pair in part for record in pair))
+    rows, columns = {record: row for row, record in enumerate(records)}, read(records)
+    return lambda some: [column[[rows[record] for record in some]] for column in columns]

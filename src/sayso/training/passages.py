@@ -47,7 +47,7 @@ def passages_of(dialogues: Sequence[CorpusDialogue], most_turns: int) -> list[St
     names = sorted(waiting)
     taken, found = dict.fromkeys(names, 0), dict[Stretch, None]()
     while sum(taken.values()) < most_turns and any(waiting.values()):
-        name = min((one for one in names if waiting[one]), key=taken.__getitem__)
+        name = min((corpus for corpus in names if waiting[corpus]), key=taken.__getitem__)
         for passage in _stretches(waiting[name].pop(), names.index(name)):
             taken[name] += 0 if passage in found else sum(map(len, passage[1:]))
             found[passage] = None
@@ -56,18 +56,18 @@ def passages_of(dialogues: Sequence[CorpusDialogue], most_turns: int) -> list[St
 
 def paired_by_topic(passages: Sequence[Stretch]) -> Iterator[tuple[Stretch, ...]]:
     """Pair each with a like one from its corpus, whose turns are its hard wrong replies."""
-    for corpus in sorted({one.corpus for one in passages}):
-        own = [one for one in passages if one.corpus == corpus]
+    for corpus in sorted({passage.corpus for passage in passages}):
+        own = [passage for passage in passages if passage.corpus == corpus]
         for start in range(0, len(own), _COMPARED_TOGETHER):
             some = own[start : start + _COMPARED_TOGETHER]
             words = weighted_words([re.findall(r"\w+|$", " ".join(p.turns).lower()) for p in some])
             likeness, free = (words @ words.T).toarray(), np.ones(len(some), bool)
             # Nearly the same words are another copy of the conversation, whose replies are right.
             likeness[likeness > 0.6] = 0
-            for at, passage in enumerate(some):
-                if free[at]:
-                    free[at] = False
-                    other = int(np.where(free, likeness[at], -1).argmax())
+            for index, passage in enumerate(some):
+                if free[index]:
+                    free[index] = False
+                    other = int(np.where(free, likeness[index], -1).argmax())
                     yield (passage, some[other]) if free[other] else (passage,)
                     free[other] = False
 
@@ -125,10 +125,10 @@ class ReplyBatch:
     def add(self, passage: Stretch) -> None:
         random, owner = self.random, self.owners[-1] + 1 if self.owners else 0
         last, rows = len(passage.turns) - 1, [*map(self._row, passage.turns)]
-        for at in range(1, last + 1):
-            replies = (passage.turns[at], *(passage.alternatives if at == last else ()))
+        for index in range(1, last + 1):
+            replies = (passage.turns[index], *(passage.alternatives if index == last else ()))
             for number, reply in enumerate(replies):
-                heard = passage.turns[:at][::-1][: random.choice(_CONTEXT_SIZES)]
+                heard = passage.turns[:index][::-1][: random.choice(_CONTEXT_SIZES)]
                 context = (*map(self._row, heard), *[0] * (CONTEXT_TURNS - len(heard)))
                 real = len(self.real)
                 self.real.append(CandidateReply(context, self._row(reply), ReplyKind.REAL, real))
@@ -136,7 +136,7 @@ class ReplyBatch:
                 self._right.append({*map(self._row, replies)})
                 if elsewhere := [row for row in rows if self.is_wrong(real, row)]:
                     self._against(real, random.choice(elsewhere), ReplyKind.MISPLACED)
-                if at == last and number < len(passage.wrong_replies):
+                if index == last and number < len(passage.wrong_replies):
                     row = self._row(passage.wrong_replies[number])
                     self._against(real, row, ReplyKind.ADVERSARIAL)
                 self._add_damaged(real, heard, reply)
@@ -157,12 +157,12 @@ class ReplyBatch:
         """Give each real reply two rivals from other passages: any, and one with like words."""
         words = weighted_words(list(self.rows))
         likeness = np.pad((words @ words.T).toarray(), (1, 0))
-        replies = np.array([one.reply for one in self.real])
-        for real, (one, owner) in enumerate(zip(self.real, self.owners, strict=True)):
+        replies = np.array([pair.reply for pair in self.real])
+        for real, (pair, owner) in enumerate(zip(self.real, self.owners, strict=True)):
             others = replies[np.not_equal(self.owners, owner)].tolist()
             if others := [row for row in others if self.is_wrong(real, row)]:
                 self._against(real, self.random.choice(others), ReplyKind.UNRELATED)
-                near = likeness[[*one.context[:2], one.reply]][:, others].sum(0)
+                near = likeness[[*pair.context[:2], pair.reply]][:, others].sum(0)
                 nearest = np.argsort(-near, kind="stable")[:3].tolist()
                 self._against(real, others[self.random.choice(nearest)], ReplyKind.SIMILAR)
 

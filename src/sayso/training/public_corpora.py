@@ -42,7 +42,9 @@ def _topical_chat(stream: IO[str]) -> Iterator[CorpusDialogue]:
         yield CorpusDialogue(
             tuple(turn["message"] for turn in turns),
             turn_ratings=tuple(_TURN_RATINGS.get(turn.get("turn_rating")) for turn in turns),
-            citing_turns=tuple(at for at, turn in enumerate(turns) if _cites_a_fact(turn)),
+            citing_turns=tuple(
+                position for position, turn in enumerate(turns) if _cites_a_fact(turn)
+            ),
         )
 
 
@@ -80,4 +82,6 @@ _CORPORA = (
 
 
 def recognise(start: str) -> PublicCorpus | None:
-    return next((one for one in _CORPORA if all(sign in start for sign in one.signs)), None)
+    return next(
+        (corpus for corpus in _CORPORA if all(sign in start for sign in corpus.signs)), None
+    )

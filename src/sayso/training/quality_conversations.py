@@ -30,17 +30,19 @@ class RatedConversations:
 
     @classmethod
     def measure(cls, models: Models, dialogues: Sequence[CorpusDialogue]) -> "RatedConversations":
-        talks = [Talk(one.turns, range(len(one.turns) - 1, -1, -2)) for one in dialogues]
+        talks = [
+            Talk(dialogue.turns, range(len(dialogue.turns) - 1, -1, -2)) for dialogue in dialogues
+        ]
         return cls(dialogues, talk_signals(models, talks))
 
     @property
     def groups(self) -> list[str]:
         """For each, the first of its data set's sisters, by which a fit without them is named."""
         first = {name: names[0] for names in SAME_DIALOGUES for name in names}
-        return [first.get(one.corpus, one.corpus) for one in self.dialogues]
+        return [first.get(dialogue.corpus, dialogue.corpus) for dialogue in self.dialogues]
 
     def inputs(self, heads: Heads) -> Floats:
-        return np.array([one.inputs(heads) for one in self.signals])
+        return np.array([signals.inputs(heads) for signals in self.signals])
 
     def fit(self, heads: Heads, rows: Flags) -> Linear:
         """With too few rows, the head ranks conversations by their mean reply."""
@@ -50,6 +52,8 @@ class RatedConversations:
         prior = replace(Linear.blank(inputs), weights=weights, gain=_PRIOR_GAIN)
         if rows.sum() < FEWEST_RATINGS:
             return prior
-        corpora = np.unique([one.corpus for one in self.dialogues], return_inverse=True)[1]
+        corpora = np.unique([dialogue.corpus for dialogue in self.dialogues], return_inverse=True)[
+            1
+        ]
         ratings, penalties = ratings_of(self.dialogues, "overall"), [_PENALTY] * len(weights)
         return fit_ranks(inputs[rows], ratings[rows], corpora[rows], penalties, prior)

@@ -32,15 +32,17 @@ def sister_sets(
     A short one cannot be recognised, so it also belongs where most of its corpus does.
     """
     first = {name: names[0] for names in SAME_DIALOGUES for name in names}
-    own = [{first[name] for name in holding(one)} for one in dialogues]
-    sizes = Counter(one.corpus for one in dialogues)
+    own = [{first[name] for name in holding(dialogue)} for dialogue in dialogues]
+    sizes = Counter(dialogue.corpus for dialogue in dialogues)
     counts = Counter(
-        (one.corpus, name) for one, names in zip(dialogues, own, strict=True) for name in names
+        (dialogue.corpus, name)
+        for dialogue, names in zip(dialogues, own, strict=True)
+        for name in names
     )
     usual = [pair for pair, count in counts.items() if 2 * count > sizes[pair[0]]]
     return [
-        names | {name for corpus, name in usual if corpus == one.corpus}
-        for one, names in zip(dialogues, own, strict=True)
+        names | {name for corpus, name in usual if corpus == dialogue.corpus}
+        for dialogue, names in zip(dialogues, own, strict=True)
     ]
 
 
@@ -58,7 +60,7 @@ def ratings_of(dialogues: Sequence[CorpusDialogue], head: str) -> Floats:
         found = (dialogue.ratings[name] for name in _COLUMNS[head] if name in dialogue.ratings)
         return next(found, np.nan)
 
-    return np.array([rating(one) for one in dialogues])
+    return np.array([rating(dialogue) for dialogue in dialogues])
 
 
 @dataclass(frozen=True)

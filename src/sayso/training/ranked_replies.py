@@ -27,9 +27,9 @@ class Rankings(NamedTuple):
 def rankings(dialogues: Iterable[CorpusDialogue], most_replies: int) -> Rankings:
     """Pair the replies to one context in one corpus. The lower rank is the better."""
     siblings: dict[tuple[str, ...], list[CorpusDialogue]] = {}
-    for one in dialogues:
-        if RANK in one.ratings:
-            siblings.setdefault((one.corpus, *one.turns[:-1]), []).append(one)
+    for dialogue in dialogues:
+        if RANK in dialogue.ratings:
+            siblings.setdefault((dialogue.corpus, *dialogue.turns[:-1]), []).append(dialogue)
     replies, pairs = list[CorpusDialogue](), list[tuple[int, int]]()
     for group in siblings.values():
         own = [

@@ -24,14 +24,22 @@ class RatedReply(NamedTuple):
 
 
 def _rated(dialogues: Sequence[CorpusDialogue], column: str | None) -> Iterator[RatedReply]:
-    for one in dialogues:
-        last = len(one.turns) - 1
-        ratings = [(last, one.ratings.get(column))] if column else [*enumerate(one.turn_ratings)]
-        for at, rating in ratings:
-            if at and rating is not None:
-                references = one.alternatives if at == last else ()
+    for dialogue in dialogues:
+        last = len(dialogue.turns) - 1
+        ratings = (
+            [(last, dialogue.ratings.get(column))]
+            if column
+            else [*enumerate(dialogue.turn_ratings)]
+        )
+        for index, rating in ratings:
+            if index and rating is not None:
+                references = dialogue.alternatives if index == last else ()
                 yield RatedReply(
-                    one.turns[:at], one.turns[at], rating, references, conversation_of(one)
+                    dialogue.turns[:index],
+                    dialogue.turns[index],
+                    rating,
+                    references,
+                    conversation_of(dialogue),
                 )
 
 
@@ -41,18 +49,18 @@ def rated_replies(name: str, job: Job, limit: int) -> list[list[RatedReply]]:
     The ratings are --human's, or else `label`, or else a corpus's own, and are taken as one scale.
     """
     parts = job.dialogues, job.validation, job.held_out
-    columns = {column for part in parts for one in part for column in one.ratings}
-    column = next((one for one in (RATING, "label") if one in columns), None)
+    columns = {column for part in parts for dialogue in part for column in dialogue.ratings}
+    column = next((column for column in (RATING, "label") if column in columns), None)
     if column == "label":
         notice(f"{name} takes the column `label` as its ratings. Name another with --human.")
     sizes = job.limit(limit), limit, limit
     found = [[*islice(_rated(part, column), size)] for part, size in zip(parts, sizes, strict=True)]
     if not any(found):
         raise InputError(f"{name} learns from people's ratings. Name their column with --human.")
-    if any(len({one.rating for one in part}) < 2 for part in found):
+    if any(len({reply.rating for reply in part}) < 2 for part in found):
         raise InputError(
             f"{name} needs ratings that differ, among the conversations that it trains on, "
-            f"validates on and reports on, and has {', '.join(str(len(one)) for one in found)} "
+            f"validates on and reports on, and has {', '.join(str(len(part)) for part in found)} "
             "rated replies in those. Give more."
         )
     return found

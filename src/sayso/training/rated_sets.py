@@ -23,7 +23,7 @@ class RatedSets:
 
     def __init__(self) -> None:
         known = [DATASETS.get(name) for name in RATED_DIALOGUE_SETS]
-        self.names = [one.name for one in known if store.stored_edition(one)]
+        self.names = [dataset.name for dataset in known if store.stored_edition(dataset)]
         self._sets: defaultdict[str, set[str]] = defaultdict(set)
         for name in self.names:
             for record in (entry.record for entry in entries_of(name)):

@@ -41,11 +41,11 @@ class SetRatings:
 def split_off_rated_sets(name: str, job: Job) -> tuple[Job, SetRatings | None]:
     """If a corpus is a rated set, keep every rating from the stages that all the fits share."""
     parts = job.dialogues, job.validation, job.held_out
-    every = [one for part in parts for one in part]
-    if not any(one.corpus in RATED_DIALOGUE_SETS for one in every):
+    every = [dialogue for part in parts for dialogue in part]
+    if not any(dialogue.corpus in RATED_DIALOGUE_SETS for dialogue in every):
         return job, None
-    rated = [one for one in every if RATING in one.ratings]
-    usable = [one for one in rated if one.alternatives]
+    rated = [dialogue for dialogue in every if RATING in dialogue.ratings]
+    usable = [dialogue for dialogue in rated if dialogue.alternatives]
     if len(usable) < _FEWEST_REPLIES:
         raise InputError(
             f"{name} needs at least {_FEWEST_REPLIES} rated replies with a reference, and has "
@@ -56,26 +56,26 @@ def split_off_rated_sets(name: str, job: Job) -> tuple[Job, SetRatings | None]:
     usable = usable[: job.limit(_MOST_REPLIES)]
     replies = [
         RatedReply(
-            one.turns[:-1],
-            one.turns[-1],
-            one.ratings[RATING],
-            one.alternatives,
-            conversation_of(one),
+            dialogue.turns[:-1],
+            dialogue.turns[-1],
+            dialogue.ratings[RATING],
+            dialogue.alternatives,
+            conversation_of(dialogue),
         )
-        for one in usable
+        for dialogue in usable
     ]
     sisters = [
-        names | ({_FIRST_SISTER[one.corpus]} if one.corpus in _FIRST_SISTER else set())
-        for one, names in zip(usable, sister_sets(usable, job.rated_sets), strict=True)
+        names | ({_FIRST_SISTER[dialogue.corpus]} if dialogue.corpus in _FIRST_SISTER else set())
+        for dialogue, names in zip(usable, sister_sets(usable, job.rated_sets), strict=True)
     ]
 
     def unrated(part: Sequence[CorpusDialogue]) -> list[CorpusDialogue]:
-        others = [one for one in part if one.corpus not in RATED_DIALOGUE_SETS]
-        return [replace(one, ratings={}) for one in others or part]
+        others = [dialogue for dialogue in part if dialogue.corpus not in RATED_DIALOGUE_SETS]
+        return [replace(dialogue, ratings={}) for dialogue in others or part]
 
     taught, checked, held_out = map(unrated, parts)
     shared = replace(job, dialogues=taught, validation=checked, held_out=held_out)
-    return shared, SetRatings(replies, [one.corpus for one in usable], sisters)
+    return shared, SetRatings(replies, [dialogue.corpus for dialogue in usable], sisters)
 
 
 def ridge(inputs: Floats, targets: Floats, folds: Codes) -> tuple[Floats, float]:
@@ -94,7 +94,7 @@ def ridge(inputs: Floats, targets: Floats, folds: Codes) -> tuple[Floats, float]
 
 
 def _conversation_folds(replies: Sequence[RatedReply]) -> Codes:
-    return np.unique([one.conversation for one in replies], return_inverse=True)[1] % _FOLDS
+    return np.unique([reply.conversation for reply in replies], return_inverse=True)[1] % _FOLDS
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,9 @@ class _Fitter:
 
     def fit(self, rows: Flags) -> tuple[Floats, float]:
         """Return the weights with the intercept last, and the penalty. No other row is read."""
-        replies = [self.rated.replies[at] for at in np.flatnonzero(rows).tolist()]
+        replies = [self.rated.replies[index] for index in np.flatnonzero(rows).tolist()]
         corpora, features = np.array(self.rated.corpora)[rows], self.features[rows]
-        inputs, targets = features.copy(), np.array([one.rating for one in replies], float)
+        inputs, targets = features.copy(), np.array([reply.rating for reply in replies], float)
         # Each set has its own raters and scale, so only differences within a set teach.
         for own in (corpora == name for name in np.unique(corpora)):
             inputs[own] -= inputs[own].mean(0)
@@ -117,11 +117,13 @@ class _Fitter:
         variances[self.scores :] = variances[self.scores :].sum()
         variances[: self.scores] /= _SCORE_SPREAD**2
         spread = np.sqrt(np.maximum(variances, 1e-6))
-        lengths = [len(one.response.split()) for one in replies]
+        lengths = [len(reply.response.split()) for reply in replies]
         levels = targets.round().astype(int).tolist()
         roots = np.sqrt(self.balance(lengths, levels) if self.balance else np.ones(len(levels)))
         # A penalty that suits an unseen set is far larger than one for unseen rows of the same set.
-        groups = np.unique([_FIRST_SISTER.get(one, one) for one in corpora], return_inverse=True)[1]
+        groups = np.unique(
+            [_FIRST_SISTER.get(corpus, corpus) for corpus in corpora], return_inverse=True
+        )[1]
         has_groups = groups.max() + 1 >= _FEWEST_GROUPS_AS_FOLDS
         folds = groups if has_groups else _conversation_folds(replies)
         weights, penalty = ridge(roots[:, None] * inputs / spread, roots * targets, folds)
@@ -133,11 +135,11 @@ class _Fitter:
         corpora, replies = np.array(self.rated.corpora), self.rated.replies
         unseen_by = [fits.get(_FIRST_SISTER.get(name, "")) for name in self.rated.corpora]
         task = "each fitted without it"
-        if any(one is None for one in unseen_by):
+        if any(fit is None for fit in unseen_by):
             folds, task = _conversation_folds(replies), f"cross-validated in {_FOLDS} folds"
             folded = {fold: self.fit(folds != fold)[0] for fold in np.unique(folds)}
             unseen_by = [folded[fold] for fold in folds]
-        weights, ratings = np.array(unseen_by), np.array([one.rating for one in replies])
+        weights, ratings = np.array(unseen_by), np.array([reply.rating for reply in replies])
         found = (self.features * weights[:, :-1]).sum(1) + weights[:, -1]
         values = [
             agreement("", "spearman", found[own].tolist(), ratings[own].tolist()).value
@@ -161,14 +163,14 @@ def with_ratings_stage(
     fitter = _Fitter(rated, features.cpu().double().numpy(), scores, balance)
     fits, penalties = dict[str, Floats](), dict[str, float]()
     for name in (EVERY_SET, *sorted(seen)):
-        rows = np.array([name not in one for one in rated.sisters])
+        rows = np.array([name not in names for names in rated.sisters])
         if name == EVERY_SET or rows.sum() >= _FEWEST_REPLIES:  # Or else `bench` will say so.
             fits[name], penalties[name] = fitter.fit(rows)
     finding = fitter.finding(fits)
     job.stages[RATINGS] = {
         "examples": len(features),
         "parameters": len(fits[EVERY_SET]),
-        "penalties": {name: round(one, 1) for name, one in penalties.items()},
+        "penalties": {name: round(penalty, 1) for name, penalty in penalties.items()},
         "seconds": round(time.monotonic() - started, 1),
     }
     constants = {
@@ -176,7 +178,7 @@ def with_ratings_stage(
         "fitted_on": [name for names in SAME_DIALOGUES if names[0] in seen for name in names],
     }
     return Trained(
-        {**trained.files, RATINGS: {name: torch.from_numpy(one) for name, one in fits.items()}},
+        {**trained.files, RATINGS: {name: torch.from_numpy(array) for name, array in fits.items()}},
         [*trained.findings, finding],
         {**trained.constants, **constants},
     )

@@ -72,7 +72,9 @@ def _tokens(model: ReplyEncoder, text: str) -> Ids:
 def _encoded(
     model: ReplyEncoder, topics: Sequence[Topic], random: Random
 ) -> tuple[ReplyBatch, TurnStates]:
-    batch = batch_of([one for topic in topics for one in topic], partial(_tokens, model), random)
+    batch = batch_of(
+        [example for topic in topics for example in topic], partial(_tokens, model), random
+    )
     turns = list(batch.rows)
     return batch, model.table(turns, model.states(turns))
 
@@ -84,7 +86,7 @@ def _columns(candidates: Sequence[CandidateReply], device: str) -> list[Tensor]:
 def _matching_loss(model: ReplyEncoder, batch: ReplyBatch, table: TurnStates) -> Tensor:
     contexts, replies, _, places = _columns(batch.real, model.device)
     is_rival = torch.tensor(
-        [[batch.is_wrong(at, one.reply) for one in batch.real] for at in range(len(places))]
+        [[batch.is_wrong(index, pair.reply) for pair in batch.real] for index in range(len(places))]
     )
     owners = torch.tensor(batch.owners)
     handicap = math.log(_MISPLACED_WEIGHT) * (owners[:, None] == owners)

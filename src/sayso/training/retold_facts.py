@@ -15,7 +15,7 @@ _LEAST_LIKENESS, _COMPARED_AT_ONCE = 0.35, 500
 
 
 def _citing(dialogues: Sequence[CorpusDialogue]) -> list[tuple[CorpusDialogue, int]]:
-    return [(one, at) for one in dialogues for at in one.citing_turns if at]
+    return [(dialogue, index) for dialogue in dialogues for index in dialogue.citing_turns if index]
 
 
 def with_retold_facts(
@@ -29,18 +29,27 @@ def with_retold_facts(
     if not wanted or not told:
         return []
     random.shuffle(wanted)
-    words = weighted_words([words_of(one.turns[at]) for one, at in (*told, *wanted)])
+    words = weighted_words(
+        [words_of(dialogue.turns[index]) for dialogue, index in (*told, *wanted)]
+    )
     tellings, replies, found = words[: len(told)].T, words[len(told) :], list[Record]()
     for start in range(0, len(wanted), _COMPARED_AT_ONCE):
         if len(found) >= count:
             break
         some = slice(start, start + _COMPARED_AT_ONCE)
-        for (one, at), likeness in zip(
+        for (dialogue, index), likeness in zip(
             wanted[some], (replies[some] @ tellings).toarray(), strict=True
         ):
             alike = (likeness >= _LEAST_LIKENESS).nonzero()[0]
-            if others := [other for other in alike if told[other][0] is not one]:
+            if others := [other for other in alike if told[other][0] is not dialogue]:
                 teller, place = told[max(others, key=likeness.__getitem__)]
                 fact = teller.turns[place]
-                found.append(Record(one.turns[at], one.turns[:at], [fact], system=one.corpus))
+                found.append(
+                    Record(
+                        dialogue.turns[index],
+                        dialogue.turns[:index],
+                        [fact],
+                        system=dialogue.corpus,
+                    )
+                )
     return found[:count]

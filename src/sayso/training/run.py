@@ -54,7 +54,7 @@ def _keeps_overlap(metric: LearnedMetric, corpus: Corpus) -> bool:
 
 
 def _without_rated(corpus: Corpus, rated: RatedSets) -> list[CorpusDialogue]:
-    kept = [one for one in corpus.dialogues if not rated.holding(one)]
+    kept = [dialogue for dialogue in corpus.dialogues if not rated.holding(dialogue)]
     removed = len(corpus.dialogues) - len(kept)
     overlap = f", after removing {removed:,} that overlap the rated data sets" if removed else ""
     inform(f"{corpus.name}: {counted(len(kept), 'dialogue')}{overlap}.")
@@ -62,9 +62,11 @@ def _without_rated(corpus: Corpus, rated: RatedSets) -> list[CorpusDialogue]:
 
 
 def _note_doubts(findings: Sequence[HeldOutResult]) -> None:
-    if weak := [one.task for one in findings if not one.beats_chance and one.low is None]:
+    if weak := [
+        result.task for result in findings if not result.beats_chance and result.low is None
+    ]:
         notice(f"The new weights do no better than chance at {quoted(weak)}.")
-    if few := [one.n for one in findings if one.n < _FEWEST_TELLING_CASES]:
+    if few := [result.n for result in findings if result.n < _FEWEST_TELLING_CASES]:
         notice(f"With only {counted(min(few), 'case')} to check on, the figures are rough.")
 
 
@@ -76,7 +78,7 @@ def train_metric(metric: LearnedMetric, corpora: Sequence[Corpus], plan: Plan) -
         corpus.dialogues if _keeps_overlap(metric, corpus) else _without_rated(corpus, rated)
         for corpus in corpora
     ]
-    train, validation, held_out = split([one for part in kept for one in part], plan.seed)
+    train, validation, held_out = split([dialogue for part in kept for dialogue in part], plan.seed)
     options = {name: getattr(metric, name) for name in metric.trained_options}
     models = {name: files for name, files in metric.models().items() if name in options}
     fingerprints = {name: fingerprint(files) for name, files in models.items()}

@@ -38,13 +38,13 @@ class Snapshot:
     ) -> None:
         if self._path is None:
             return
-        tensors = {f"now/{name}": one.detach() for name, one in parameters.items()}
-        tensors |= {f"best/{name}": one for name, one in state.best.items()}
+        tensors = {f"now/{name}": tensor.detach() for name, tensor in parameters.items()}
+        tensors |= {f"best/{name}": tensor for name, tensor in state.best.items()}
         for number, own in ({} if state.finished else optimizer.state_dict()["state"]).items():
-            tensors |= {f"optimizer/{number}/{name}": one for name, one in own.items()}
+            tensors |= {f"optimizer/{number}/{name}": tensor for name, tensor in own.items()}
         counts = json.dumps({**vars(state), "best": {}})
         with atomic_writer(self._path) as stream:
-            plain = {name: one.cpu().contiguous() for name, one in tensors.items()}
+            plain = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
             stream.write(save(plain, {"identity": self._identity, "standing": counts}))
 
     def restore(

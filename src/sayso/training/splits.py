@@ -21,8 +21,13 @@ def split(
         text = f"{seed} {conversation_of(dialogue)}"
         return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
 
-    ranked = sorted(((rank(one), one) for one in dialogues), key=lambda pair: pair[0])
-    groups = [[one for _, one in group] for _, group in groupby(ranked, key=lambda pair: pair[0])]
+    ranked = sorted(
+        ((rank(dialogue), dialogue) for dialogue in dialogues), key=lambda pair: pair[0]
+    )
+    groups = [
+        [dialogue for _, dialogue in group]
+        for _, group in groupby(ranked, key=lambda pair: pair[0])
+    ]
     if len(groups) < _FEWEST_CONVERSATIONS:
         raise InputError(
             f"There {'is' if len(groups) == 1 else 'are'} only "
@@ -31,5 +36,7 @@ def split(
         )
     aside = max(len(groups) // 20, min(len(groups) // 7, 150))
     parts = groups[: -2 * aside], groups[-2 * aside : -aside], groups[-aside:]
-    train, validation, held_out = ([one for group in part for one in group] for part in parts)
+    train, validation, held_out = (
+        [dialogue for group in part for dialogue in group] for part in parts
+    )
     return train, validation, held_out

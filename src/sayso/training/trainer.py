@@ -123,7 +123,7 @@ def _optimizer(
             for (rate, decay), members in groups.items()
         ],
         eps=schedule.epsilon,
-        fused=all(one.device.type in ("cpu", "cuda") for one in parameters.values()),
+        fused=all(parameter.device.type in ("cpu", "cuda") for parameter in parameters.values()),
     )
 
 
@@ -141,7 +141,11 @@ class _Loop(Generic[Example]):
         self._model, self._examples, self._loss = model, examples, loss
         self._schedule, self._label = schedule, label
         self._lengths = [length(example) for example in examples] if length else None
-        self.parameters = {name: one for name, one in model.named_parameters() if one.requires_grad}
+        self.parameters = {
+            name: parameter
+            for name, parameter in model.named_parameters()
+            if parameter.requires_grad
+        }
         self.optimizer = _optimizer(self.parameters, schedule)
         self._stored, self.state = stored, stored.restore(self.parameters, self.optimizer)
         self._saved = time.monotonic()
@@ -152,7 +156,9 @@ class _Loop(Generic[Example]):
         if self._lengths:
             pool = size * _BATCHES_SORTED_TOGETHER
             pools = (order[start : start + pool] for start in range(0, len(order), pool))
-            order = [at for one in pools for at in sorted(one, key=self._lengths.__getitem__)]
+            order = [
+                index for pool in pools for index in sorted(pool, key=self._lengths.__getitem__)
+            ]
         batches = [order[start : start + size] for start in range(0, len(order), size)]
         shuffler.shuffle(batches)
         return batches
@@ -184,7 +190,7 @@ class _Loop(Generic[Example]):
         torch.manual_seed(drawer.getrandbits(32))
         total = 0.0
         for batch in group:
-            examples = [self._examples[at] for at in batch]
+            examples = [self._examples[index] for index in batch]
             loss = self._loss(examples, Step(state.epoch, drawer)) / len(group)
             loss.backward()
             total += loss.item()
@@ -206,7 +212,9 @@ class _Loop(Generic[Example]):
             figure = float(validate())
         # On a tie the later epoch wins: a small validation set saturates before the model does.
         if all(figure >= earlier for earlier in state.figures):
-            state.best = {name: one.detach().clone() for name, one in self.parameters.items()}
+            state.best = {
+                name: parameter.detach().clone() for name, parameter in self.parameters.items()
+            }
         improved = all(figure > earlier for earlier in state.figures)
         state.stale = 0 if improved else state.stale + 1
         state.figures.append(figure)

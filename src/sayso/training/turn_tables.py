@@ -26,17 +26,22 @@ _SMALLEST_POOL = 100
 def leading(dialogues: Sequence[CorpusDialogue], turns: int) -> list[list[CorpusDialogue]]:
     """Take about that many turns, evenly from each corpus for as long as it lasts."""
     corpora: dict[str, list[CorpusDialogue]] = {}
-    for one in dialogues:
-        corpora.setdefault(one.corpus, []).append(one)
+    for dialogue in dialogues:
+        corpora.setdefault(dialogue.corpus, []).append(dialogue)
     taken = []
-    smallest_first = sorted(corpora.values(), key=lambda part: sum(len(one.turns) for one in part))
+    smallest_first = sorted(
+        corpora.values(), key=lambda part: sum(len(dialogue.turns) for dialogue in part)
+    )
     for number, corpus in enumerate(smallest_first):
         share, part, used = max(1, turns / (len(corpora) - number)), [], 0
-        for one in corpus:
+        for dialogue in corpus:
             if used >= share:
                 break
-            kept = {"turns": one.turns[-MAX_TURNS:], "turn_ratings": one.turn_ratings[-MAX_TURNS:]}
-            part.append(replace(one, **kept))  # type: ignore[arg-type]
+            kept = {
+                "turns": dialogue.turns[-MAX_TURNS:],
+                "turn_ratings": dialogue.turn_ratings[-MAX_TURNS:],
+            }
+            part.append(replace(dialogue, **kept))  # type: ignore[arg-type]
             used += len(part[-1].turns)
         taken.append(part)
         turns -= used
@@ -56,15 +61,15 @@ class TurnTable:
         self.replies: list[int] = []
         pools: list[range] = []
         for corpus in corpora:
-            for one in corpus:
-                self.dialogues.append(range(len(self.texts), len(self.texts) + len(one.turns)))
+            for dialogue in corpus:
+                self.dialogues.append(range(len(self.texts), len(self.texts) + len(dialogue.turns)))
                 self.replies += self.dialogues[-1][1:]
-                self.texts += one.turns
+                self.texts += dialogue.turns
             pool = range(len(pools), len(self.replies))
             pools += [pool] * len(pool)
         # Pools count replies, where everything else counts turns.
-        self._pools = [one if len(one) >= _SMALLEST_POOL else range(len(pools)) for one in pools]
-        self.reply_numbers = {at: number for number, at in enumerate(self.replies)}
+        self._pools = [pool if len(pool) >= _SMALLEST_POOL else range(len(pools)) for pool in pools]
+        self.reply_numbers = {place: number for number, place in enumerate(self.replies)}
         self._any = cache(lambda pool: RandomReplies([self.texts[self.replies[n]] for n in pool]))
         self._similar = cache(self._similar_sampler)
 
@@ -77,23 +82,23 @@ class TurnTable:
 
     def _similar_sampler(self, pool: range) -> SimilarInMeaning:
         places = self.replies[pool.start : pool.stop]
-        return SimilarInMeaning([self.texts[at] for at in places], self.vectors[places])
+        return SimilarInMeaning([self.texts[place] for place in places], self.vectors[places])
 
-    def _pool(self, at: int) -> tuple[range, int]:
-        pool = self._pools[self.reply_numbers[at]]
-        return pool, self.reply_numbers[at] - pool.start
+    def _pool(self, place: int) -> tuple[range, int]:
+        pool = self._pools[self.reply_numbers[place]]
+        return pool, self.reply_numbers[place] - pool.start
 
-    def any_other(self, at: int, random: Random) -> int:
-        pool, right = self._pool(at)
+    def any_other(self, place: int, random: Random) -> int:
+        pool, right = self._pool(place)
         return self.replies[pool[self._any(pool).draw(right, random)]]
 
-    def similar_other(self, at: int, random: Random) -> int:
-        pool, right = self._pool(at)
+    def similar_other(self, place: int, random: Random) -> int:
+        pool, right = self._pool(place)
         return self.replies[pool[self._similar(pool).weighted(right, random)]]
 
-    def wrong_among(self, at: int, places: Sequence[int]) -> list[int]:
+    def wrong_among(self, place: int, places: Sequence[int]) -> list[int]:
         """Return the positions, in a list of replies, of those that could be wrong ones."""
-        pool, right = self._pool(at)[0], self.texts[at]
+        pool, right = self._pool(place)[0], self.texts[place]
         return [
             position
             for position, other in enumerate(places)
@@ -103,7 +108,7 @@ class TurnTable:
     def fixed_others(self, draw: Callable[[int, Random], int]) -> list[int]:
         """A wrong reply for each reply, the same at every call."""
         random = Random(0)
-        return [draw(at, random) for at in self.replies]
+        return [draw(place, random) for place in self.replies]
 
 
 class Tables(NamedTuple):

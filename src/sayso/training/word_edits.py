@@ -23,14 +23,16 @@ class WordEdits:
 
     def _synonyms(self, word: str) -> list[str]:
         senses = () if word in FUNCTION_WORDS else synsets(word)
-        return sorted({one for sense in senses for one in self._members.get(sense, ())} - {word})
+        return sorted(
+            {synonym for sense in senses for synonym in self._members.get(sense, ())} - {word}
+        )
 
     def edited(self, text: str, random: Random) -> str:
         """Replace, insert, swap or delete about a tenth of the words."""
         words = text.split()
         options = [
-            (at, found[0], synonyms)
-            for at, word in enumerate(words)
+            (index, found[0], synonyms)
+            for index, word in enumerate(words)
             if (found := _WORD.search(word)) and (synonyms := self._synonyms(found[0].lower()))
         ]
         edit = random.choice(["swap", "delete", *(["replace", "insert"] if options else [])])
@@ -42,9 +44,9 @@ class WordEdits:
                 first, second = random.sample(range(len(words)), 2)
                 words[first], words[second] = words[second], words[first]
             return " ".join(words)
-        for at, word, synonyms in random.sample(options, min(count, len(options))):
+        for index, word, synonyms in random.sample(options, min(count, len(options))):
             if edit == "replace":
-                words[at] = words[at].replace(word, random.choice(synonyms), 1)
+                words[index] = words[index].replace(word, random.choice(synonyms), 1)
             else:
                 words.insert(random.randint(0, len(words)), random.choice(synonyms))
         return " ".join(words)

@@ -37,7 +37,7 @@ class Adem(FrozenMetric, RatingsStageMetric):
 
     def configure(self, fields: Collection[str]) -> None:
         super().configure(fields)
-        tasks = [one["task"] for one in self.stored.card.get("results", ())]
+        tasks = [result["task"] for result in self.stored.card.get("results", ())]
         if self.weights:
             self.typical = "Typical values depend on the weights."
         if not self.has_ratings_stage and RATINGS_TASK not in tasks:

@@ -48,8 +48,8 @@ def _best_of_each(records: Sequence[Record], scores: Iterable[Score]) -> list[Sc
     remaining, best = iter(scores), []
     for record in records:
         own = list(islice(remaining, len(record.references)))
-        values = [one.value for one in own if one.value is not None]
-        best.append(Score(max(values), cut=any(one.cut for one in own)) if values else own[0])
+        values = [score.value for score in own if score.value is not None]
+        best.append(Score(max(values), cut=any(score.cut for score in own)) if values else own[0])
     return best
 
 
@@ -98,13 +98,17 @@ class Bleurt(CrossEncodedMetric, RatingsStageMetric):
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
         model = self._regressor
-        readings = [read(model, text, one.response) for one in records for text in one.references]
+        readings = [
+            read(model, text, record.response) for record in records for text in record.references
+        ]
         if self.has_ratings_stage:
             values = self.predicted_ratings(features(model, readings))
         else:
             values = model.logits(readings)[:, 0]
         found = zip(values.tolist(), readings, strict=True)
-        scores = (checked(Score(value, cut=one.cut), one, "reference") for value, one in found)
+        scores = (
+            checked(Score(value, cut=reading.cut), reading, "reference") for value, reading in found
+        )
         return _best_of_each(records, scores)
 
     @cached_property
@@ -115,9 +119,9 @@ class Bleurt(CrossEncodedMetric, RatingsStageMetric):
 
     def score_published(self, records: Sequence[Record]) -> list[Score]:
         pairs = [
-            self._published.read(text, one.response, tokens=_PUBLISHED_TOKENS)
-            for one in records
-            for text in one.references
+            self._published.read(text, record.response, tokens=_PUBLISHED_TOKENS)
+            for record in records
+            for text in record.references
         ]
         found = zip(self._published.logits(pairs)[:, 0].tolist(), pairs, strict=True)
         return _best_of_each(records, (Score(value, cut=pair.cut) for value, pair in found))

@@ -24,7 +24,7 @@ CORPORA = (
 def typed(record: Record) -> Record:
     """Put a record in the form that corpora come in."""
     *context, response = map(as_typed, turns_of(record))
-    source, references = ([*map(as_typed, one)] for one in (record.source, record.references))
+    source, references = ([*map(as_typed, texts)] for texts in (record.source, record.references))
     return Record(response, context, source, references)
 
 

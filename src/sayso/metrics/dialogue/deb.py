@@ -62,8 +62,8 @@ class Deb(OnReplyEncoder, CrossEncodedMetric):
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
         return [
-            one.checked(Score(-float(np.logaddexp(0, -one.logit)), cut=one.cut))
-            for one in self._odds(records)
+            odds.checked(Score(-float(np.logaddexp(0, -odds.logit)), cut=odds.cut))
+            for odds in self._odds(records)
         ]
 
     @cached_property

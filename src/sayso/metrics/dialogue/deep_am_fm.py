@@ -71,12 +71,12 @@ class DeepAmFm(NeuralMetric):
         alone = [self._causal.after([], self._causal.tokens(text)) for text in typed]
         found = zip(self._encoder.encode(typed), self._causal.log_likelihoods(alone), strict=True)
         return {
-            texts[at]: _Reading(
+            texts[index]: _Reading(
                 vector / np.linalg.norm(vector),
                 -float(likelihoods.mean()),
-                alone[at].cut or self._encoder.cuts(typed[at]),
+                alone[index].cut or self._encoder.cuts(typed[index]),
             )
-            for at, (vector, likelihoods) in enumerate(found)
+            for index, (vector, likelihoods) in enumerate(found)
             if len(likelihoods)
         }
 
@@ -85,9 +85,10 @@ class DeepAmFm(NeuralMetric):
         read = self._read(list(dict.fromkeys(texts)))
         return [
             _compare(
-                read.get(one.response), [read[text] for text in one.references if text in read]
+                read.get(record.response),
+                [read[text] for text in record.references if text in read],
             )
-            for one in records
+            for record in records
         ]
 
 
@@ -95,11 +96,11 @@ def _compare(response: _Reading | None, references: Sequence[_Reading]) -> Score
     if not response or not references:
         return Score(None, reason="there is no text that the model can read")
     adequacy = min(
-        1.0, max(0.0, *(float(response.direction @ one.direction) for one in references))
+        1.0, max(0.0, *(float(response.direction @ reading.direction) for reading in references))
     )
     # The lower perplexity over the higher.
     fluency = math.exp(
-        -min(abs(response.log_perplexity - one.log_perplexity) for one in references)
+        -min(abs(response.log_perplexity - reading.log_perplexity) for reading in references)
     )
-    cut = any(one.cut for one in (response, *references))
+    cut = any(reading.cut for reading in (response, *references))
     return Score((adequacy + fluency) / 2, {"adequacy": adequacy, "fluency": fluency}, cut=cut)

@@ -51,8 +51,8 @@ def features(model: "CrossEncoder", records: Sequence[Record]) -> "Tensor":
 
     from sayso.models.pair_features import pair_features
 
-    logits, vectors = pair_features(model, [read(model, one) for one in records])
-    words = logits.new_tensor([[len(one.response.split())] for one in records])
+    logits, vectors = pair_features(model, [read(model, record) for record in records])
+    words = logits.new_tensor([[len(record.response.split())] for record in records])
     return torch.cat([logits, words.log1p(), vectors], 1)
 
 
@@ -135,10 +135,10 @@ class DialogRpt(CrossEncodedMetric):
         columns = dict(zip(names, found[:, : len(names)].sigmoid().T.tolist(), strict=True))
         if self._has_feedback_stage:
             columns[UPDOWN] = self._updown(found.numpy()).tolist()
-        rows, readings = rows_of(columns), [read(self._rankers, one) for one in records]
+        rows, readings = rows_of(columns), [read(self._rankers, record) for record in records]
         return [
-            checked(Score(overall(parts), parts, cut=one.cut), one)
-            for parts, one in zip(rows, readings, strict=True)
+            checked(Score(overall(parts), parts, cut=reading.cut), reading)
+            for parts, reading in zip(rows, readings, strict=True)
         ]
 
     @cached_property
@@ -151,7 +151,10 @@ class DialogRpt(CrossEncodedMetric):
     def score_published(self, records: Sequence[Record]) -> list[Score]:
         dialogues, columns = [*map(turns_of, records)], {}
         for part, ranker in self._published.items():
-            pairs = [ranker.read_turns(one[-1 - CONTEXT_TURNS : -1], one[-1]) for one in dialogues]
+            pairs = [
+                ranker.read_turns(dialogue[-1 - CONTEXT_TURNS : -1], dialogue[-1])
+                for dialogue in dialogues
+            ]
             columns[part] = ranker.logits(pairs)[:, 0].sigmoid().tolist()
         return [
             Score(overall(parts), parts, cut=pair.cut or len(turns) > CONTEXT_TURNS + 1)

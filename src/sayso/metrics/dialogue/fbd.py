@@ -51,14 +51,14 @@ class Fbd(NeuralMetric):
         if len(records) < 2:
             return Score(None, reason="a covariance needs two rows or more")
         encoder, known = self._encoder, self._reference_vectors
-        ours = [encoder.pair(" ".join(one.context), one.response) for one in records]
+        ours = [encoder.pair(" ".join(record.context), record.response) for record in records]
         by_row = [
-            [encoder.pair(" ".join(one.context), text) for text in one.references]
-            for one in records
+            [encoder.pair(" ".join(record.context), text) for text in record.references]
+            for record in records
         ]
         theirs = [pair for pairs in by_row for pair in pairs]
         new = [pair for pair in theirs if pair not in known]
         known.update(zip(new, encoder.encode(new), strict=True))
         distance = frechet_distance(encoder.encode(ours), [known[pair] for pair in theirs])
         rows = zip(ours, by_row, strict=True)
-        return Score(distance, cut=sum(any(one.cut for one in (own, *row)) for own, row in rows))
+        return Score(distance, cut=sum(any(pair.cut for pair in (own, *row)) for own, row in rows))

@@ -87,7 +87,9 @@ class Fed(NeuralMetric):
             turns = [(*model.tokens(f" {text} "), model.end) for text in texts]
         else:
             opening, cue = model.start, model.tokens("A:")
-            turns = [model.line(f"{'AB'[at in own]}: {text}") for at, text in enumerate(texts)]
+            turns = [
+                model.line(f"{'AB'[index in own]}: {text}") for index, text in enumerate(texts)
+            ]
         room = model.max_tokens - 1 - len(cue) - max(map(len, self._sentences.values()))
         kept, cut = newest(turns, room)
         return (opening, *joined(kept), *cue), cut
@@ -96,12 +98,19 @@ class Fed(NeuralMetric):
         from sayso.models.causal_lm import Continuation
 
         prefixes, sentences = [self._prefix(record) for record in records], self._sentences
-        asked = [Continuation(prefix, one) for prefix, _ in prefixes for one in sentences.values()]
+        asked = [
+            Continuation(prefix, sentence)
+            for prefix, _ in prefixes
+            for sentence in sentences.values()
+        ]
         found = iter(self._language_model.log_likelihoods(asked))
         scores = []
         for _, cut in prefixes:
             likelihoods = {text: float(next(found).mean()) for text in sentences}
-            parts = {name: _contrast(one, likelihoods) for name, one in self._qualities.items()}
+            parts = {
+                name: _contrast(follow_ups, likelihoods)
+                for name, follow_ups in self._qualities.items()
+            }
             scores.append(Score(fmean(parts.values()), parts, cut=cut))
         return scores
 

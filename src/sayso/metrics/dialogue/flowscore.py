@@ -40,8 +40,8 @@ def laid_out(model: "CausalModel", turns: Sequence[str]) -> "tuple[list[Tokens],
     room, line_break = model.max_tokens - 1, model.line("")
     most = min(_TURN_TOKENS, room // FEWEST_TURNS - len(line_break))
     whole = [model.tokens(turn) for turn in turns]
-    kept, cut = newest([one[:most] + line_break for one in whole], room)
-    return kept, cut or any(len(one) > most for one in whole)
+    kept, cut = newest([turn[:most] + line_break for turn in whole], room)
+    return kept, cut or any(len(turn) > most for turn in whole)
 
 
 def embeddings_of(model: "CausalModel") -> "Tensor":
@@ -51,7 +51,7 @@ def embeddings_of(model: "CausalModel") -> "Tensor":
 
 def flow_score(similarities: Sequence[float]) -> float:
     """The base of 2 beside a natural logarithm is the published code's."""
-    agreements = (max((one + 1) / 2, _LEAST_AGREEMENT) for one in similarities)
+    agreements = (max((cosine + 1) / 2, _LEAST_AGREEMENT) for cosine in similarities)
     return -math.pow(2, -fmean(map(math.log, agreements)))
 
 
@@ -129,17 +129,19 @@ class FlowScore(LearnedMetric):
         scores = [Score(None, reason=f"fewer than {FEWEST_TURNS} turns")] * len(records)
         spelled = uncased if self._has_encoder else as_typed
         layouts = {
-            at: laid_out(self._language_model, [*map(spelled, (*record.context, record.response))])
-            for at, record in enumerate(records)
+            index: laid_out(
+                self._language_model, [*map(spelled, (*record.context, record.response))]
+            )
+            for index, record in enumerate(records)
             if len(record.context) + 1 >= FEWEST_TURNS
         }
         if not layouts:
             return scores
         states = self._states([turns for turns, _ in layouts.values()])
-        for (at, (turns, cut)), found in zip(layouts.items(), states, strict=True):
-            context, similarities = records[at].context, self._predictor.similarities(found)
+        for (index, (turns, cut)), found in zip(layouts.items(), states, strict=True):
+            context, similarities = records[index].context, self._predictor.similarities(found)
             dropped = len(context) + 1 - len(turns)
             own = (turn - dropped for turn in (*own_turns(context), len(context)))
             judged = [float(similarities[turn - 1]) for turn in own if turn + 1 >= FEWEST_TURNS]
-            scores[at] = Score(flow_score(judged), cut=cut)
+            scores[index] = Score(flow_score(judged), cut=cut)
         return scores

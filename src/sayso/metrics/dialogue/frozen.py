@@ -84,8 +84,10 @@ class FrozenMetric(LearnedMetric):
     def encode_turns(self, records: Sequence[Record]) -> tuple[list["Tensor"], list[bool]]:
         """Encode each conversation's newest turns, with the response last."""
         dialogues = [turns_of(record) for record in records]
-        vectors, cuts = self.encode([[*map(as_typed, one[-MAX_TURNS:])] for one in dialogues])
-        long = [len(one) > MAX_TURNS for one in dialogues]
+        vectors, cuts = self.encode(
+            [[*map(as_typed, dialogue[-MAX_TURNS:])] for dialogue in dialogues]
+        )
+        long = [len(dialogue) > MAX_TURNS for dialogue in dialogues]
         return vectors, [any(pair) for pair in zip(cuts, long, strict=True)]
 
     def score(self, records: Sequence[Record]) -> list[Score]:

@@ -77,20 +77,20 @@ class Grade(OnReplyEncoder, CrossEncodedMetric):
         words = load(self.files, "AutoModel", self.hardware.torch_device())
         head = partial(GradeHead, concepts=self._concepts, words=words)
         stored = self.stored.tensors("ranker").items()
-        tensors = {_GRAPH_LAYER.sub("head.keywords.", key): one for key, one in stored}
+        tensors = {_GRAPH_LAYER.sub("head.keywords.", key): tensor for key, tensor in stored}
         return CrossEncoder.load(self.files, self.hardware, head, tensors)
 
     def _odds(self, records: Sequence[Record]) -> list[Odds]:
-        keywords = [keywords_of(self._concepts, one) for one in records]
+        keywords = [keywords_of(self._concepts, record) for record in records]
         if self.has_encoder:
             readings = self.reply_encoder.read_records(records)
             return odds_of(self._ranker.rank(*readings[:2], keywords), readings)
         model = self._cross_encoder
         joined = [
-            model.read(one.context, one.response)._replace(keywords=words)
-            for one, words in zip(records, keywords, strict=True)
+            model.read(record.context, record.response)._replace(keywords=words)
+            for record, words in zip(records, keywords, strict=True)
         ]
         return cross_encoded_odds(model, joined)
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
-        return [one.checked(Score(one.probability, cut=one.cut)) for one in self._odds(records)]
+        return [odds.checked(Score(odds.probability, cut=odds.cut)) for odds in self._odds(records)]

@@ -31,7 +31,9 @@ def likelihoods(
         model.after([model.line(as_typed(turn)) for turn in context], response)
         for (context, _), response in zip(exchanges, responses, strict=True)
     ]
-    found = model.log_likelihoods(in_context + [model.after([], one) for one in responses])
+    found = model.log_likelihoods(
+        in_context + [model.after([], response) for response in responses]
+    )
     return [
         Likelihoods({"coherence": given.sum(), "fluency": alone.mean()} if len(alone) else {}, cut)
         for (*_, cut), given, alone in zip(in_context, found, found[len(responses) :], strict=False)
@@ -79,15 +81,19 @@ class Holistic(LearnedMetric):
         return NliModel(self.models()["nli_model"], self.hardware, labels=self.labels)
 
     def score(self, records: Sequence[Record]) -> list[Score]:
-        found = likelihoods(self._language_model, [(one.context, one.response) for one in records])
+        found = likelihoods(
+            self._language_model, [(record.context, record.response) for record in records]
+        )
         pairs = {
-            at: (as_typed(record.context[own[-1]]), as_typed(record.response))
-            for at, record in enumerate(records)
+            index: (as_typed(record.context[own[-1]]), as_typed(record.response))
+            for index, record in enumerate(records)
             if (own := own_turns(record.context))
         }
         judged = self._nli.judge(list(pairs.values())) if pairs else []
         logic = dict(zip(pairs, judged, strict=True))
-        return [self._combine(one, logic.get(at)) for at, one in enumerate(found)]
+        return [
+            self._combine(likelihood, logic.get(index)) for index, likelihood in enumerate(found)
+        ]
 
     def _combine(self, found: Likelihoods, logic: "Judgement | None") -> Score:
         if not found.raw:

@@ -50,8 +50,8 @@ def odds_of(logits: "Tensor", readings: "PairReadings") -> list[Odds]:
 def cross_encoded_odds(model: "CrossEncoder", readings: Sequence["EncodedTurns"]) -> list[Odds]:
     """For the weights of a metric's version 1, in which each classifier was a cross-encoder."""
     return [
-        Odds(logit, one.cut, one.unreadable)
-        for logit, one in zip(model.logits(readings)[:, 0].tolist(), readings, strict=True)
+        Odds(logit, reading.cut, reading.unreadable)
+        for logit, reading in zip(model.logits(readings)[:, 0].tolist(), readings, strict=True)
     ]
 
 

@@ -129,29 +129,32 @@ class Quality(FittedToRatedSets, OnReplyEncoder):
 
     def _score_conversations(self, records: Sequence[Record]) -> list[Score]:
         talks = [
-            Talk([*one.context, one.response], {*own_turns(one.context), len(one.context)})
-            for one in records
+            Talk(
+                [*record.context, record.response],
+                {*own_turns(record.context), len(record.context)},
+            )
+            for record in records
         ]
         heads, scores = self._heads, []
         for (turns, own), signals in zip(talks, talk_signals(self._models, talks), strict=True):
             [value] = heads[CONVERSATION](np.array([signals.inputs(heads)])).tolist()
             found = signals.parts(heads)
             parts = {name: found.get(name) for name in self.parts}
-            warning = _language_warning(" ".join(turns[at] for at in own))
+            warning = _language_warning(" ".join(turns[index] for index in own))
             scores.append(Score(value, parts, cut=len(turns) > MOST_TURNS + 1, warning=warning))
         return scores
 
     def score(self, records: Sequence[Record]) -> list[Score]:
         if self.level == "dialogue":
             return self._score_conversations(records)
-        exchanges = [(alternating(one.context), one.response) for one in records]
+        exchanges = [(alternating(record.context), record.response) for record in records]
         found = judged(self._heads, signals_of(self._models, exchanges))
         return [
             Score(
-                float(found["overall"][at]),
-                {part: float(found[part][at]) if part in found else None for part in self.parts},
+                float(found["overall"][index]),
+                {part: float(found[part][index]) if part in found else None for part in self.parts},
                 cut=self.reader.cuts(reply) or any(map(self.encoder.cuts, (context[-1], reply))),
                 warning=_language_warning(reply),
             )
-            for at, (context, reply) in enumerate(exchanges)
+            for index, (context, reply) in enumerate(exchanges)
         ]

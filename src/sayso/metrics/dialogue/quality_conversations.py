@@ -35,7 +35,7 @@ class TalkSignals(NamedTuple):
         return [float(heads[f"{LIGHT}overall"](self.replies).mean()), *self.whole]
 
     def parts(self, heads: Mapping[str, Linear]) -> dict[str, float]:
-        light = {name.removeprefix(LIGHT): one for name, one in heads.items() if LIGHT in name}
+        light = {name.removeprefix(LIGHT): head for name, head in heads.items() if LIGHT in name}
         found = {name: float(head(self.replies).mean()) for name, head in light.items()}
         return found | {"fluency": float(self.replies[:, FLUENT].mean() + 1) / 2}
 
@@ -46,9 +46,9 @@ def _log_length(turns: Sequence[Sequence[str]]) -> float:
 
 def _signals(talk: Talk, light: Floats) -> TalkSignals:
     places = range(len(talk.turns) - len(light), len(talk.turns))
-    is_own = np.array([at in talk.own for at in places])
-    said = [words(talk.turns[at]) for at in places if at in talk.own]
-    heard = [words(talk.turns[at]) for at in places if at not in talk.own]
+    is_own = np.array([index in talk.own for index in places])
+    said = [words(talk.turns[index]) for index in places if index in talk.own]
+    heard = [words(talk.turns[index]) for index in places if index not in talk.own]
     pairs = [pair for turn in said for pair in ngrams(turn, 2)]
     worst = np.sort(light[is_own, REAL])[: math.ceil(_WORST_SHARE * is_own.sum())]
     whole = (
@@ -66,10 +66,13 @@ def _signals(talk: Talk, light: Floats) -> TalkSignals:
 def talk_signals(models: Models, talks: Sequence[Talk]) -> list[TalkSignals]:
     """Each of the newest turns is read as a reply to those before it, whoever said it."""
     exchanges = [
-        [(turns[:at], turns[at]) for at in range(max(1, len(turns) - MOST_TURNS), len(turns))]
+        [
+            (turns[:index], turns[index])
+            for index in range(max(1, len(turns) - MOST_TURNS), len(turns))
+        ]
         for turns, _ in talks
     ]
-    rows = iter(light_signals(models, [one for some in exchanges for one in some]))
+    rows = iter(light_signals(models, [exchange for some in exchanges for exchange in some]))
     return [
         _signals(talk, np.array([*islice(rows, len(some))]))
         for talk, some in zip(talks, exchanges, strict=True)

@@ -82,7 +82,7 @@ def _encoder_signals(encoder: "ReplyEncoder", typed: Sequence[Exchange]) -> Floa
 
 def light_signals(models: Models, exchanges: Sequence[Exchange]) -> Floats:
     typed, encoder = _typed(exchanges), models.reply_encoder
-    plain = models.matcher.match(typed), [_wording(*one) for one in typed]
+    plain = models.matcher.match(typed), [_wording(*exchange) for exchange in typed]
     return np.column_stack([*plain, *([_encoder_signals(encoder, typed)] if encoder else [])])
 
 

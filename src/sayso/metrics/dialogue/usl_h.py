@@ -88,18 +88,20 @@ class UslH(OnReplyEncoder, CrossEncodedMetric):
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
         understandable, pairs = self._understandable, self._sensible(records)
-        alone = [read_alone(understandable, one.response) for one in records]
-        clozes = [read_masked(self.masked, one.response) for one in records]
+        alone = [read_alone(understandable, record.response) for record in records]
+        clozes = [read_masked(self.masked, record.response) for record in records]
         low, high = self.stored.constants["quartiles"]
         surprisals = self.masked.surprisals(clozes, self.stored.constants.get("mask_gap"))
-        shares = ((sum(one) - low) / (high - low) for one in surprisals)
+        shares = ((sum(losses) - low) / (high - low) for losses in surprisals)
         columns = {
             "understandable": understandable.logits(alone)[:, 0].sigmoid().tolist(),
-            "sensible": [one.probability for one in pairs],
+            "sensible": [odds.probability for odds in pairs],
             "specific": [min(1.0, max(0.0, share)) for share in shares],
         }
         scores = []
-        for parts, pair, one, cloze in zip(rows_of(columns), pairs, alone, clozes, strict=True):
+        for parts, pair, reading, cloze in zip(rows_of(columns), pairs, alone, clozes, strict=True):
             value = overall(parts, hierarchical=self.hierarchical)
-            scores.append(pair.checked(Score(value, parts, cut=pair.cut or one.cut or cloze.cut)))
+            scores.append(
+                pair.checked(Score(value, parts, cut=pair.cut or reading.cut or cloze.cut))
+            )
         return scores

@@ -55,9 +55,13 @@ def read_masked(model: "MaskedModel", record: Record) -> "Cloze":
 
 def read_twice(encoder: "ReplyEncoder", records: Sequence[Record]) -> "PairReadings":
     """Read each reply after its context, and then each after its fact, or its context again."""
-    facts = [[" ".join(one.source)] if any(one.source) else one.context for one in records]
-    replies = [one.response for one in records] * 2
-    return encoder.read([*zip([*(one.context for one in records), *facts], replies, strict=True)])
+    facts = [
+        [" ".join(record.source)] if any(record.source) else record.context for record in records
+    ]
+    replies = [record.response for record in records] * 2
+    return encoder.read(
+        [*zip([*(record.context for record in records), *facts], replies, strict=True)]
+    )
 
 
 def classifier_inputs(readings: "PairReadings", records: Sequence[Record]) -> list["Tensor"]:
@@ -65,7 +69,7 @@ def classifier_inputs(readings: "PairReadings", records: Sequence[Record]) -> li
     import torch
 
     features, logits = readings.features.chunk(2), readings.logits.chunk(2)
-    has_fact = torch.tensor([[any(one.source)] for one in records])
+    has_fact = torch.tensor([[any(record.source)] for record in records])
     with_context = torch.cat([features[0], features[1] * has_fact], 1), logits[0]
     return [
         *with_context,
@@ -82,7 +86,7 @@ def classified(name: str, head: "ReplyHead", inputs: Sequence["Tensor"]) -> "Ten
 def mean_likelihoods(
     model: "MaskedModel", clozes: Sequence["Cloze"], gap: int | None = None
 ) -> list[float]:
-    return [-fmean(one or [float("nan")]) for one in model.surprisals(clozes, gap)]
+    return [-fmean(losses or [float("nan")]) for losses in model.surprisals(clozes, gap)]
 
 
 class Usr(OnReplyEncoder, CrossEncodedMetric):
@@ -136,11 +140,11 @@ class Usr(OnReplyEncoder, CrossEncodedMetric):
 
     def _cross_encoded(self, records: Sequence[Record]) -> list[list[Odds]]:
         (drc, drf), with_context, with_fact = self._cross_encoders, [], []
-        for one in records:
-            fact = " ".join(one.source)
-            with_context.append(drc.read(one.context, one.response, fact=fact))
+        for record in records:
+            fact = " ".join(record.source)
+            with_context.append(drc.read(record.context, record.response, fact=fact))
             with_fact.append(
-                drf.read([] if fact else [" ".join(one.context)], one.response, fact=fact)
+                drf.read([] if fact else [" ".join(record.context)], record.response, fact=fact)
             )
         return [cross_encoded_odds(drc, with_context), cross_encoded_odds(drf, with_fact)]
 
@@ -157,7 +161,7 @@ class Usr(OnReplyEncoder, CrossEncodedMetric):
 
     def score_trained(self, records: Sequence[Record]) -> list[Score]:
         constants, scores = self.stored.constants, []
-        clozes = [read_masked(self._masked, one) for one in records]
+        clozes = [read_masked(self._masked, record) for record in records]
         likelihoods = mean_likelihoods(self._masked, clozes, constants.get("mask_gap"))
         for mlm, cloze, drc, drf in zip(likelihoods, clozes, *self._odds(records), strict=True):
             parts = {"mlm": mlm, "drc": drc.probability, "drf": drf.probability}

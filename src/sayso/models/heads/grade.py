@@ -75,15 +75,17 @@ class KeywordGraph(nn.Module):
     def _with_neighbours(self, word: str) -> Tensor:
         own = self._vector(word)
         rings = ([*map(self._vector, ring[:NEIGHBOURS])] for ring in self._concepts.rings(word))
-        return torch.cat([own, *(torch.stack(one or [0 * own]).mean(0) for one in rings)])
+        return torch.cat([own, *(torch.stack(ring or [0 * own]).mean(0) for ring in rings)])
 
     def forward(self, batch: Sequence[Keywords]) -> Tensor:
         features = self.node.weight.new_zeros(len(batch), MOST_NODES, self.node.in_features)
         is_node = features.new_zeros(len(batch), MOST_NODES, 1)
         for row, (context, reply) in enumerate(batch):
-            for at, word in enumerate((*context, *reply)):
-                features[row, at], is_node[row, at] = self._with_neighbours(word), 1
-        edges = torch.stack([edge_weights(self._concepts, one) for one in batch]).to(features)
+            for index, word in enumerate((*context, *reply)):
+                features[row, index], is_node[row, index] = self._with_neighbours(word), 1
+        edges = torch.stack([edge_weights(self._concepts, keywords) for keywords in batch]).to(
+            features
+        )
         if self.training:
             edges = edges * (torch.rand_like(edges) >= _DROPPED_EDGES)
         nodes, adjacency = self.node(features), normalised_adjacency(edges)

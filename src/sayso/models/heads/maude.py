@@ -32,5 +32,5 @@ class MaudeHead(nn.Module):
 
     def forward(self, dialogues: Sequence[Tensor]) -> Tensor:
         """Judge each dialogue's last turn."""
-        contexts = [one[-1] for one in self.contexts([turns[:-1] for turns in dialogues])]
+        contexts = [states[-1] for states in self.contexts([turns[:-1] for turns in dialogues])]
         return self.judge(torch.stack(contexts), torch.stack([turns[-1] for turns in dialogues]))

@@ -123,7 +123,7 @@ class ReplyJudge(nn.Module):
         offered = offered.index_select(0, contexts.flatten()).unflatten(0, contexts.shape)
         key, value = (offered + self.age).flatten(1, 2).chunk(2, -1)
         query, key, value = (
-            one.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for one in (query, key, value)
+            tensor.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for tensor in (query, key, value)
         )
         visible = (table.ids[contexts] >= 0).flatten(1)[:, None, None]
         found = scaled_dot_product_attention(query, key, value, visible).transpose(1, 2).flatten(2)

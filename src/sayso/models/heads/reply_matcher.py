@@ -54,7 +54,7 @@ class ReplyMatcher(nn.Module):
         return matcher.eval()
 
     def bag(self, text: str) -> torch.Tensor:
-        known = [self._numbers[one] for one in _features(text) if one in self._numbers]
+        known = [self._numbers[feature] for feature in _features(text) if feature in self._numbers]
         return torch.tensor(known, dtype=torch.long)
 
     def _pooled(self, bags: Sequence[torch.Tensor]) -> torch.Tensor:

@@ -33,7 +33,7 @@ class WordVectors:
     def extremes(self, texts: Sequence[Tensor]) -> Tensor:
         """For each text, every dimension's highest value, and then its lowest."""
         ranges = (self.table[tokens.unique()].aminmax(dim=0) for tokens in texts)
-        return torch.stack([torch.cat([one.max, one.min]) for one in ranges]).cpu()
+        return torch.stack([torch.cat([extremes.max, extremes.min]) for extremes in ranges]).cpu()
 
 
 class RuberNetwork(nn.Module):

@@ -84,10 +84,10 @@ class Tagger(nn.Module):
 
     def forward(self, claims: Sequence[TaggerInput]) -> Tags:
         states, features = (
-            pad_sequence([torch.from_numpy(one) for one in column], batch_first=True).float()
+            pad_sequence([torch.from_numpy(array) for array in column], batch_first=True).float()
             for column in zip(*claims, strict=True)
         )
-        lengths = torch.tensor([len(one.states) for one in claims])
+        lengths = torch.tensor([len(claim.states) for claim in claims])
         mask = torch.arange(states.shape[1]) < lengths[:, None]
         present = mask.unsqueeze(-1)
         meaning = self.state_dropout(self.meaning(states).tanh())

@@ -39,14 +39,18 @@ def length_balance(lengths: Sequence[int], ratings: Sequence[int]) -> list[float
 
 def _triples(metric: Adem, rows: Sequence[RatedReply]) -> Tensor:
     """Stack contexts, references and replies. A missing reference is left as zeros."""
-    groups = [(*one.context[1 - MAX_TURNS :], one.response, *one.references[:1]) for one in rows]
+    groups = [
+        (*reply.context[1 - MAX_TURNS :], reply.response, *reply.references[:1]) for reply in rows
+    ]
     texts = list(dict.fromkeys(text for group in groups for text in group))
     vectors = dict(zip(texts, corpus_vectors(metric.encoder, texts), strict=True))
     triples = torch.zeros(len(rows), 3, metric.encoder.width)
-    for triple, one in zip(triples, rows, strict=True):
-        triple[0] = context_vector(torch.stack([vectors[t] for t in one.context[1 - MAX_TURNS :]]))
-        triple[1] = vectors[one.references[0]] if one.references else 0
-        triple[2] = vectors[one.response]
+    for triple, reply in zip(triples, rows, strict=True):
+        triple[0] = context_vector(
+            torch.stack([vectors[t] for t in reply.context[1 - MAX_TURNS :]])
+        )
+        triple[1] = vectors[reply.references[0]] if reply.references else 0
+        triple[2] = vectors[reply.response]
     return triples
 
 
@@ -55,12 +59,12 @@ def lend_references(
 ) -> None:
     """For a missing reference, take the reply to another conversation's nearest context."""
     contexts = torch.nn.functional.normalize(theirs[:, 0], dim=1)
-    numbers = {one.conversation: number for number, one in enumerate(lenders)}
-    owners = torch.tensor([numbers[one.conversation] for one in lenders])
+    numbers = {reply.conversation: number for number, reply in enumerate(lenders)}
+    owners = torch.tensor([numbers[reply.conversation] for reply in lenders])
     for some in (
-        torch.tensor([n for n, one in enumerate(rows) if not one.references]).long().split(512)
+        torch.tensor([n for n, reply in enumerate(rows) if not reply.references]).long().split(512)
     ):
-        own = torch.tensor([numbers.get(rows[at].conversation, -1) for at in some.tolist()])
+        own = torch.tensor([numbers.get(rows[index].conversation, -1) for index in some.tolist()])
         likeness = (triples[some, 0] @ contexts.T).masked_fill(own[:, None] == owners, -torch.inf)
         triples[some, 1] = theirs[likeness.argmax(1), 2]
 
@@ -70,21 +74,32 @@ def implied_ratings(dialogues: Sequence[CorpusDialogue], random: Random) -> list
 
     Those are all on topic, so random ones join them, lest being off topic should seem a merit.
     """
-    usable = [one for one in dialogues if one.alternatives and one.wrong_replies]
-    others, rows = RandomReplies([one.alternatives[0] for one in usable]), []
-    for at, one in enumerate(usable):
-        strays = [usable[others.draw(at, random)].alternatives[0] for _ in range(2)]
-        for rating, replies in ((5, one.alternatives), (1, (*one.wrong_replies[:2], *strays))):
+    usable = [
+        dialogue for dialogue in dialogues if dialogue.alternatives and dialogue.wrong_replies
+    ]
+    others, rows = RandomReplies([dialogue.alternatives[0] for dialogue in usable]), []
+    for index, dialogue in enumerate(usable):
+        strays = [usable[others.draw(index, random)].alternatives[0] for _ in range(2)]
+        for rating, replies in (
+            (5, dialogue.alternatives),
+            (1, (*dialogue.wrong_replies[:2], *strays)),
+        ):
             rows += [
-                RatedReply(one.turns[:-1], reply, rating, one.turns[-1:], conversation_of(one))
+                RatedReply(
+                    dialogue.turns[:-1],
+                    reply,
+                    rating,
+                    dialogue.turns[-1:],
+                    conversation_of(dialogue),
+                )
                 for reply in replies
             ]
     return rows
 
 
 def _rated(name: str, job: Job) -> tuple[str, list[list[RatedReply]]]:
-    is_rated = any(RATING in one.ratings for one in job.dialogues)
-    if is_rated or not any(one.wrong_replies for one in job.dialogues):
+    is_rated = any(RATING in dialogue.ratings for dialogue in job.dialogues)
+    if is_rated or not any(dialogue.wrong_replies for dialogue in job.dialogues):
         return RATINGS_TASK, rated_replies(name, job, _REPLIES)
     parts = job.dialogues, job.validation, job.held_out
     taught, *others = (implied_ratings(part, job.random("strays")) for part in parts)
@@ -98,15 +113,15 @@ def _fit_matrices(metric: Adem, head: AdemHead, job: Job) -> HeldOutResult:
     triples = [_triples(metric, part) for part in parts]
     for part, some in zip(parts, triples, strict=True):
         lend_references(part, some, taught, triples[0])
-    if lacking := sum(not one.references for one in taught):
+    if lacking := sum(not reply.references for reply in taught):
         notice(
             f"adem: {lacking:,} of {len(taught):,} rated replies have no reference, so the reply "
             "to the most similar context stands in."
         )
     inputs, to_check, to_report = (some.to(job.device) for some in triples)
-    given = inputs.new_tensor([one.rating for one in taught])
+    given = inputs.new_tensor([reply.rating for reply in taught])
     targets = 1 + 4 * (given - given.min()) / (given.max() - given.min())
-    lengths = [len(one.response.split()) for one in taught]
+    lengths = [len(reply.response.split()) for reply in taught]
     weights = inputs.new_tensor(length_balance(lengths, targets.round().long().tolist()))
     head.adapt(inputs, float(targets.mean()))
 
@@ -116,11 +131,11 @@ def _fit_matrices(metric: Adem, head: AdemHead, job: Job) -> HeldOutResult:
         return errors.sum() + _PENALTY * size
 
     def validate() -> float:
-        ratings = [one.rating for one in checked]
+        ratings = [reply.rating for reply in checked]
         return agreement("", "pearson", head(to_check).tolist(), ratings).value
 
     job.fit("matrices", head, range(len(taught)), loss, _SCHEDULE, validate=validate)
-    scores, ratings = head(to_report).tolist(), [one.rating for one in held_out]
+    scores, ratings = head(to_report).tolist(), [reply.rating for reply in held_out]
     return agreement(task, "pearson", scores, ratings)
 
 
@@ -131,7 +146,7 @@ def train(metric: Adem, job: Job) -> Trained:
         finding = _fit_matrices(metric, head, job)
         return Trained({"head": head.state_dict()}, [finding])
     triples, findings = _triples(metric, rated.replies).to(job.device), []
-    if any(one.wrong_replies for one in job.dialogues):
+    if any(dialogue.wrong_replies for dialogue in job.dialogues):
         findings.append(_fit_matrices(metric, head, job))
     else:
         head.adapt(triples, 0)

@@ -39,8 +39,8 @@ Example = tuple[int, int, bool]
 def sure_labels(examples: Sequence[Example], beliefs: Sequence[float]) -> list[Example]:
     """Keep the examples that the head is sure of, under its own label."""
     return [
-        (at, row, belief >= _SURE)
-        for (at, row, _), belief in zip(examples, beliefs, strict=True)
+        (place, row, belief >= _SURE)
+        for (place, row, _), belief in zip(examples, beliefs, strict=True)
         if max(belief, 1 - belief) >= _SURE
     ]
 
@@ -52,18 +52,20 @@ class _Training:
         self.vectors = self.train.vectors
         self.head = metric.new_head().to(job.device)
         self.head.sphere.adapt(self.vectors)
-        self.real = [(at, at, True) for at in self.train.replies]
+        self.real = [(place, place, True) for place in self.train.replies]
 
     def edited_copies(self) -> list[Example]:
         edits, random = WordEdits(self.train.texts), self.job.random("edits")
         chosen = random.sample(self.train.replies, min(_EDITED_REPLIES, len(self.train.replies)))
         places, start = chosen * _COPIES, len(self.vectors)
-        copies = self.train.encode([edits.edited(self.train.texts[at], random) for at in places])
+        copies = self.train.encode(
+            [edits.edited(self.train.texts[place], random) for place in places]
+        )
         self.vectors = torch.cat([self.vectors, copies])
-        return [(at, start + number, True) for number, at in enumerate(places)]
+        return [(place, start + number, True) for number, place in enumerate(places)]
 
     def _logits(self, examples: Sequence[Example]) -> Tensor:
-        queries, replies = zip(*((at - 1, row) for at, row, _ in examples), strict=True)
+        queries, replies = zip(*((place - 1, row) for place, row, _ in examples), strict=True)
         logits: Tensor = self.head(self.vectors[list(queries)], self.vectors[list(replies)])
         return logits
 
@@ -72,7 +74,7 @@ class _Training:
         return sure_labels(examples, self._logits(examples).sigmoid().tolist())
 
     def _pairs(self, table: TurnTable, others: list[int]) -> tuple[Tensor, Tensor]:
-        queries = table.vectors[[at - 1 for at in table.replies]]
+        queries = table.vectors[[place - 1 for place in table.replies]]
         return self.head(queries, table.vectors[table.replies]), self.head(
             queries, table.vectors[others]
         )
@@ -81,7 +83,9 @@ class _Training:
         def loss(batch: list[Example], step: Step) -> Tensor:
             is_hard = hard and step.epoch % 2 == 0
             draw = self.train.similar_other if is_hard else self.train.any_other
-            batch = batch + [(at, draw(at, step.random), False) for at, _, right in batch if right]
+            batch = batch + [
+                (place, draw(place, step.random), False) for place, _, right in batch if right
+            ]
             labels = self.vectors.new_tensor([right for *_, right in batch])
             return torch.nn.functional.binary_cross_entropy_with_logits(self._logits(batch), labels)
 

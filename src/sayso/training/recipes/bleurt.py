@@ -48,7 +48,7 @@ def _spliced(text: str, other: str, random: Random) -> str:
 def _altered(dialogues: Sequence[CorpusDialogue], count: int, random: Random) -> list[Record]:
     """Systems' replies are often far from the reference, so some copies are other turns."""
     records = some_replies(dialogues, count, random)
-    edits, pairs = WordEdits(one.response for one in records), []
+    edits, pairs = WordEdits(record.response for record in records), []
     for record in records:
         text, other = record.response, random.choice(records).response
         copies = [
@@ -67,7 +67,9 @@ def _signals(metric: Bleurt, pairs: Sequence[Record]) -> Tensor:
     teachers[-1].hardware, columns = metric.hardware, []
     for teacher in teachers:
         teacher.configure(("response", "references"))
-        rows = [[one.value, *map(one.parts.get, teacher.parts)] for one in teacher.score(pairs)]
+        rows = [
+            [score.value, *map(score.parts.get, teacher.parts)] for score in teacher.score(pairs)
+        ]
         columns.append(torch.tensor([[float(cell or 0) for cell in row] for row in rows]))
     return torch.cat(columns, 1)
 
@@ -94,22 +96,25 @@ def _regress(
     )
 
     def loss(batch: list[_RatedPair], _: Step) -> Tensor:
-        found = in_passes(model, [one.reading for one in batch], model)
-        wanted = found.new_tensor([one.targets for one in batch])
+        found = in_passes(model, [example.reading for example in batch], model)
+        wanted = found.new_tensor([example.targets for example in batch])
         return torch.nn.functional.mse_loss(found[:, : wanted.shape[1]], wanted)
 
     job.fit(stage, model, taught, loss, schedule)
-    scores = model.logits([one.reading for one in held_out])[:, 0].tolist()
-    return agreement(f"predicting {stage}", "pearson", scores, [one.targets[0] for one in held_out])
+    scores = model.logits([example.reading for example in held_out])[:, 0].tolist()
+    return agreement(
+        f"predicting {stage}", "pearson", scores, [example.targets[0] for example in held_out]
+    )
 
 
 def _rated_pairs(job: Job) -> list[tuple[list[Record], Tensor]]:
     taught, _, held_out = (
-        [one for one in part if one.references] for part in rated_replies("bleurt", job, _RATED)
+        [reply for reply in part if reply.references]
+        for part in rated_replies("bleurt", job, _RATED)
     )
     if not taught or not held_out:
         raise InputError("To learn from --human, bleurt needs a reference beside each rated reply.")
-    ratings = [torch.tensor([[one.rating] for one in part]) for part in (taught, held_out)]
+    ratings = [torch.tensor([[reply.rating] for reply in part]) for part in (taught, held_out)]
     return [
         (
             [Record(r.response, references=r.references) for r in part],
@@ -121,7 +126,9 @@ def _rated_pairs(job: Job) -> list[tuple[list[Record], Tensor]]:
 
 def train(metric: Bleurt, job: Job) -> Trained:
     job, rated_sets = split_off_rated_sets(metric.name, job)
-    rated = _rated_pairs(job) if any(RATING in one.ratings for one in job.dialogues) else None
+    rated = (
+        _rated_pairs(job) if any(RATING in dialogue.ratings for dialogue in job.dialogues) else None
+    )
     random = job.random("copies")
     pairs = (
         _altered(job.dialogues, job.limit(_PAIRS), random),
@@ -129,8 +136,8 @@ def train(metric: Bleurt, job: Job) -> Trained:
     )
     signals = [_signals(metric, some) for some in pairs]
     # Until there are ratings to fit, the score is the mean of the signals.
-    targets = (_standardised(one, signals[0]) for one in signals)
-    with_mean = (torch.cat([one.mean(1, keepdim=True), one], 1) for one in targets)
+    targets = (_standardised(signal, signals[0]) for signal in signals)
+    with_mean = (torch.cat([target.mean(1, keepdim=True), target], 1) for target in targets)
     model = new_classifier(metric.files, job, new_head())
     # From cosines to about the spread of the targets.
     model.head.get_parameter("matcher.line").data.copy_(torch.tensor([0.25, -1.4]))
@@ -140,7 +147,7 @@ def train(metric: Bleurt, job: Job) -> Trained:
     trained = Trained({"regressor": tensors_of(model)}, findings)
     if not rated_sets:
         return trained
-    readings = [read(model, one.references[0], one.response) for one in rated_sets.replies]
+    readings = [read(model, reply.references[0], reply.response) for reply in rated_sets.replies]
     found = features(model, readings)
     return with_ratings_stage(trained, job, rated_sets, found, scores=1 + SIGNALS)
 

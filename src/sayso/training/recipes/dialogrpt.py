@@ -65,11 +65,14 @@ def by_rating(replies: Sequence[RatedReply], random: Random) -> list[tuple[Recor
     That keeps the topic and the rater alike. The widest gaps come first.
     """
     groups: dict[tuple[str, int], list[RatedReply]] = {}
-    for one in random.sample(replies, len(replies)):
-        groups.setdefault((one.conversation, len(one.context) % 2), []).append(one)
-    ranked = (sorted(group, key=lambda one: one.rating) for group in groups.values())
+    for reply in random.sample(replies, len(replies)):
+        groups.setdefault((reply.conversation, len(reply.context) % 2), []).append(reply)
+    ranked = (sorted(group, key=lambda reply: reply.rating) for group in groups.values())
     pairs = [
-        (a, b) for one in ranked for b, a in zip(one, one[::-1], strict=True) if a.rating > b.rating
+        (a, b)
+        for group in ranked
+        for b, a in zip(group, group[::-1], strict=True)
+        if a.rating > b.rating
     ]
     pairs.sort(key=lambda pair: pair[1].rating - pair[0].rating)
     return [(Record(a.response, a.context), Record(b.response, b.context)) for a, b in pairs]
@@ -81,7 +84,7 @@ def _feedback(job: Job) -> list[list[tuple[Record, Record]]]:
         taught, _, held_out = rated_replies("dialogrpt", job, _RATED)
     except InputError:
         taught = held_out = []
-    pairs = [by_rating(one, job.random("ratings")) for one in (taught, held_out)]
+    pairs = [by_rating(part, job.random("ratings")) for part in (taught, held_out)]
     if all(pairs):
         return pairs
     notice(
@@ -107,12 +110,12 @@ def _train_rankers(
         real = some_replies(dialogues, counts[RANDOM], random)
         # No longer than the machine's can be, or length alone would tell them apart.
         answered = [
-            one
-            for one in some_replies(dialogues, 2 * counts[MACHINE], random)
-            if len(generator.tokens(one.response)) <= REPLY_TOKENS
+            record
+            for record in some_replies(dialogues, 2 * counts[MACHINE], random)
+            if len(generator.tokens(record.response)) <= REPLY_TOKENS
         ][: counts[MACHINE]]
         written = machine_replies(
-            generator, [one.context[-CONTEXT_TURNS:] for one in answered], random
+            generator, [record.context[-CONTEXT_TURNS:] for record in answered], random
         )
         found = {
             RANDOM: contrasts.against_random(read, real, random),
@@ -123,12 +126,16 @@ def _train_rankers(
                 Contrast(read(a), read(b)) for a, b in feedback[part][: counts[UPDOWN]]
             ]
         return {
-            name: [one._replace(output=at) for one in found[name] if not one.wrong.is_blank]
-            for at, name in enumerate(names)
+            name: [
+                contrast._replace(output=index)
+                for contrast in found[name]
+                if not contrast.wrong.is_blank
+            ]
+            for index, name in enumerate(names)
         }
 
     taught = examples(0, {name: job.limit(count) for name, count in _PAIRS.items()})
-    every = [one for some in taught.values() for one in some]
+    every = [contrast for some in taught.values() for contrast in some]
     contrasts.teach(job, "rankers", model, every, pairwise_loss, _SCHEDULE)
     # A pairwise loss leaves each ranker's level open. An average real reply is put at one half.
     real = [*map(read, some_replies(job.validation, _CENTRED, random))]
@@ -148,9 +155,9 @@ def _packaged_rankers(metric: DialogRpt) -> Trained | None:
     if fingerprint(metric.files) != packaged.card["models"]["model"]:
         return None
     inform("With no corpus but the ranked one, all but updown stay as they are packaged.")
-    rows = (HeldOutResult(**one) for one in packaged.card["results"])
+    rows = (HeldOutResult(**result) for result in packaged.card["results"])
     constants = {"rankers_command": packaged.card["command"], **packaged.constants}
-    findings = [one for one in rows if not one.task.startswith(UPDOWN)]
+    findings = [result for result in rows if not result.task.startswith(UPDOWN)]
     return Trained({"rankers": packaged.tensors("rankers")}, findings, constants)
 
 
@@ -158,9 +165,9 @@ def _with_feedback(trained: Trained, metric: DialogRpt, job: Job, ranked: Rankin
     """Fit updown on what the finished rankers make of each ranked reply."""
     started, outputs = time.monotonic(), len(trained.constants["rankers"])
     new_head = partial(RankerHead, outputs=outputs)
-    tensors = {name: one.cpu() for name, one in trained.files["rankers"].items()}
+    tensors = {name: tensor.cpu() for name, tensor in trained.files["rankers"].items()}
     model = CrossEncoder.load(metric.files, job.hardware, new_head, tensors)
-    records = [Record(one.turns[-1], one.turns[:-1]) for one in ranked.replies]
+    records = [Record(dialogue.turns[-1], dialogue.turns[:-1]) for dialogue in ranked.replies]
     features = dialogrpt.features(model, records).numpy()
     ranker = fit_ranker(features, ranked.pairs, outputs + 1)
     shares = {
@@ -188,8 +195,8 @@ def _with_feedback(trained: Trained, metric: DialogRpt, job: Job, ranked: Rankin
 
 def train(metric: DialogRpt, job: Job) -> Trained:
     every = [*job.dialogues, *job.validation, *job.held_out]
-    with_ranks = {one.corpus for one in every if RANK in one.ratings}
-    if not with_ranks or any(RATING in one.ratings for one in every):
+    with_ranks = {dialogue.corpus for dialogue in every if RANK in dialogue.ratings}
+    if not with_ranks or any(RATING in dialogue.ratings for dialogue in every):
         return _train_rankers(metric, job, _feedback(job))
     ranked = rankings(every, job.limit(_RANKED))
     if len(set(ranked.folds)) < FOLDS:
@@ -202,7 +209,7 @@ def train(metric: DialogRpt, job: Job) -> Trained:
         f"dialogrpt takes the column `{RANK}` as people's order of the replies to one context, "
         f"the lowest being the best: {counted(len(ranked.pairs), 'pair')}."
     )
-    has_others = any(one.corpus not in with_ranks for one in every)
+    has_others = any(dialogue.corpus not in with_ranks for dialogue in every)
     packaged = None if has_others else _packaged_rankers(metric)
     return _with_feedback(packaged or _train_rankers(metric, job, []), metric, job, ranked)
 

@@ -26,17 +26,20 @@ _LONGEST_STRETCH = 12
 def stretches(table: TurnTable, random: Random) -> list[range]:
     """Runs of two turns or more, about one for every three turns, and each short dialogue whole."""
     found = []
-    for one in table.dialogues:
-        longest = min(len(one), _LONGEST_STRETCH)
-        for length in [longest, *(random.randint(2, longest) for _ in range(len(one) // 3 - 1))]:
-            start = random.randint(0, len(one) - length)
-            found.append(one[start : start + length])
+    for dialogue in table.dialogues:
+        longest = min(len(dialogue), _LONGEST_STRETCH)
+        for length in [
+            longest,
+            *(random.randint(2, longest) for _ in range(len(dialogue) // 3 - 1)),
+        ]:
+            start = random.randint(0, len(dialogue) - length)
+            found.append(dialogue[start : start + length])
     return found
 
 
 def with_a_turn_replaced(table: TurnTable, stretch: range, random: Random) -> list[int]:
-    replaced = random.choice([at for at in stretch if at in table.reply_numbers])
-    return [table.any_other(at, random) if at == replaced else at for at in stretch]
+    replaced = random.choice([place for place in stretch if place in table.reply_numbers])
+    return [table.any_other(place, random) if place == replaced else place for place in stretch]
 
 
 def train(metric: DynaEval, job: Job) -> Trained:
@@ -44,7 +47,10 @@ def train(metric: DynaEval, job: Job) -> Trained:
     head.turn.adapt(tables.train.vectors)
 
     def pairs(table: TurnTable, real: Sequence[range], random: Random) -> tuple[Tensor, ...]:
-        both = [*map(list, real), *(with_a_turn_replaced(table, one, random) for one in real)]
+        both = [
+            *map(list, real),
+            *(with_a_turn_replaced(table, stretch, random) for stretch in real),
+        ]
         scores: Tensor = head([table.vectors[places] for places in both])
         return scores.chunk(2)
 

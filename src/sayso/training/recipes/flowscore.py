@@ -41,7 +41,9 @@ Orders = Sequence[list[int]]
 
 
 def _padded(orders: Orders) -> Tensor:
-    return pad_sequence([torch.tensor(one) for one in orders], batch_first=True, padding_value=-1)
+    return pad_sequence(
+        [torch.tensor(order) for order in orders], batch_first=True, padding_value=-1
+    )
 
 
 class DialoFlow(nn.Module):
@@ -57,9 +59,9 @@ class DialoFlow(nn.Module):
 
     def read(self, passages: Sequence[Passage]) -> tuple[ReadTurns, list[list[int]]]:
         """Also return the numbers of each passage's turns."""
-        turns = [turn for one in passages for turn in one]
+        turns = [turn for passage in passages for turn in passage]
         bounds = pairwise(accumulate(map(len, passages), initial=0))
-        return self.encoder.read(self._embeddings, turns), [[*range(*one)] for one in bounds]
+        return self.encoder.read(self._embeddings, turns), [[*range(*bound)] for bound in bounds]
 
     def influences(
         self, vectors: Tensor, orders: Orders, others: Orders = ()
@@ -76,14 +78,14 @@ class DialoFlow(nn.Module):
         if others:
             swapped = self.encoder.instead(vectors[_padded(others)], turns, raw)
             later.append(self.predictor.standardised(swapped))
-        return tuple((one - states[:, :-1])[is_turn] for one in later)
+        return tuple((candidate - states[:, :-1])[is_turn] for candidate in later)
 
     def objectives(
         self, read: ReadTurns, orders: Orders, actual: Tensor, forecast: Tensor
     ) -> dict[str, Tensor]:
         """The paper's three losses. Each softmax is over the tokens that the batch holds."""
         rows = torch.full((len(read.vectors),), -1)
-        rows[[turn for one in orders for turn in one[1:]]] = torch.arange(len(forecast))
+        rows[[turn for order in orders for turn in order[1:]]] = torch.arange(len(forecast))
         rows = rows.to(forecast.device)[read.owners]
         places = (rows >= 0).nonzero()[:, 0]
         table = read.vocabulary.T / _WIDTH**0.5
@@ -100,14 +102,14 @@ class DialoFlow(nn.Module):
 def _passages(model: CausalModel, dialogues: Sequence[CorpusDialogue], most: int) -> list[Passage]:
     """Cut long conversations up. A corpus stays together, so that its style gives nothing away."""
     stretches = [
-        (one.corpus, turns)
-        for one in dialogues
-        for start in range(0, len(one.turns), _TURNS)
-        if len(turns := one.turns[start : start + _TURNS]) >= FEWEST_TURNS
+        (dialogue.corpus, turns)
+        for dialogue in dialogues
+        for start in range(0, len(dialogue.turns), _TURNS)
+        if len(turns := dialogue.turns[start : start + _TURNS]) >= FEWEST_TURNS
     ][:most]
     if not stretches:
         raise InputError(f"flowscore needs more dialogues of {FEWEST_TURNS} turns or more.")
-    stretches.sort(key=lambda one: one[0])
+    stretches.sort(key=lambda stretch: stretch[0])
     return [laid_out(model, [*map(uncased, turns)])[0] for _, turns in stretches]
 
 
@@ -122,10 +124,10 @@ def shuffled(count: int, random: Random) -> list[int]:
 def _wrong_turns(order: list[int], turns: int, random: Random) -> list[int]:
     """For each place, any turn of the batch, or a repeat of one of the last two."""
     return [
-        random.choice(order[max(0, at - 2) : at])
-        if at and random.random() < _REPEATED_SHARE
+        random.choice(order[max(0, position - 2) : position])
+        if position and random.random() < _REPEATED_SHARE
         else random.randrange(turns)
-        for at in range(len(order))
+        for position in range(len(order))
     ]
 
 
@@ -147,16 +149,22 @@ def _topic_loss(vectors: Tensor, orders: Orders) -> Tensor:
 def _loss(network: DialoFlow, vocabulary: range, batch: list[Passage], random: Random) -> Tensor:
     read, orders = network.read(batch)
     count = len(read.vectors)
-    others = [_wrong_turns(one, count, random) for one in orders]
+    others = [_wrong_turns(order, count, random) for order in orders]
     actual, forecast, swapped = network.influences(read.vectors, orders, others)
     losses = [*network.objectives(read, orders, actual, forecast).values()]
     # Under the paper's objectives alone, noise is as easy to forecast as conversation.
-    said = [token for one in batch for turn in one for token in turn[:-1]] or vocabulary
+    said = [token for passage in batch for turn in passage for token in turn[:-1]] or vocabulary
     noise, noise_orders = network.read(
-        [_noise(one, random.choice([said, vocabulary]), random) for one in batch[::_NOISE_EVERY]]
+        [
+            _noise(passage, random.choice([said, vocabulary]), random)
+            for passage in batch[::_NOISE_EVERY]
+        ]
     )
-    spoiled = [[count + turn for turn in one] for one in noise_orders]
-    spoiled += [[one[at] for at in shuffled(len(one), random)] for one in orders[::_SHUFFLED_EVERY]]
+    spoiled = [[count + turn for turn in order] for order in noise_orders]
+    spoiled += [
+        [order[position] for position in shuffled(len(order), random)]
+        for order in orders[::_SHUFFLED_EVERY]
+    ]
     unreal = network.influences(torch.cat([read.vectors, noise.vectors]), spoiled)
     losses += [
         2 * softplus(_SHARPNESS * (_BOUNDARY - similarity(actual, forecast))).mean(),
@@ -172,17 +180,22 @@ def scores_of(network: DialoFlow, passages: Sequence[Passage]) -> Tensor:
     """As the metric gives them, where two speakers take turns."""
     read, orders = network.read(passages)
     found = similarity(*network.influences(read.vectors, orders))
-    each = found.split([len(one) - 1 for one in passages])
-    return torch.tensor([flow_score(one[FEWEST_TURNS - 2 :].tolist()[::-2]) for one in each])
+    each = found.split([len(passage) - 1 for passage in passages])
+    return torch.tensor(
+        [flow_score(cosines[FEWEST_TURNS - 2 :].tolist()[::-2]) for cosines in each]
+    )
 
 
 def _findings(
     network: DialoFlow, vocabulary: range, passages: Sequence[Passage], random: Random
 ) -> list[HeldOutResult]:
     spoiled = {
-        "its turns shuffled": [[one[at] for at in shuffled(len(one), random)] for one in passages],
+        "its turns shuffled": [
+            [passage[position] for position in shuffled(len(passage), random)]
+            for passage in passages
+        ],
         "another's last turn": [[*b[:-1], a[-1]] for a, b in pairwise([passages[-1], *passages])],
-        "noise": [_noise(one, vocabulary, random) for one in passages],
+        "noise": [_noise(passage, vocabulary, random) for passage in passages],
     }
     real = scores_of(network, passages)
     return [

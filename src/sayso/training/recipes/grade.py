@@ -29,23 +29,23 @@ def ranking_loss(right: Tensor, wrong: Tensor) -> Tensor:
 
 def train(metric: Grade, job: Job) -> Trained:
     job, encoder, files, constants = footing(metric, job)
-    concepts = Concepts.learn(one.turns for one in job.dialogues[:_CONCEPT_DIALOGUES])
+    concepts = Concepts.learn(dialogue.turns for dialogue in job.dialogues[:_CONCEPT_DIALOGUES])
     sentences, random = SentenceEncoder(metric.files, job.hardware), job.random("wrong replies")
 
     def against_similar(dialogues: Sequence[CorpusDialogue], count: int) -> Rivals:
         pool, found = some_replies(dialogues, max(count, job.limit(_SMALLEST_POOL)), random), []
         for records in by_corpus(pool):
-            replies = [one.response for one in records]
+            replies = [record.response for record in records]
             in_meaning = SimilarInMeaning(replies, corpus_vectors(sentences, replies))
             samplers = SimilarInWords(replies).draw, in_meaning.nearest
-            for at, right in enumerate(records[: math.ceil(count * len(records) / len(pool))]):
+            for index, right in enumerate(records[: math.ceil(count * len(records) / len(pool))]):
                 found.append(
-                    (right, replace(right, response=replies[samplers[at % 2](at, random)]))
+                    (right, replace(right, response=replies[samplers[index % 2](index, random)]))
                 )
         return found
 
     parts = [against_similar(job.dialogues, job.limit(_EXCHANGES))]
-    parts += [against_similar(one, CHECKED) for one in (job.validation, job.held_out)]
+    parts += [against_similar(part, CHECKED) for part in (job.validation, job.held_out)]
     read = read_once(lambda records: encoder.read_records(records)[:2], parts)
     ranker, keywords = (
         GradeRanker(concepts, encoder.body.checkpoint),

@@ -29,35 +29,47 @@ _SCHEDULE = Schedule(epochs=1, batch_size=4, learning_rate=2e-3, warmup=0.05, de
 
 def _passages(model: CausalModel, job: Job) -> list[Tokens]:
     """Start at any turn, since fluency reads any reply as the start of a text."""
-    starts = [(one.turns, at) for one in job.dialogues for at in range(len(one.turns) - 1)]
+    starts = [
+        (dialogue.turns, index)
+        for dialogue in job.dialogues
+        for index in range(len(dialogue.turns) - 1)
+    ]
     chosen = job.random("passages").sample(starts, min(len(starts), job.limit(_PASSAGES)))
     size = min(_PASSAGE_TOKENS, model.max_tokens - 1)
     return [
-        (model.start, *joined(model.line(as_typed(turn)) for turn in turns[at:])[:size])
-        for turns, at in chosen
+        (model.start, *joined(model.line(as_typed(turn)) for turn in turns[first:])[:size])
+        for turns, first in chosen
     ]
 
 
 def _some_exchanges(dialogues: Sequence[CorpusDialogue], job: Job) -> list[CorpusExchange]:
-    every = [(one.corpus, pair) for one in dialogues for pair in exchanges([one]) if pair.response]
+    every = [
+        (dialogue.corpus, pair)
+        for dialogue in dialogues
+        for pair in exchanges([dialogue])
+        if pair.response
+    ]
     if len(every) < 2:
         raise InputError("holistic has too few replies to check itself on. Give more dialogues.")
     some = job.random("checks").sample(every, min(len(every), _CHECKED_REPLIES))
     # A neighbour's context from another corpus could be told apart by its style alone.
-    some.sort(key=lambda one: one[0])
-    return [CorpusExchange(one.context[-_CHECKED_TURNS:], one.response) for _, one in some]
+    some.sort(key=lambda tagged: tagged[0])
+    return [
+        CorpusExchange(exchange.context[-_CHECKED_TURNS:], exchange.response)
+        for _, exchange in some
+    ]
 
 
 def _floors(model: CausalModel, job: Job) -> dict[str, float]:
     """The paper takes the percentile of systems' replies, so damaged ones stand in for half."""
     random = job.random("floors")
     mixed = [
-        (one.context, shuffled(one.response, random) if at % 2 else one.response)
-        for at, one in enumerate(_some_exchanges(job.validation, job))
+        (exchange.context, shuffled(exchange.response, random) if index % 2 else exchange.response)
+        for index, exchange in enumerate(_some_exchanges(job.validation, job))
     ]
-    found = [one.raw for one in likelihoods(model, mixed) if one.raw]
+    found = [likelihood.raw for likelihood in likelihoods(model, mixed) if likelihood.raw]
     return {
-        part: round(float(np.percentile([one[part] for one in found], _FLOOR_PERCENTILE)), 3)
+        part: round(float(np.percentile([raw[part] for raw in found], _FLOOR_PERCENTILE)), 3)
         for part in found[0]
     }
 
@@ -69,13 +81,13 @@ def _reply_likelihoods(
     found = model.log_likelihoods(
         [
             model.after(
-                [model.line(as_typed(turn)) for turn in replies[at - shift].context],
-                model.tokens(as_typed(one.response)),
+                [model.line(as_typed(turn)) for turn in replies[index - shift].context],
+                model.tokens(as_typed(exchange.response)),
             )
-            for at, one in enumerate(replies)
+            for index, exchange in enumerate(replies)
         ]
     )
-    return [float(one.sum()) for one in found], math.exp(-np.concatenate(found).mean())
+    return [float(values.sum()) for values in found], math.exp(-np.concatenate(found).mean())
 
 
 def train(metric: Holistic, job: Job) -> Trained:

@@ -35,9 +35,9 @@ class _Examples:
     def __init__(self, table: TurnTable, head: MaudeHead, random: Random) -> None:
         self.table, self._head = table, head
         chosen = random.sample(table.replies, max(1, int(_GARBLED_SHARE * len(table.replies))))
-        copies = {at: random.choice(_DAMAGE)(table.texts[at], random) for at in chosen}
-        copies = {at: text for at, text in copies.items() if text != table.texts[at]}
-        self._garbled = {at: len(table.texts) + number for number, at in enumerate(copies)}
+        copies = {place: random.choice(_DAMAGE)(table.texts[place], random) for place in chosen}
+        copies = {place: text for place, text in copies.items() if text != table.texts[place]}
+        self._garbled = {place: len(table.texts) + number for number, place in enumerate(copies)}
         self._vectors = torch.cat([table.vectors, table.encode([*copies.values()])])
 
     def logits(
@@ -46,13 +46,13 @@ class _Examples:
         """For each kind of wrong reply, the logits of the right replies and of the wrong ones."""
         head, vectors = self._head, self._vectors
         contexts = torch.cat(
-            head.contexts([vectors[one.start : one.stop - 1] for one in dialogues])
+            head.contexts([vectors[dialogue.start : dialogue.stop - 1] for dialogue in dialogues])
         )
-        replies = [at for one in dialogues for at in one[1:]]
+        replies = [place for dialogue in dialogues for place in dialogue[1:]]
         right = head.judge(contexts, vectors[replies])
-        others = [self.table.any_other(at, random) for at in replies]
+        others = [self.table.any_other(place, random) for place in replies]
         found = {"random": (right, head.judge(contexts, vectors[others]))}
-        if rows := [row for row, at in enumerate(replies) if at in self._garbled]:
+        if rows := [row for row, place in enumerate(replies) if place in self._garbled]:
             copies = vectors[[self._garbled[replies[row]] for row in rows]]
             found["garbled"] = right[rows], head.judge(contexts[rows], copies)
         return found
@@ -65,7 +65,7 @@ class _Examples:
 def train(metric: Maude, job: Job) -> Trained:
     tables, head = turn_tables(metric, job), metric.new_head().to(job.device)
     head.turn.adapt(tables.train.vectors)
-    taught, checked, held_out = (_Examples(one, head, job.random("damage")) for one in tables)
+    taught, checked, held_out = (_Examples(table, head, job.random("damage")) for table in tables)
 
     def loss(batch: list[range], step: Step) -> Tensor:
         return taught.loss(batch, step.random)

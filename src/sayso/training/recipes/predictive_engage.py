@@ -19,19 +19,21 @@ _REPLIES = 30_000
 
 def train(metric: PredictiveEngage, job: Job) -> Trained:
     parts = rated_replies(metric.name, job, _REPLIES)
-    given = [one.rating for one in parts[0]]
+    given = [reply.rating for reply in parts[0]]
     # On a scale of 1 to 5 this is the paper's rule: 3 or more is engaging.
     middle = (min(given) + max(given)) / 2
-    if any(len({one.rating >= middle for one in part}) < 2 for part in parts):
+    if any(len({reply.rating >= middle for reply in part}) < 2 for part in parts):
         raise InputError(
             f"{metric.name} needs more replies on both sides of the middle rating, {middle:g}: "
             "those set aside to validate or to report on are all on one side."
         )
 
     def prepared(rows: Sequence[RatedReply]) -> tuple[Tensor, Tensor]:
-        texts = [joined(one.context) for one in rows] + [one.response for one in rows]
+        texts = [joined(reply.context) for reply in rows] + [reply.response for reply in rows]
         pairs = corpus_vectors(metric.encoder, texts).unflatten(0, (2, -1)).to(job.device)
-        return pairs, torch.tensor([int(one.rating >= middle) for one in rows], device=job.device)
+        return pairs, torch.tensor(
+            [int(reply.rating >= middle) for reply in rows], device=job.device
+        )
 
     (pairs, labels), checked, (held_out, truth) = map(prepared, parts)
     head = metric.new_head().to(job.device)

@@ -50,8 +50,8 @@ _MOST_CONVERSATIONS = 1000
 def _measured(
     models: Models, rated: Sequence[CorpusDialogue], job: Job, *, is_public: bool
 ) -> RatedReplies:
-    signals = signals_of(models, [(one.turns[:-1], one.turns[-1]) for one in rated])
-    corpora = np.unique([one.corpus for one in rated], return_inverse=True)[1]
+    signals = signals_of(models, [(dialogue.turns[:-1], dialogue.turns[-1]) for dialogue in rated])
+    corpora = np.unique([dialogue.corpus for dialogue in rated], return_inverse=True)[1]
     ratings = ratings_of(rated, "overall")
     liked, copied = np.zeros(len(rated), bool), dict[int, str]()
     # Each corpus by itself, so that a fit without one owes nothing to its ratings.
@@ -60,7 +60,9 @@ def _measured(
         random, members = job.random("damage"), np.flatnonzero(rows & liked).tolist()
         random.shuffle(members)
         copies = [
-            (at, copy) for at in members if (copy := damaged_copy(rated[at].turns[-1], random))
+            (index, copy)
+            for index in members
+            if (copy := damaged_copy(rated[index].turns[-1], random))
         ]
         copied |= dict(copies[: math.ceil(_MOST_DAMAGED_COPIES / (corpora.max() + 1))])
     damaged = models.reply_states(list(copied.values())).astype(float)
@@ -85,7 +87,9 @@ def _fitted(replies: RatedReplies, rows: Flags, start: Heads) -> Heads:
 
 
 def _conversations(replies: RatedReplies) -> Codes:
-    return np.unique([conversation_of(one) for one in replies.dialogues], return_inverse=True)[1]
+    return np.unique(
+        [conversation_of(dialogue) for dialogue in replies.dialogues], return_inverse=True
+    )[1]
 
 
 def _cross_validated(replies: RatedReplies, start: Heads, seed: int) -> Floats:
@@ -106,7 +110,7 @@ def _findings(
         rows = replies.corpora == corpus
         members = np.flatnonzero(rows)
         name = replies.dialogues[members[0]].corpus
-        left_out = sorted(set.intersection(*(sisters[at] for at in members)) & fits.keys())
+        left_out = sorted(set.intersection(*(sisters[index] for index in members)) & fits.keys())
         if left_out:
             scored = {"fitted without it": judged(fits[left_out[0]], replies.signals)["overall"]}
         else:
@@ -129,9 +133,14 @@ def _agreements(
     """Correlate each set of scores with the ratings. Two sets also get their paired difference."""
     samples = [WeightedSample(scores, ratings) for scores in scored.values()]
     values, draws = clusters.bootstrap_rows(
-        lambda weights: np.concatenate([one.compute(["spearman"], weights) for one in samples])
+        lambda weights: np.concatenate(
+            [sample.compute(["spearman"], weights) for sample in samples]
+        )
     )
-    found = {how: estimate(values[at], draws[at], clusters.count) for at, how in enumerate(scored)}
+    found = {
+        how: estimate(values[index], draws[index], clusters.count)
+        for index, how in enumerate(scored)
+    }
     if len(scored) == 2:
         found[_GAIN] = estimate(values[0] - values[1], draws[0] - draws[1], clusters.count)
     return found
@@ -155,38 +164,43 @@ def _rated(
     everything: Sequence[CorpusDialogue], *, has_encoder: bool
 ) -> tuple[list[CorpusDialogue], list[CorpusDialogue]]:
     """The rated replies, and the rated conversations. Alone, those stand for their last reply."""
-    rated = [one for one in everything if RATING in one.ratings]
-    whole = [one for one in rated if rates_whole_dialogue(one)]
+    rated = [dialogue for dialogue in everything if RATING in dialogue.ratings]
+    whole = [dialogue for dialogue in rated if rates_whole_dialogue(dialogue)]
     if has_encoder and len(whole) < len(rated):
-        rated = [one for one in rated if not rates_whole_dialogue(one)]
+        rated = [dialogue for dialogue in rated if not rates_whole_dialogue(dialogue)]
     else:
         whole = []
-    if len({one.ratings[RATING] for one in rated}) < 2 or len(rated) < FEWEST_RATINGS:
+    if len({dialogue.ratings[RATING] for dialogue in rated}) < 2 or len(rated) < FEWEST_RATINGS:
         raise InputError(
             f"quality is fitted to ratings, and there {'is' if len(rated) == 1 else 'are'} "
             f"{counted(len(rated), 'rated row')}. Name their column with --human, and give at "
             f"least {FEWEST_RATINGS} that are not all alike; a few hundred are better."
         )
-    return sorted(rated, key=lambda one: one.turns), whole
+    return sorted(rated, key=lambda dialogue: dialogue.turns), whole
 
 
 def train(metric: Quality, job: Job) -> Trained:
     everything, encoder = [*job.dialogues, *job.validation, *job.held_out], starting_weights(metric)
     rated, whole = _rated(everything, has_encoder=encoder is not None)
-    rated_corpora = {one.corpus for one in (*rated, *whole)}
+    rated_corpora = {dialogue.corpus for dialogue in (*rated, *whole)}
     # Contexts that come with wrong replies are for testing, and DailyDialog holds them too.
-    tests = {mark for one in everything if one.wrong_replies for mark in marks(one.turns[:-1], ())}
+    tests = {
+        mark
+        for dialogue in everything
+        if dialogue.wrong_replies
+        for mark in marks(dialogue.turns[:-1], ())
+    }
     plain, unseen = (
         [
-            one
-            for one in part
-            if one.corpus not in rated_corpora
-            and not one.wrong_replies
-            and tests.isdisjoint(marks(one.turns, ()))
+            dialogue
+            for dialogue in part
+            if dialogue.corpus not in rated_corpora
+            and not dialogue.wrong_replies
+            and tests.isdisjoint(marks(dialogue.turns, ()))
         ]
         for part in ([*job.dialogues, *job.validation], job.held_out)
     )
-    turns = sum(len(one.turns) for one in plain)
+    turns = sum(len(dialogue.turns) for dialogue in plain)
     if 0 < turns < _FEWEST_MATCHER_TURNS:
         notice(
             f"The unrated conversations are not used: a new matcher needs "
@@ -222,7 +236,7 @@ def train(metric: Quality, job: Job) -> Trained:
     seen = sorted((starts.keys() - {EVERY_SET}).union(*sisters, groups))
     for name in seen:
         with suppress(InputError):  # Nothing is left without that set, and `bench` will say so.
-            others = np.array([name not in one for one in sisters])
+            others = np.array([name not in names for names in sisters])
             fits[name] = _fitted(replies, others, starts.get(name, start))
     findings += _findings(replies, sisters, fits, start, job.seed)
     findings += _fit_conversations(conversations, fits) if conversations else ()
@@ -234,7 +248,7 @@ def train(metric: Quality, job: Job) -> Trained:
     constants = {
         "left_out": {names[0]: names for names in SAME_DIALOGUES if names[0] in fits},
         "fitted_on": [name for names in SAME_DIALOGUES if names[0] in seen for name in names],
-        "whole_dialogues": all(CONVERSATION in one for one in fits.values()),
+        "whole_dialogues": all(CONVERSATION in fit for fit in fits.values()),
         **started_from(encoder),
     }
     return Trained({**files, "matcher": matcher.state_dict(), "heads": heads}, findings, constants)

@@ -24,9 +24,13 @@ _CANDIDATES = 10
 
 
 def _triples(dialogues: Sequence[CorpusDialogue]) -> list[Triple]:
-    found = [("", *one.context[-2:], one.response)[-3:] for one in exchanges(dialogues)]
+    found = [
+        ("", *exchange.context[-2:], exchange.response)[-3:] for exchange in exchanges(dialogues)
+    ]
     found += [
-        ("", *one.turns[-3:-1], reply)[-3:] for one in dialogues for reply in one.alternatives
+        ("", *dialogue.turns[-3:-1], reply)[-3:]
+        for dialogue in dialogues
+        for reply in dialogue.alternatives
     ]
     return list(dict.fromkeys(found))
 
@@ -46,8 +50,8 @@ def train_matcher(
     job.fit("matcher", matcher, examples, loss, _SCHEDULE)
     unseen: list[Triple] = []
     # Candidates come from one corpus, so that style does not give the true reply away.
-    for corpus in dict.fromkeys(one.corpus for one in held_out):
-        some = _triples([one for one in held_out if one.corpus == corpus])
+    for corpus in dict.fromkeys(dialogue.corpus for dialogue in held_out):
+        some = _triples([dialogue for dialogue in held_out if dialogue.corpus == corpus])
         # The corpora share some dialogues, so a held-out reply may have been trained on elsewhere.
         some = [triple for triple in some if triple[1] not in bags or triple[2] not in bags]
         unseen += job.random("candidates").sample(some, len(some) // _CANDIDATES * _CANDIDATES)
@@ -55,7 +59,7 @@ def train_matcher(
         return matcher, []
     with torch.no_grad():
         vectors = matcher([list(map(matcher.bag, triple)) for triple in unseen])
-    contexts, replies = (one.unflatten(0, (-1, _CANDIDATES)) for one in vectors)
+    contexts, replies = (tensor.unflatten(0, (-1, _CANDIDATES)) for tensor in vectors)
     right = (contexts @ replies.mT).argmax(2) == torch.arange(_CANDIDATES)
     task = f"the matcher picks the true reply from {_CANDIDATES}"
     accuracy = right.float().mean().item()

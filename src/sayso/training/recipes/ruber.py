@@ -35,23 +35,23 @@ def train(metric: Ruber, job: Job) -> Trained:
     def loss(batch: list[int], step: Step) -> Tensor:
         # The batch's other replies are random ones that cost no second reading.
         read = [*batch, tables.train.any_other(batch[0], step.random)]
-        queries = head.read(head.query, [short[at - 1] for at in batch])
-        replies = head.read(head.reply, [short[at] for at in read])
+        queries = head.read(head.query, [short[place - 1] for place in batch])
+        replies = head.read(head.reply, [short[place] for place in read])
         rows: list[int] = []
         others: list[int] = []
-        for row, at in enumerate(batch):
-            fit = tables.train.wrong_among(at, read)
+        for row, place in enumerate(batch):
+            fit = tables.train.wrong_among(place, read)
             others += step.random.choices(fit, k=_DRAWS) if fit else []
             rows += [row] * (len(others) - len(rows))
         right = head.bilinear(queries, replies[:-1])
         return contrast_loss(right, head.bilinear(queries[rows], replies[others]))
 
     def picked(table: TurnTable, places: Sequence[int]) -> list[Tensor]:
-        return [tokens[table][at] for at in places]
+        return [tokens[table][place] for place in places]
 
     @torch.no_grad()
     def pairs(table: TurnTable) -> tuple[Tensor, Tensor]:
-        queries = head.read(head.query, picked(table, [at - 1 for at in table.replies]))
+        queries = head.read(head.query, picked(table, [place - 1 for place in table.replies]))
         replies, others = head.read(head.reply, tokens[table]), table.fixed_others(table.any_other)
         return head.bilinear(queries, replies[table.replies]), head.bilinear(
             queries, replies[others]

@@ -38,9 +38,9 @@ def still_valid(text: str, random: Random) -> str:
     """Mostly leave the text alone, or else shorten it in a way that can still be understood."""
     edits: list[Callable[[str], str]] = [
         str,
-        lambda one: _FINAL_PUNCTUATION.sub("", one),
+        lambda text: _FINAL_PUNCTUATION.sub("", text),
         _main_words,
-        lambda one: _ARTICLE_OR_CLITIC.sub("", one),
+        lambda text: _ARTICLE_OR_CLITIC.sub("", text),
     ]
     return random.choices(edits, (7, 1, 1, 1))[0](text) or text
 
@@ -49,7 +49,7 @@ def _against_garbled(
     model: CrossEncoder, dialogues: Sequence[CorpusDialogue], count: int, random: Random
 ) -> list[Contrast]:
     found = []
-    for text in (one.response for one in some_replies(dialogues, count, random)):
+    for text in (record.response for record in some_replies(dialogues, count, random)):
         whole, wrong = read_alone(model, text), read_alone(model, garbled(text, random))
         # One word cannot be shuffled, and damage may lie beyond what is read.
         if wrong.segments != whole.segments:
@@ -59,7 +59,7 @@ def _against_garbled(
 
 def _quartiles(metric: UslH, job: Job) -> list[float]:
     replies = some_replies(job.validation, _SCALED, job.random("quartiles"))
-    clozes = [read_masked(metric.masked, one.response) for one in replies]
+    clozes = [read_masked(metric.masked, record.response) for record in replies]
     found = metric.masked.surprisals(clozes, MASK_GAP)
     low, high = np.percentile([*map(sum, found)], (25, 75)).tolist()
     return [round(low, 3), round(max(high, low + 1), 3)]

@@ -54,23 +54,23 @@ def _language_model(metric: Usr, job: Job) -> tuple[dict[str, Tensor], HeldOutRe
     model, random = MaskedModel(checkpoint, job.hardware), job.random("masks")
 
     def clozes(dialogues: Sequence[CorpusDialogue], count: int) -> list[Cloze]:
-        read = (read_masked(model, one) for one in some_replies(dialogues, count, random))
-        return [one for one in read if one.places]
+        read = (read_masked(model, record) for record in some_replies(dialogues, count, random))
+        return [cloze for cloze in read if cloze.places]
 
-    held_out = [_partly_masked(one, random) for one in clozes(job.held_out, _MLM_CHECKED)]
+    held_out = [_partly_masked(cloze, random) for cloze in clozes(job.held_out, _MLM_CHECKED)]
 
     @torch.no_grad()
     def perplexity() -> float:
         return float(model.losses(held_out).mean().exp())
 
     def loss(batch: list[Cloze], step: Step) -> Tensor:
-        return model.losses([_partly_masked(one, step.random) for one in batch]).mean()
+        return model.losses([_partly_masked(cloze, step.random) for cloze in batch]).mean()
 
     before = perplexity()
     add_adapter(checkpoint.model, rank=8, top_layers=3)
     examples = clozes(job.dialogues, job.limit(_MLM_REPLIES))
     job.fit("mlm", checkpoint.model, examples, loss, _MLM_SCHEDULE, length=lambda c: len(c.ids))
-    masked = sum(len(one.places) for one in held_out)
+    masked = sum(len(cloze.places) for cloze in held_out)
     found = HeldOutResult("mlm: guessing masked tokens", "perplexity", perplexity(), before, masked)
     scale = _scale(mean_likelihoods(model, clozes(job.validation, _MLM_SCALED), MASK_GAP))
     return adapter_tensors(checkpoint.model), found, scale
@@ -87,7 +87,7 @@ def train(metric: Usr, job: Job) -> Trained:
     job, encoder, files, constants = footing(metric, job)
     findings, scales, random = [], {}, job.random("facts")
     parts = [_rivals(job.dialogues, job.limit(_EXCHANGES), job, random)]
-    parts += [_rivals(one, CHECKED // 2, job, random) for one in (job.validation, job.held_out)]
+    parts += [_rivals(part, CHECKED // 2, job, random) for part in (job.validation, job.held_out)]
     read = read_once(lambda some: classifier_inputs(read_twice(encoder, some), some), parts)
 
     def classify(name: str, head: ReplyHead, records: Sequence[Record]) -> Tensor:
