@@ -50,6 +50,13 @@ def test_an_intent_is_added_without_training(tiny, given):
     assert torch.equal(weights(model.encoder), before)
 
 
+@pytest.mark.parametrize(("shots", "is_whitened"), [(15, True), (16, False)])
+def test_only_a_few_shot_model_is_whitened(tiny, shots, is_whitened):
+    examples = [IntentExample(f"{name} {n}", name) for name in ("cat", "mat") for n in range(shots)]
+    model = built("intent", examples * 2, tiny.encoder)
+    assert (model.head.whitening is not None) == is_whitened
+
+
 def test_a_fixed_classifier_takes_no_new_intent(tiny):
     with pytest.raises(InputError, match="--example"):
         built("intent", TRAIN, tiny.encoder, **TUNING).add(intents(2, topics=NEW))

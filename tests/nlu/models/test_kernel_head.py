@@ -79,11 +79,13 @@ def test_lone_examples_have_no_variance_to_whiten():
     assert fitted(vectors, numbers)(vectors).argmax(1).tolist() == [0, 1, 2]
 
 
-def test_shards_agree_with_one_solution_and_confidence_is_near_accuracy(monkeypatch):
+@pytest.mark.parametrize("whitened", [False, True])
+def test_shards_agree_with_one_solution_and_confidence_is_near_accuracy(monkeypatch, whitened):
     training, (queries, truth) = clusters(900, 0), clusters(900, 1)
-    confidence, found = fitted(*training)(queries).max(1)
+    confidence, found = fitted(*training, whitened=whitened)(queries).max(1)
     monkeypatch.setattr(kernel_head, "_SHARD_ROWS", 400)
-    assert (fitted(*training)(queries).argmax(1) == found).float().mean() > 0.95
+    sharded = fitted(*training, whitened=whitened)
+    assert (sharded(queries).argmax(1) == found).float().mean() > 0.95
     assert abs(confidence.mean() - (found == truth).float().mean()) < 0.04
 
 

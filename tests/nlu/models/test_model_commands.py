@@ -309,6 +309,15 @@ def test_a_folder_of_format_1_still_predicts_as_it_did(cli, name):
         assert row == before
 
 
+def test_a_folder_of_format_1_takes_more_examples_as_it_did(cli):
+    """The confidences are those of the release that wrote the folder."""
+    more = [{"text": text, "intent": "4"} for text in ("yes no yes", "no we yes")]
+    flags = ("--examples", write_rows("more.jsonl", more))
+    found = predicted(cli, FORMAT_1 / "frozen", ["yes no", "rain on the cat"], *flags)
+    assert [row["intent"] for row in found] == ["4", "3"]
+    assert [row["confidence"] for row in found] == pytest.approx([0.97367, 0.45003], abs=1e-3)
+
+
 def test_a_run_has_the_identity_that_its_folder_of_format_1_stores():
     corpus = NluCorpus("slot", [SlotExample("at 6", (SlotSpan("time", 3, 4),), ())], [], [], [])
     options = NluOptions(model_name_or_path="m", num_epochs=1, learning_rate=0.1)

@@ -29,6 +29,8 @@ _FOR_FROZEN = {"model_name_or_path", "max_seq_length", "do_lowercase", "seed"}
 _QUERIES_AT_ONCE = 2000
 _EXAMPLES_IN_A_MEAN = 20
 _FEW_HELD_OUT = 20
+# On held-out rows, whitening gains a point at 3 examples an intent, nothing at 20, and then loses.
+_MOST_SHOTS_TO_WHITEN = 15
 
 
 class IntentPrediction(NamedTuple):
@@ -98,9 +100,9 @@ class IntentClassifier(Model[IntentExample]):
         intents = sorted({example.intent for example in examples})
         if len(intents) < 2:
             raise InputError(f"Every example has the intent {intents[0]!r}. Give two or more.")
-        rows = len(_with_names(examples))
-        names = rows - len(set(examples))
-        return {"intents": intents, "examples": rows, "names": names, "whitened": True}
+        rows, distinct = len(_with_names(examples)), len(set(examples))
+        is_few = distinct <= _MOST_SHOTS_TO_WHITEN * len(intents)
+        return {"intents": intents, "examples": rows, "names": rows - distinct, "whitened": is_few}
 
     def _vectors(self, texts: Sequence[str], *, keep: bool) -> torch.Tensor:
         """A frozen encoder's vectors may be kept on disk, for a resumed run and for the next."""

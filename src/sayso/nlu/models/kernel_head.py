@@ -20,8 +20,8 @@ _FOLDS = 5
 class KernelHead(ExampleHead):
     """Regression onto one-hot intents. It has a closed form, so nothing is drawn.
 
-    A vector's halves are standardised, whitened and scaled alike, and the kernel is
-    exp(scale * (cosine - 1)). Folders whose labels do not say `whitened` skip the whitening.
+    A vector's halves are standardised, perhaps whitened, and scaled alike. The kernel is
+    exp(scale * (cosine - 1)).
     """
 
     weights: torch.Tensor
@@ -43,9 +43,6 @@ class KernelHead(ExampleHead):
         spread, mean = torch.std_mean(self.vectors, dim=0)
         return normalize(((vectors - mean) / (spread + 1e-4)).unflatten(1, (2, -1)), dim=2)
 
-    def _whitening_of(self, halves: torch.Tensor, numbers: torch.Tensor) -> torch.Tensor | None:
-        return None if self.whitening is None else within_class_whitening(halves, numbers)
-
     def _kernel(self, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
         return (rows @ columns.T).sub_(1).mul_(self._scale).exp_()
 
@@ -60,7 +57,7 @@ class KernelHead(ExampleHead):
         super().remember(vectors, numbers)
         # Apple's GPUs lack some of these operations.
         halves, numbers, device = self._halves(vectors).cpu(), numbers.cpu(), vectors.device
-        whitening = self._whitening_of(halves, numbers)
+        whitening = None if self.whitening is None else within_class_whitening(halves, numbers)
         points, targets = _points(halves, whitening), one_hot(numbers).float()
         order = torch.randperm(len(numbers), generator=torch.Generator().manual_seed(0))
         count = -(-len(numbers) // _SHARD_ROWS)
@@ -68,24 +65,27 @@ class KernelHead(ExampleHead):
         averaged = torch.zeros_like(targets)
         for shard in range(count):
             rows = order[torch.isin(order, by_intent[shard::count])]
-            averaged[rows] = torch.cholesky_solve(targets[rows], self._factor(points[rows])) / count
-        scores = self._score_left_out(halves[rows], targets[rows])
+            lower = self._factor(points[rows])
+            averaged[rows] = torch.cholesky_solve(targets[rows], lower) / count
+        if whitening is None:
+            scores = left_out_scores(lower, targets[rows], _LEFT_OUT_ROWS)
+        else:
+            scores = self._left_out_by_fold(halves[rows], targets[rows])
+            self.whitening = whitening.to(device)
         self.left_out = rows[-len(scores) :].to(device), scores.to(device)
         self.weights = averaged.to(device)
         self.sharpness = _sharpness(scores, targets[rows]).to(device)
-        self.whitening = None if whitening is None else whitening.to(device)
         self._example_points = None
 
-    def _score_left_out(self, halves: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    def _left_out_by_fold(self, halves: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """Score the last rows, a fold at a time.
 
         Whitening draws its own examples towards their intent, so it must not have seen the fold.
         """
         rows, scores = torch.arange(len(halves)), []
-        last = rows[-_LEFT_OUT_ROWS:]
-        for fold in last.chunk(math.ceil(_FOLDS * len(last) / len(rows))):
+        for fold in rows[-_LEFT_OUT_ROWS:].chunk(_FOLDS):
             rest = rows[~torch.isin(rows, fold)]
-            whitening = self._whitening_of(halves[rest], targets[rest].argmax(1))
+            whitening = within_class_whitening(halves[rest], targets[rest].argmax(1))
             ordered = torch.cat([rest, fold])
             points = _points(halves[ordered], whitening)
             scores.append(left_out_scores(self._factor(points), targets[ordered], len(fold)))
