@@ -91,3 +91,12 @@ def test_the_rules_allow_every_real_tree(shared_data):
     pairs = {pair for example in examples for pair in itertools.pairwise(("O", *example.tags))}
     assert all(TreeTagger.continues(a[2:], b[2:]) for a, b in pairs if b.startswith("I-"))
     assert not TreeTagger.continues("SL_PLACE", "SL_PLACE_IN_FIND")
+
+
+def test_a_parser_gets_five_epochs_however_large_the_set():
+    def settings(size, **given):
+        options = TreeTagger.recipe(trees(1) * size, given)
+        return options.num_epochs, options.dropout
+
+    assert [settings(size) for size in (600, 3000, 60_000)] == [(10, 0), (5, 0.1), (5, 0.1)]
+    assert settings(60_000, num_epochs=1, dropout=0) == (1, 0)

@@ -18,6 +18,9 @@ from sayso.nlu.scoring.pieces import WordPieces
 from sayso.training.trainer import Step
 
 _NEXT_NODE = re.compile("_(?=SL_|IN_)")
+# From this size on a slot tagger takes under five epochs, too few for a tree's rare, deep paths.
+_LARGE_SET = 3000
+_FOR_LARGE_SETS = {"num_epochs": 5, "dropout": 0.1}
 
 
 class TreeTagger(SequenceTagger[TopExample]):
@@ -32,7 +35,8 @@ class TreeTagger(SequenceTagger[TopExample]):
 
     @classmethod
     def recipe(cls, examples: Sequence[TopExample], given: Mapping[str, Any]) -> NluOptions:
-        return tagging_recipe(len(examples), given)
+        large = _FOR_LARGE_SETS if len(examples) >= _LARGE_SET else {}
+        return tagging_recipe(len(examples), {**large, **given})
 
     @classmethod
     def labels_of(cls, examples: Sequence[TopExample]) -> dict[str, Any]:
