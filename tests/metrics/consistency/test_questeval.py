@@ -2,7 +2,9 @@ import pytest
 from support.scoring import scored
 from support.scripted_models import Script, museum
 
+from sayso import Record
 from sayso.errors import InputError
+from sayso.metrics.consistency.questeval import QuestEval
 
 # The mean of F1 and answerability, for an exact answer, one with F1 2/3, and none.
 EXACT, PARTIAL, NONE = (1 + 0.8) / 2, (2 / 3 + 0.8) / 2, (0 + 0.1) / 2
@@ -50,6 +52,17 @@ def test_a_source_is_asked_about_its_start_and_a_context_about_its_end(script, f
     found = one(script, row, ":sentences=1")
     assert script.prompts == [f"{subject} @ It is in {asked}." for subject in ("It", asked)]
     assert (found["m.precision"], found["m.cut"]) == (0, True)
+
+
+def test_rows_with_one_source_share_its_questions_across_batches(script):
+    row, metric = museum(script), QuestEval(prompt="{answer} @ {response}")
+    metric.configure(row)
+    first, second = (
+        metric.score([Record(text, source=row["source"])])[0] for text in ("Yes!", row["response"])
+    )
+    assert script.prompts.count(f"1990 @ {row['source']}") == 1
+    recalls = [score.parts["recall"] for score in (first, second)]
+    assert recalls == pytest.approx([NONE, (EXACT + PARTIAL) / 2])
 
 
 def test_a_reply_of_pronouns_alone_is_asked_about(script):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import fmean
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from sayso.errors import InputError
 from sayso.metrics.base import Score
@@ -13,6 +13,9 @@ from sayso.records import Record
 from sayso.text.noun_phrases import LexiconParser, Parser, SpacyParser
 from sayso.text.sentences import Span, sentence_spans
 from sayso.text.tokens import word_runs
+
+if TYPE_CHECKING:
+    from sayso.models.text_to_text import Generated
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _LONGEST_SENTENCE_WORDS = 80
@@ -116,6 +119,17 @@ class QuestEval(QuestionMetric):
             cut |= len(asked) < len(whole)
         return _Plan([_Direction(own, passages) for passages in others], recall, cut)
 
+    @cached_property
+    def _last_questions(self) -> "dict[Candidate, Generated]":
+        return {}
+
+    def _questions(self, candidates: Sequence[Candidate]) -> "list[Generated]":
+        """Reuse the last batch's, since rows that share a source or references come together."""
+        new = [candidate for candidate in candidates if candidate not in self._last_questions]
+        known = self._last_questions | dict(zip(new, self.ask(new, "greedy"), strict=True))
+        self._last_questions = {candidate: known[candidate] for candidate in candidates}
+        return [known[candidate] for candidate in candidates]
+
     def score(self, records: Sequence[Record]) -> list[Score]:
         plans = [self._plan(record) for record in records]
         asked = [
@@ -124,7 +138,7 @@ class QuestEval(QuestionMetric):
             for direction in (*plan.precision, *plan.recall)
             for candidate in direction.candidates
         ]
-        written = self.ask([candidate for candidate, _ in asked], "greedy")
+        written = self._questions([candidate for candidate, _ in asked])
         requests = [
             (request.texts[0], *where) for request, where in zip(written, asked, strict=True)
         ]
