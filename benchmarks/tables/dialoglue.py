@@ -47,8 +47,8 @@ def section(result):
     return [
         "The default recipes on whole test sets, with settings and few-shot taggers' epochs chosen "
         "on validation data. `-10` runs train on the few-shot split. Intervals are over test "
-        "examples, for one seed. Times are on an AMD EPYC (AVX2), and for intents leave out "
-        "scoring the validation split. Published figures are as later projects quote them.",
+        "examples, for one seed. Times are on an AMD EPYC or Intel Xeon, and for intents leave out "
+        "validation. Published figures are as later projects quote them.",
         table(
             ["Run", "Examples", "Statistic", "Score", "n", "Training CPU seconds", "Published"],
             [row(name, result[name]) for name in PUBLISHED],

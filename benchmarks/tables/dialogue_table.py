@@ -62,14 +62,12 @@ def mean_of(label, cells):
 
 
 def speed(cells):
-    """Use the eight sets, unless all their scores came from the cache."""
-    timed = {name: cell for name, cell in cells.items() if cell.get("timed_rows")}
-    on_eight = [cell for name, cell in timed.items() if name in EIGHT]
-    used = on_eight or timed.values()
+    """On those of the eight sets whose scores did not all come from the cache."""
+    used = [cell for name, cell in cells.items() if name in EIGHT and cell.get("timed_rows")]
     if not used:
         return "–"
     rate = sum(cell["timed_rows"] for cell in used) / sum(cell["cpu_seconds"] for cell in used)
-    return f"{float(format(rate, '.2g')):,g}{'' if on_eight else '‡'}"
+    return f"{float(format(rate, '.2g')):,g}"
 
 
 def summary_row(label, cells):
@@ -77,6 +75,8 @@ def summary_row(label, cells):
     if mean := mean_of(label, cells):
         published = "–" if mean.published is None else f"{mean.published:.3f}"
         return [*row, mean.sets, interval(mean.value, mean.low, mean.high), published]
+    if all(cell["level"] == "system" for cell in cells.values()):
+        return [*row, "–", "–", "–"]
     theirs = [
         cell["published"].get("row_spearman") for name, cell in cells.items() if name in EIGHT
     ]
@@ -123,7 +123,7 @@ def section(result):
         "[How to read them](dialogue.md#reading-the-results).",
         "The mean is of Spearman's correlation over the eight turn-level sets, or those with a "
         "published figure. Its interval treats rows as independent, though some share a context. "
-        "Rows/s is per CPU second on an AMD EPYC (AVX2), without loading; ‡ is on whole dialogues.",
+        "Rows/s is per CPU second on an AMD EPYC or Intel Xeon, without loading.",
         table(
             ["Metric", "Fidelity", "Rows/s", "Sets", "Mean", "Published"],
             [summary_row(label, cells) for label, cells in metrics.items()],
