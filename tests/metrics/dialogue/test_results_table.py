@@ -13,7 +13,7 @@ def described(monkeypatch):
 
 
 def cell(value, rows, of):
-    facts = {"fidelity": "adapted", "published": {"row_spearman": 0.5}}
+    facts = {"fidelity": "adapted", "level": "turn", "published": {"row_spearman": 0.5}}
     return facts | {"row_spearman": value, "rows": rows, "of": of}
 
 
@@ -29,6 +29,11 @@ def test_a_cell_with_too_few_rows_shows_no_figure_and_nor_does_its_mean(describe
     assert "|`a`|?/0.500|0.111/0.500|?/0.500|" in text
     assert "|`a`|adapted|–|2|?|0.500|" in text
     assert all(shown in text for shown in ("0.222 [", "0.666/", "0.555/"))
+
+
+def test_a_system_level_metric_has_no_mean_over_rows(described):
+    facts = {"fidelity": "exact", "level": "system", "published": {}, "rows": 9, "of": 9}
+    assert described.summary_row("fbd", {"engage": facts})[-2:] == ["–", "–"]
 
 
 def test_a_means_interval_covers_the_truth_on_independent_rows(described):

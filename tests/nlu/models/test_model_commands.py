@@ -225,7 +225,7 @@ def test_a_full_disk_leaves_the_old_model(cli, train, data, monkeypatch):
 
 
 def test_mlm_during_gets_a_second_epoch_to_come_before():
-    corpus = NluCorpus("top", trees(2) * 20_000, [], [], [])
+    corpus = NluCorpus("slot", slots(2) * 20_000, [], [], [])
     assert [options_for(corpus, given).num_epochs for given in ({}, {"mlm_during": True})] == [1, 2]
 
 
