@@ -118,7 +118,7 @@ class TextToTextModel(InferenceModel):
 
         encoded = [self._encode(prompt) for prompt in prompts]
         budget = min(self._budget, _MOST_PROMPT_TOKENS)
-        return map_in_batches(run, encoded, length=lambda encoded: len(encoded.ids), budget=budget)
+        return map_in_batches(run, encoded, length=lambda prompt: len(prompt.ids), budget=budget)
 
     def _text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
@@ -140,9 +140,8 @@ class TextToTextModel(InferenceModel):
         """Return, for each prompt, how likely the output is to begin with each of `tokens`."""
 
         def run(batch: list[_Encoded]) -> list[Opening]:
-            first = self._log_probabilities([encoded.ids for encoded in batch], [()] * len(batch))[
-                :, 0
-            ]
+            inputs = [prompt.ids for prompt in batch]
+            first = self._log_probabilities(inputs, [()] * len(batch))[:, 0]
             rows = first[:, list(tokens)].cpu().double().exp().tolist()
             return [Opening(row, encoded.cut) for row, encoded in zip(rows, batch, strict=True)]
 

@@ -52,8 +52,8 @@ class RatedConversations:
         prior = replace(Linear.blank(inputs), weights=weights, gain=_PRIOR_GAIN)
         if rows.sum() < FEWEST_RATINGS:
             return prior
-        corpora = np.unique([dialogue.corpus for dialogue in self.dialogues], return_inverse=True)[
-            1
-        ]
+        _, corpora = np.unique(
+            [dialogue.corpus for dialogue in self.dialogues], return_inverse=True
+        )
         ratings, penalties = ratings_of(self.dialogues, "overall"), [_PENALTY] * len(weights)
         return fit_ranks(inputs[rows], ratings[rows], corpora[rows], penalties, prior)

@@ -57,7 +57,8 @@ def test_the_head_is_scikit_learns_kernel_ridge(monkeypatch, whitened, scale, ri
 def test_left_out_scores_equal_refitting_without_the_row():
     vectors, numbers = clusters(12, 0)
     points, targets = vectors.double(), torch.eye(3).double()[numbers]
-    found = left_out_scores(torch.linalg.cholesky(points @ points.T + torch.eye(12)), targets, 3)
+    kernel = points @ points.T + torch.eye(12)
+    found = left_out_scores(torch.linalg.cholesky(kernel), kernel.inverse() @ targets, targets, 3)
     for scores, row in zip(found, (9, 10, 11), strict=True):
         rest = torch.arange(12) != row
         refitted = KernelRidge(alpha=1).fit(points[rest].numpy(), targets[rest].numpy())

@@ -46,11 +46,15 @@ class KernelHead(ExampleHead):
     def _kernel(self, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
         return (rows @ columns.T).sub_(1).mul_(self._scale).exp_()
 
-    def _factor(self, points: torch.Tensor) -> torch.Tensor:
+    def _solve(
+        self, points: torch.Tensor, targets: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the kernel's Cholesky factor, and the regression's weights."""
         kernel = self._kernel(points, points)
         kernel.diagonal().add_(self._ridge)
-        lower: torch.Tensor = torch.linalg.cholesky(kernel)
-        return lower
+        lower = torch.linalg.cholesky(kernel)
+        del kernel
+        return lower, torch.cholesky_solve(targets, lower)
 
     def remember(self, vectors: torch.Tensor, numbers: torch.Tensor) -> None:
         """Solve. Very many examples are dealt into shards, whose solutions are averaged."""
@@ -65,10 +69,10 @@ class KernelHead(ExampleHead):
         averaged = torch.zeros_like(targets)
         for shard in range(count):
             rows = order[torch.isin(order, by_intent[shard::count])]
-            lower = self._factor(points[rows])
-            averaged[rows] = torch.cholesky_solve(targets[rows], lower) / count
+            lower, weights = self._solve(points[rows], targets[rows])
+            averaged[rows] = weights / count
         if whitening is None:
-            scores = left_out_scores(lower, targets[rows], _LEFT_OUT_ROWS)
+            scores = left_out_scores(lower, weights, targets[rows], _LEFT_OUT_ROWS)
         else:
             scores = self._left_out_by_fold(halves[rows], targets[rows])
             self.whitening = whitening.to(device)
@@ -87,8 +91,8 @@ class KernelHead(ExampleHead):
             rest = rows[~torch.isin(rows, fold)]
             whitening = within_class_whitening(halves[rest], targets[rest].argmax(1))
             ordered = torch.cat([rest, fold])
-            points = _points(halves[ordered], whitening)
-            scores.append(left_out_scores(self._factor(points), targets[ordered], len(fold)))
+            lower, weights = self._solve(_points(halves[ordered], whitening), targets[ordered])
+            scores.append(left_out_scores(lower, weights, targets[ordered], len(fold)))
         return torch.cat(scores)
 
     def logits(self, vectors: torch.Tensor) -> torch.Tensor:
@@ -120,14 +124,16 @@ def _points(halves: torch.Tensor, whitening: torch.Tensor | None) -> torch.Tenso
     return halves.flatten(1) / math.sqrt(2)
 
 
-def left_out_scores(lower: torch.Tensor, targets: torch.Tensor, count: int) -> torch.Tensor:
+def left_out_scores(
+    lower: torch.Tensor, weights: torch.Tensor, targets: torch.Tensor, count: int
+) -> torch.Tensor:
     """Score each of the last `count` rows as a model fitted without it would.
 
     That takes the diagonal of the kernel's inverse, whose last block needs only the factor's.
     """
     last = slice(-count, None)
     diagonal = torch.cholesky_inverse(lower[last, last]).diagonal()
-    return targets[last] - torch.cholesky_solve(targets, lower)[last] / diagonal[:, None]
+    return targets[last] - weights[last] / diagonal[:, None]
 
 
 def _sharpness(scores: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
