@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-TEST_TOOLS = ["pytest>=8.2", "grimp", "hypothesis", "krippendorff", "psutil", "scikit-learn"]
+TEST_TOOLS = ["pytest>=9", "grimp", "hypothesis", "krippendorff", "psutil", "scikit-learn"]
 """What the quick tests import beyond the project's own dependencies."""
 
 

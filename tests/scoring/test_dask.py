@@ -4,20 +4,25 @@ import os
 import shutil
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from distributed import Client
 from support.processes import (
     GATED,
+    HEEDS_CTRL_C,
     NUMBERS,
+    SAYSO,
     Cluster,
     closed_port,
     computed,
+    started,
     wait_for,
     waiting_process,
 )
-from support.reading import save
+from support.reading import save, save_rows
 from support.running import column, forget_plugins, replies, saying
 
 import sayso
@@ -78,6 +83,40 @@ def test_a_worker_that_lacks_a_file_or_has_another_sayso_says_so(cli, cluster, m
     assert "Install sayso 0.0.0 on it" in cli(*command, status=2).err
 
 
+def test_a_failed_run_ends_its_threads_before_dask_stops_their_event_loop(cluster, monkeypatch):
+    """Otherwise one of them may wait for ever, and the run with it."""
+    address, earlier, alive = cluster.with_workers(2).address, set(threading.enumerate()), []
+
+    class Watched(Client):
+        def close(self, **options):
+            names = [thread.name for thread in set(threading.enumerate()) - earlier]
+            alive.append([name for name in names if name.startswith("sayso")])
+            super().close(**options)
+
+    monkeypatch.setattr("distributed.Client", Watched)
+    monkeypatch.setattr("sayso.scoring.workers.dask_pool.__version__", "0.0.0")
+    with pytest.raises(SaysoError, match="Install sayso"):
+        sayso.score(ROWS, "chrf", scheduler=address, cache=False)
+    assert alive[0] == []
+
+
+def test_ctrl_c_ends_a_run_whose_scheduler_no_longer_answers(cluster):
+    rows = save_rows("in.jsonl", saying(*map(str, NUMBERS)))
+    plugin = save(cluster.with_workers(2).client_only / "gated.py", GATED)
+    gate = save("gate", "")
+    flags = ["--plugin", plugin, "-m", f"gated:folder={Path.cwd()}", "--scheduler", cluster.address]
+    with started(HEEDS_CTRL_C + SAYSO, "score", rows, *flags) as run:
+        try:
+            waiting_process()
+            cluster.scheduler.send_signal(signal.SIGSTOP)
+            run.send_signal(signal.SIGINT)
+            said = run.communicate(timeout=60)[1]
+        finally:
+            cluster.scheduler.send_signal(signal.SIGCONT)
+            gate.unlink()
+    assert (run.returncode, "Traceback" in said) == (130, False)
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster):
     run = gated_run(cluster.with_workers(2))
     with ThreadPoolExecutor() as threads:
@@ -96,6 +135,9 @@ def test_a_model_folder_is_copied_to_a_worker_that_cannot_see_it(cli, cluster, t
     command = ["score", replies(), "-m", f"bertscore:model={model}:idf=true", "--json"]
     first, again = (cli(*command, "--no-cache", "--scheduler", cluster.address) for _ in range(2))
     assert (first.err.count("Copying"), again.err.count("Copying")) == (1, 0)
+    with Client(cluster.address, set_as_default=False) as client:
+        plugins = client.run(lambda dask_worker: list(map(repr, dask_worker.plugins.values())))
+    assert "UploadFile" not in str(plugins)
     for there, here in zip(first.results, cli(*command).results, strict=True):
         assert there == pytest.approx(here, abs=1e-5)
 

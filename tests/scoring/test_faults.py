@@ -13,6 +13,7 @@ import psutil
 import pytest
 from support.processes import (
     GATED,
+    HEEDS_CTRL_C,
     NUMBERS,
     SAYSO,
     closed_port,
@@ -55,8 +56,8 @@ def cached_scores():
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_kill_and_ctrl_c(cli, gated, workers, stop, status):
     save("out.jsonl", "earlier")
-    restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    with started(restore + SAYSO, *GATED_RUN, "--workers", workers, start_new_session=True) as run:
+    command = [*GATED_RUN, "--workers", workers]
+    with started(HEEDS_CTRL_C + SAYSO, *command, start_new_session=True) as run:
         waiting_process()
         wait_for(cached_scores)
         children = psutil.Process(run.pid).children()

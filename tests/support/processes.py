@@ -25,6 +25,8 @@ def confine(event, arguments):
 sys.addaudithook(confine)
 """
 SAYSO = LOOPBACK_ONLY + "from sayso.cli.main import main; main()"
+# A test run in the background inherits an ignored SIGINT.
+HEEDS_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
 _DASK = LOOPBACK_ONLY + "from dask.__main__ import main; main()"
 _PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -1,12 +1,14 @@
 """Workers on Dask, whose scheduler runs a lost worker's tasks again."""
 
+import asyncio
 import logging
 import tempfile
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import CancelledError
+from collections.abc import Awaitable, Callable
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 from zipfile import ZipFile
 
@@ -19,6 +21,7 @@ from sayso.version import __version__
 
 CONNECT_SECONDS = 10.0
 SECONDS_BETWEEN_COUNTS = 5.0
+_SECONDS_TO_LEAVE = 2
 _MOST_SLICES = 512
 # Dask gives its client's logger a level of its own.
 _DASK_LOGGERS = ("distributed", "distributed.client")
@@ -57,13 +60,14 @@ class DaskPool(WorkerPool):
         self._workers, self._counted_at = 1, -SECONDS_BETWEEN_COUNTS
         self._uploaded: set[str] = set()
         self._uploading = threading.Lock()
+        self._closing: Future[None] = Future()
         with ExitStack() as undo:
             # Dask logs tracebacks for the failures that are reported here in a line.
             for log in map(logging.getLogger, _DASK_LOGGERS):
                 undo.callback(log.setLevel, log.level)
                 log.setLevel(logging.CRITICAL + 1)
             try:
-                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+                self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             except OSError:
                 raise SaysoError(
                     f"No Dask scheduler answered at {address}. Check the address that `dask "
@@ -81,11 +85,35 @@ class DaskPool(WorkerPool):
             "scores are in the cache, if that is on."
         )
 
+    def _ask(
+        self, call: Callable[[], Awaitable[Any]], meanwhile: Callable[[], None] = lambda: None
+    ) -> Any:
+        """Make a call of Dask's on its event loop, and wait until it ends or this pool closes.
+
+        Dask's own blocking calls cannot be woken: they wait for ever once the loop has stopped.
+        """
+
+        async def awaited() -> Any:
+            try:
+                return await call()
+            except CancelledError:
+                raise self._lost() from None
+
+        answer = asyncio.run_coroutine_threadsafe(awaited(), self._client.loop.asyncio_loop)
+        try:
+            while not wait([answer, self._closing], SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED).done:
+                if self._client.status != "running":
+                    raise self._lost()
+                meanwhile()
+        finally:
+            answer.cancel()
+        return answer.result()
+
     def _count_workers(self) -> int:
         if time.monotonic() - self._counted_at >= SECONDS_BETWEEN_COUNTS:
             self._counted_at = time.monotonic()
             try:
-                self._workers = len(self._client.nthreads())
+                self._workers = len(self._ask(self._client.nthreads))
             except (AttributeError, CancelledError, OSError, RuntimeError):
                 raise self._lost() from None
         return self._workers
@@ -93,26 +121,19 @@ class DaskPool(WorkerPool):
     def capacity(self) -> int:
         return min(_MOST_SLICES, 2 * max(1, self._count_workers()))
 
-    def _result(self, task: Any) -> Any:
-        # Not `result(timeout=...)`, whose timeouts race with one another inside Dask.
-        done = threading.Event()
-        task.add_done_callback(lambda _: done.set())
-        while not done.wait(SECONDS_BETWEEN_COUNTS):
-            if self._client.status != "running":
-                raise self._lost()
-            if not self._count_workers():
-                notice(
-                    f"Waiting for workers: {self._address} has none. Start some with "
-                    f"`dask worker {self._address} --nthreads 1`."
-                )
-        return task.result()
+    def _notice_no_workers(self) -> None:
+        if not self._count_workers():
+            notice(
+                f"Waiting for workers: {self._address} has none. Start some with "
+                f"`dask worker {self._address} --nthreads 1`."
+            )
 
     def _exchange(self, message: bytes, metric_name: str) -> bytes:
         from distributed import KilledWorker
 
         try:
             task = self._client.submit(self._call, "serve", message, pure=False)
-            worker, other_sayso, answer = self._result(task)
+            worker, other_sayso, answer = self._ask(task.result, self._notice_no_workers)
         except KilledWorker:
             raise SaysoError(DEADLY_SLICE.format(name=metric_name, how="")) from None
         except SaysoError:
@@ -143,22 +164,29 @@ class DaskPool(WorkerPool):
                 with ZipFile(path, "w", strict_timestamps=False) as archive:
                     for file in folder.files:
                         archive.write(folder.path / file, file)
-                self._client.register_plugin(UploadFile(path, load=False), name)
+                self._ask(partial(self._client.register_plugin, UploadFile(path, load=False), name))
+            except SaysoError:
+                raise
             except Exception as error:
                 raise SaysoError(
                     f"{folder.path} could not be copied to the workers ({error}). Give them a "
                     "--local-directory with room, or put it at the same path on their disks."
                 ) from error
 
+    async def _tidy_workers(self) -> None:
+        await asyncio.gather(
+            self._client.run(self._call, "forget", self._name, on_error="ignore"),
+            *map(self._client.unregister_worker_plugin, self._uploaded),
+            return_exceptions=True,
+        )
+
     def close(self) -> None:
         with self._undo:
+            # The slices' threads end first, since they need the client's event loop.
+            self._closing.set_result(None)
+            super().close()
             if self._client.status == "running":
                 with suppress(Exception):
-                    self._client.run(
-                        self._call, "forget", self._name, on_error="ignore", callback_timeout=2
-                    )
-                    for name in self._uploaded:
-                        self._client.unregister_worker_plugin(name)
+                    self._client.sync(self._tidy_workers, callback_timeout=_SECONDS_TO_LEAVE)
             with suppress(Exception):
-                self._client.close(timeout=2)
-            super().close()
+                self._client.close(timeout=_SECONDS_TO_LEAVE)
