@@ -20,6 +20,7 @@ from support.processes import (
     computed,
     started,
     wait_for,
+    wait_until_at_rest,
     waiting_process,
 )
 from support.reading import save, save_rows
@@ -107,7 +108,7 @@ def test_ctrl_c_ends_a_run_whose_scheduler_no_longer_answers(cluster):
     flags = ["--plugin", plugin, "-m", f"gated:folder={Path.cwd()}", "--scheduler", cluster.address]
     with started(HEEDS_CTRL_C + SAYSO, "score", rows, *flags) as run:
         try:
-            waiting_process()
+            wait_until_at_rest()
             cluster.scheduler.send_signal(signal.SIGSTOP)
             run.send_signal(signal.SIGINT)
             said = run.communicate(timeout=60)[1]
@@ -133,11 +134,10 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
 def test_a_model_folder_is_copied_to_a_worker_that_cannot_see_it(cli, cluster, tiny):
     model = shutil.copytree(tiny.encoder, cluster.with_workers(1).client_only / "encoder")
     command = ["score", replies(), "-m", f"bertscore:model={model}:idf=true", "--json"]
+    earlier = cluster.uploads()  # A run cannot take its files back from a scheduler that is silent.
     first, again = (cli(*command, "--no-cache", "--scheduler", cluster.address) for _ in range(2))
     assert (first.err.count("Copying"), again.err.count("Copying")) == (1, 0)
-    with Client(cluster.address, set_as_default=False) as client:
-        plugins = client.run(lambda dask_worker: list(map(repr, dask_worker.plugins.values())))
-    assert "UploadFile" not in str(plugins)
+    assert cluster.uploads() == earlier
     for there, here in zip(first.results, cli(*command).results, strict=True):
         assert there == pytest.approx(here, abs=1e-5)
 

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from support.processes import (
     has_ended,
     started,
     wait_for,
-    waiting_process,
+    wait_until_at_rest,
 )
 from support.reading import load_rows, save, save_rows
 from support.running import forget_plugins, python, replies, saying
@@ -36,6 +37,10 @@ import os, pathlib, sayso.io.atomic
 with sayso.io.atomic.atomic_writer(pathlib.Path("out.csv")) as stream:
     stream.write(b"half" * 10_000)
     os.kill(os.getpid(), 9)
+"""
+INTERRUPTED_BY_END_OF_INPUT = """
+import _thread, os, threading
+threading.Thread(target=lambda: (os.read(0, 1), _thread.interrupt_main()), daemon=True).start()
 """
 
 
@@ -58,7 +63,7 @@ def test_kill_and_ctrl_c(cli, gated, workers, stop, status):
     save("out.jsonl", "earlier")
     command = [*GATED_RUN, "--workers", workers]
     with started(HEEDS_CTRL_C + SAYSO, *command, start_new_session=True) as run:
-        waiting_process()
+        wait_until_at_rest()
         wait_for(cached_scores)
         children = psutil.Process(run.pid).children()
         os.killpg(run.pid, stop)  # As a terminal does it.
@@ -73,6 +78,15 @@ def test_kill_and_ctrl_c(cli, gated, workers, stop, status):
     cli(*GATED_RUN)
     assert len(computed()) - before == len(NUMBERS) - kept
     assert [row["gated"] for row in load_rows("out.jsonl")] == NUMBERS
+
+
+def test_a_ctrl_c_that_wakes_no_thread_still_ends_the_run(gated):
+    """`interrupt_main` acts as a signal does that arrives just before the run starts to wait."""
+    code = HEEDS_CTRL_C + INTERRUPTED_BY_END_OF_INPUT + SAYSO
+    with started(code, *GATED_RUN, "--workers", 2, stdin=subprocess.PIPE) as run:
+        wait_until_at_rest()
+        said = run.communicate(timeout=60)[1]
+    assert (run.returncode, "Interrupted." in said) == (130, True)
 
 
 def test_a_kill_while_writing_leaves_the_old_file_and_the_next_run_tidies_up():

@@ -180,7 +180,7 @@ def test_work_in_flight_is_bounded_and_order_is_kept_when_it_ends_out_of_order(m
 
             return submit
 
-    def finish_newest(futures, return_when):
+    def finish_newest(futures, timeout, return_when):
         ahead.append(len(handed_out) - int(waiting[0][1].scores[0].value))
         future, computed = waiting.pop()
         future.set_result(computed)

@@ -64,6 +64,23 @@ def waiting_process():
     return int(wait_for(lambda: list(Path().glob("*.waiting")))[0].stem)
 
 
+def wait_until_at_rest():
+    """Wait until only the gate holds the run up.
+
+    A Ctrl-C amid a run's bookkeeping can leave one of `concurrent.futures`' locks held, and the run
+    then needs a second one.
+    """
+
+    def is_still():
+        before = computed()
+        time.sleep(0.5)
+        return computed() == before
+
+    waiting_process()
+    wait_for(Path("computed.txt").exists)
+    wait_for(is_still)
+
+
 def computed():
     """List the process and the row for each time that `gated` scored one."""
     lines = Path("computed.txt").read_text().splitlines()
@@ -130,3 +147,12 @@ class Cluster(ExitStack):
         with Client(self.address, set_as_default=False) as client:
             wait_for(lambda: len(client.nthreads()) == count)
         return self
+
+    def uploads(self):
+        """Name the files that the scheduler keeps for workers to come."""
+        from distributed import Client
+
+        with Client(self.address, set_as_default=False) as client:
+            return client.run_on_scheduler(
+                lambda dask_scheduler: set(dask_scheduler.worker_plugins)
+            )

@@ -19,6 +19,7 @@ from sayso.scoring.workers.pool import Pool, Submit
 
 _SECONDS_A_KILL_MAY_COST = 5
 _SECONDS_WORTH_SENDING = 0.1
+_SECONDS_TO_HEED_CTRL_C = 1
 _FASTEST_GROWTH = 12
 _SIZE_OF_NOTHING = 50
 _ROUNDS_HELD_PER_SLICE = 2
@@ -152,7 +153,8 @@ def in_order(rounds: Iterable[tuple[T, Round]]) -> Iterator[tuple[T, list[Score]
     under_way: dict[Future[Computed], tuple[Round, list[int]]] = {}
 
     def receive() -> None:
-        done = wait(under_way, return_when=FIRST_COMPLETED).done
+        # A wait with no end would miss a Ctrl-C that arrives just as it begins.
+        done = wait(under_way, _SECONDS_TO_HEED_CTRL_C, FIRST_COMPLETED).done
         # Failures last, so that finished work reaches the cache.
         for future in sorted(done, key=lambda future: future.exception() is not None):
             owner, members = under_way.pop(future)
