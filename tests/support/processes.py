@@ -83,7 +83,7 @@ def wait_until_at_rest():
 
 def computed():
     """List the process and the row for each time that `gated` scored one."""
-    lines = Path("computed.txt").read_text().splitlines()
+    *lines, _unfinished = Path("computed.txt").read_text().split("\n")  # A worker may be writing.
     return [tuple(map(int, line.split())) for line in lines]
 
 
