@@ -136,23 +136,24 @@ class Cluster(ExitStack):
         process = started(_DASK, command, *_PRIVATE, *arguments, env=environment, **quiet)
         return self.enter_context(process)
 
-    def with_workers(self, count):
+    def _client(self):
         from distributed import Client
 
+        return Client(self.address, set_as_default=False)
+
+    def with_workers(self, count):
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) > count:
             self.workers.pop().kill()
         for _ in range(count - len(self.workers)):
             self.workers.append(self._start("worker", self.address, "--no-nanny", "--nthreads", 2))
-        with Client(self.address, set_as_default=False) as client:
+        with self._client() as client:
             wait_for(lambda: len(client.nthreads()) == count)
         return self
 
     def uploads(self):
         """Name the files that the scheduler keeps for workers to come."""
-        from distributed import Client
-
-        with Client(self.address, set_as_default=False) as client:
+        with self._client() as client:
             return client.run_on_scheduler(
                 lambda dask_scheduler: set(dask_scheduler.worker_plugins)
             )

@@ -67,7 +67,7 @@ class DaskPool(WorkerPool):
                 undo.callback(log.setLevel, log.level)
                 log.setLevel(logging.CRITICAL + 1)
             try:
-                self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             except OSError:
                 raise SaysoError(
                     f"No Dask scheduler answered at {address}. Check the address that `dask "
@@ -96,17 +96,18 @@ class DaskPool(WorkerPool):
         async def awaited() -> Any:
             try:
                 return await call()
-            except CancelledError:
+            except CancelledError:  # asyncio may pass it on as its own, which is no Exception.
                 raise self._lost() from None
 
-        answer = asyncio.run_coroutine_threadsafe(awaited(), self._client.loop.asyncio_loop)
+        loop: Any = self._client.loop
+        answer = asyncio.run_coroutine_threadsafe(awaited(), loop.asyncio_loop)
         try:
             while not wait([answer, self._closing], SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED).done:
                 if self._client.status != "running":
                     raise self._lost()
                 meanwhile()
         finally:
-            answer.cancel()
+            answer.cancel()  # If it is unfinished, `result` now raises and does not wait.
         return answer.result()
 
     def _count_workers(self) -> int:
